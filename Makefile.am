@@ -1,0 +1,27 @@
+# One non-recursive build. Each folder's Makefile.mk adds to the variables begun here.
+
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -I$(srcdir)/src -Iinclude -I$(srcdir)/include $(FMT_CFLAGS)
+AM_CXXFLAGS = -std=c++20 -pthread $(WARNINGS)
+
+bin_PROGRAMS =
+bin_SCRIPTS =
+lib_LTLIBRARIES =
+noinst_LTLIBRARIES =
+noinst_PROGRAMS =
+noinst_SCRIPTS =
+check_PROGRAMS =
+check_LTLIBRARIES =
+dist_man_MANS =
+BUILT_SOURCES =
+CLEANFILES =
+MAINTAINERCLEANFILES =
+TESTS =
+EXTRA_DIST =
+
+include src/Makefile.mk
+include src/api/Makefile.mk
+include src/tools/Makefile.mk
+include oshrun/Makefile.mk
+include test/Makefile.mk

@@ -1,0 +1,49 @@
+#include "base/error.hpp"
+
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <cstdio>
+#include <iostream>
+#include <system_error>
+
+namespace weft {
+namespace {
+
+constexpr int no_label = -1;
+std::atomic<int> label = no_label;
+
+} // namespace
+
+void throw_system_error(std::string_view action) {
+  throw Error("cannot {}: {}", action, std::generic_category().message(errno));
+}
+
+void label_messages(int pe) { label = pe; }
+
+void report(std::string_view subject, std::string_view text) {
+  const std::string line = label == no_label
+                               ? fmt::format("{}: {}\n", subject, text)
+                               : fmt::format("[PE {}] {}: {}\n", label.load(), subject, text);
+  // Not through stdio, whose lock another thread of a failing PE may hold.
+  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, line.data(), line.size());
+}
+
+void fail_with(std::string_view subject, std::string_view text) {
+  // The launcher kills this PE as soon as another has failed, so earlier output goes first.
+  std::fflush(stdout);
+  report(subject, text);
+  alarm(1); // A thread that is blocked on a stream must not keep the job alive.
+  flush_output();
+  _exit(1);
+}
+
+void flush_output() {
+  std::cout.flush();
+  std::clog.flush();
+  std::fflush(stdout);
+  std::fflush(nullptr);
+}
+
+} // namespace weft

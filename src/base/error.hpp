@@ -1,0 +1,52 @@
+// Messages to the user, and the two ways to fail.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <stdexcept>
+#include <string_view>
+
+namespace weft {
+
+// The name of the OpenSHMEM routine that the program called, with which its errors begin.
+using Routine = const char *;
+
+// A failure while setting something up. Init and the tools catch it and print it.
+class Error : public std::runtime_error {
+public:
+  template <class... Args>
+  explicit Error(fmt::format_string<Args...> format, Args &&...args)
+      : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
+};
+
+// Throws "cannot <action>: <what errno says>".
+[[noreturn]] void throw_system_error(std::string_view action);
+
+// Passes on the result of a system call, unless it tells of a failure.
+template <class Result>
+Result check_system(Result result, std::string_view action) {
+  if (result < 0)
+    throw_system_error(action);
+  return result;
+}
+
+// Messages begin with "[PE n]" from here on.
+void label_messages(int pe);
+
+// Writes "<subject>: <text>" to standard error as one line.
+void report(std::string_view subject, std::string_view text);
+
+// Reports, flushes the program's output and exits with status 1, so the launcher ends the job.
+[[noreturn]] void fail_with(std::string_view subject, std::string_view text);
+
+template <class... Args>
+[[noreturn, gnu::cold, gnu::noinline]] void fail(std::string_view subject,
+                                                 fmt::format_string<Args...> format,
+                                                 Args &&...args) {
+  fail_with(subject, fmt::format(format, std::forward<Args>(args)...));
+}
+
+// Flushes C and C++ output streams.
+void flush_output();
+
+} // namespace weft

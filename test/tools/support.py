@@ -1,0 +1,37 @@
+"""What the tool tests share: where the build is, and running commands under a time limit."""
+
+import functools
+import os
+import pathlib
+import subprocess
+import tempfile
+
+BUILD = pathlib.Path(os.environ["WEFT_BUILD"])
+SOURCE = pathlib.Path(os.environ["WEFT_SOURCE"])
+PROGRAMS = SOURCE / "test" / "tools" / "programs"
+
+_scratch = tempfile.TemporaryDirectory(prefix="weft-test-")
+SCRATCH = pathlib.Path(_scratch.name)
+
+
+def environment(**settings):
+    """The caller's environment without its own OpenSHMEM settings, plus these."""
+    kept = {k: v for k, v in os.environ.items() if not k.startswith(("SHMEM_", "SMA_"))}
+    return {**kept, **settings}
+
+
+def run(*command, env=None, timeout=60, input="", **options):
+    """Runs a command to its end and captures its output. `env` adds to the environment."""
+    return subprocess.run(
+        [str(word) for word in command], env=environment(**(env or {})), timeout=timeout,
+        input=input, capture_output=True, text=True, errors="replace", **options)
+
+
+@functools.lru_cache(maxsize=None)
+def program(name, *flags):
+    """Compiles a file of programs/ with the wrapper for its language, once."""
+    output = pathlib.Path(tempfile.mkdtemp(dir=SCRATCH)) / pathlib.Path(name).stem
+    compiler = "oshcc" if name.endswith(".c") else "oshc++"
+    result = run(compiler, PROGRAMS / name, "-o", output, *flags)
+    assert result.returncode == 0, result.stderr
+    return output
