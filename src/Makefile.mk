@@ -1,12 +1,132 @@
-# The layers of the library, lowest first. The tools and unit tests link them directly.
+# The library. The tools and unit tests link its layers directly.
 
-LIBRARY_CXXFLAGS = $(AM_CXXFLAGS) -fvisibility=hidden -fvisibility-inlines-hidden
+LIBRARY_CXXFLAGS = $(AM_CXXFLAGS) -fvisibility=hidden -fvisibility-inlines-hidden -fopenmp-simd
 
 noinst_LTLIBRARIES += src/libbase.la
 src_libbase_la_CXXFLAGS = $(LIBRARY_CXXFLAGS)
 src_libbase_la_LIBADD = $(FMT_LIBS)
 src_libbase_la_SOURCES = \
+  src/base/abstract_socket.hpp \
   src/base/descriptor.hpp \
   src/base/error.cpp src/base/error.hpp \
   src/base/launcher_notice.hpp \
-  src/base/text.cpp src/base/text.hpp
+  src/base/random.hpp \
+  src/base/settings.cpp src/base/settings.hpp \
+  src/base/signals.hpp \
+  src/base/size_rules.hpp \
+  src/base/text.cpp src/base/text.hpp \
+  src/base/types.hpp \
+  src/base/version.hpp \
+  src/base/waiting.cpp src/base/waiting.hpp
+
+# libfabric is not linked: fabric/library.cpp loads it when a job needs it.
+noinst_LTLIBRARIES += src/libcore.la
+src_libcore_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBFABRIC_CFLAGS) $(PMIX_CFLAGS) $(HWLOC_CFLAGS) \
+  $(JEMALLOC_CFLAGS) -DWEFT_LIBFABRIC_DIRECTORY='"$(LIBFABRIC_LIBDIR)"'
+src_libcore_la_CXXFLAGS = $(LIBRARY_CXXFLAGS)
+src_libcore_la_LIBADD = src/private_jemalloc.lo src/libbase.la $(PMIX_LIBS) $(HWLOC_LIBS) -ldl
+src_libcore_la_SOURCES = \
+  src/job/crowding.cpp src/job/crowding.hpp \
+  src/job/job.cpp src/job/job.hpp \
+  src/job/neighbourhood.hpp \
+  src/job/oshrun_link.cpp src/job/oshrun_link.hpp \
+  src/job/resources.cpp src/job/resources.hpp \
+  src/job/topology.cpp src/job/topology.hpp \
+  src/memory/arena.cpp src/memory/arena.hpp \
+  src/memory/descriptor_exchange.cpp src/memory/descriptor_exchange.hpp \
+  src/memory/executable.cpp src/memory/executable.hpp \
+  src/memory/fork.cpp src/memory/fork.hpp \
+  src/memory/globals.cpp src/memory/globals.hpp \
+  src/memory/heap_size.cpp src/memory/heap_size.hpp \
+  src/memory/host_memory.cpp src/memory/host_memory.hpp \
+  src/memory/mapping.cpp src/memory/mapping.hpp \
+  src/memory/pe_memory.cpp src/memory/pe_memory.hpp \
+  src/memory/segments.hpp \
+  src/memory/shared_file.cpp src/memory/shared_file.hpp \
+  src/node/atomics.hpp \
+  src/node/copy.cpp src/node/copy.hpp \
+  src/node/mailbox.hpp \
+  src/fabric/channel.cpp src/fabric/channel.hpp \
+  src/fabric/directory.cpp src/fabric/directory.hpp \
+  src/fabric/domain.cpp src/fabric/domain.hpp \
+  src/fabric/endpoint.cpp src/fabric/endpoint.hpp \
+  src/fabric/fabric.cpp src/fabric/fabric.hpp \
+  src/fabric/library.cpp src/fabric/library.hpp \
+  src/fabric/network.cpp src/fabric/network.hpp \
+  src/fabric/operation.cpp src/fabric/operation.hpp \
+  src/fabric/pending.hpp \
+  src/fabric/progress_thread.cpp src/fabric/progress_thread.hpp \
+  src/fabric/protocol.hpp \
+  src/fabric/providers.cpp src/fabric/providers.hpp \
+  src/fabric/software_atomics.cpp src/fabric/software_atomics.hpp \
+  src/comm/bad_address.cpp src/comm/bad_address.hpp \
+  src/comm/context.cpp src/comm/context.hpp \
+  src/comm/correspondent.hpp \
+  src/comm/fabric_link.cpp src/comm/fabric_link.hpp \
+  src/comm/link.hpp \
+  src/comm/members.hpp \
+  src/comm/neighbour_link.hpp \
+  src/comm/paths.hpp \
+  src/comm/post_office.cpp src/comm/post_office.hpp \
+  src/comm/transfer.hpp \
+  src/comm/watch.hpp \
+  src/collectives/algorithms.hpp \
+  src/collectives/allgather_bruck.cpp \
+  src/collectives/alltoall_bruck.cpp \
+  src/collectives/alltoall_pairwise.cpp \
+  src/collectives/barrier_dissemination.cpp \
+  src/collectives/broadcast_binomial.cpp \
+  src/collectives/collectives.cpp src/collectives/collectives.hpp \
+  src/collectives/exchange_runs.cpp \
+  src/collectives/group.hpp \
+  src/collectives/operators.hpp \
+  src/collectives/reduce_recursive_doubling.cpp \
+  src/collectives/reduce_scatter_gather.cpp \
+  src/collectives/scan_doubling.cpp \
+  src/runtime/announcements.cpp src/runtime/announcements.hpp \
+  src/runtime/global_exit.cpp src/runtime/global_exit.hpp \
+  src/runtime/heap.cpp src/runtime/heap.hpp \
+  src/runtime/heap_pages.cpp src/runtime/heap_pages.hpp \
+  src/runtime/lifecycle.cpp src/runtime/lifecycle.hpp \
+  src/runtime/lock.cpp src/runtime/lock.hpp \
+  src/runtime/pool.hpp \
+  src/runtime/runtime.cpp src/runtime/runtime.hpp \
+  src/runtime/team.hpp \
+  src/runtime/teams.cpp src/runtime/teams.hpp \
+  src/runtime/wiring.cpp src/runtime/wiring.hpp
+
+# A copy of jemalloc that only memory/arena.cpp can see, so that the program keeps its own malloc.
+JEMALLOC_CALLS = mallocx xallocx dallocx mallctl
+CLEANFILES += src/private_jemalloc.lo src/private_jemalloc.o
+src/private_jemalloc.lo: $(JEMALLOC_ARCHIVE)
+	@$(MKDIR_P) src
+	$(AM_V_GEN)$(CC) -r -nostdlib -o src/private_jemalloc.o \
+	  $(JEMALLOC_CALLS:%=-Wl,-u,$(JEMALLOC_PREFIX)%) $(JEMALLOC_ARCHIVE)
+	$(AM_V_at)$(OBJCOPY) $(foreach call,$(JEMALLOC_CALLS), \
+	    --redefine-sym $(JEMALLOC_PREFIX)$(call)=weft_$(call) --keep-global-symbol weft_$(call)) \
+	  --redefine-sym secure_getenv=weft_secure_getenv --redefine-sym readlink=weft_readlink \
+	  src/private_jemalloc.o
+	$(AM_V_at)printf '%s\n' '# Generated by libtool, in effect' \
+	  "pic_object='private_jemalloc.o'" non_pic_object=none >$@
+
+# nodelete: the library's threads and exit handlers outlive a dlclose.
+lib_LTLIBRARIES += libweft.la
+libweft_la_CXXFLAGS = $(LIBRARY_CXXFLAGS)
+libweft_la_LIBADD = src/libcore.la
+libweft_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,nodelete \
+  -Wl,--version-script=$(srcdir)/src/api/exports.map
+EXTRA_libweft_la_DEPENDENCIES = src/api/exports.map
+EXTRA_DIST += src/api/exports.map
+nodist_libweft_la_SOURCES = $(API_ENTRY_POINTS)
+libweft_la_SOURCES = \
+  src/api/api.hpp \
+  src/api/atomics.hpp \
+  src/api/collective_call.cpp src/api/collective_call.hpp \
+  src/api/collectives.hpp \
+  src/api/common.hpp \
+  src/api/memory.cpp src/api/memory.hpp \
+  src/api/setup.cpp src/api/setup.hpp \
+  src/api/synchronisation.hpp \
+  src/api/teams.cpp src/api/teams.hpp \
+  src/api/transfers.hpp \
+  src/api/waits.hpp

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
 #include <iostream>
 #include <system_error>
@@ -31,12 +32,21 @@ void report(std::string_view subject, std::string_view text) {
 }
 
 void fail_with(std::string_view subject, std::string_view text) {
-  // The launcher kills this PE as soon as another has failed, so earlier output goes first.
-  std::fflush(stdout);
+  exit_within(std::chrono::seconds(1), 1);
   report(subject, text);
-  alarm(1); // A thread that is blocked on a stream must not keep the job alive.
   flush_output();
   _exit(1);
+}
+
+void exit_within(std::chrono::seconds limit, int status) {
+  static std::atomic<int> final_status;
+  final_status = status;
+  std::signal(SIGALRM, [](int) { _exit(final_status); });
+  sigset_t alarms;
+  sigemptyset(&alarms);
+  sigaddset(&alarms, SIGALRM);
+  pthread_sigmask(SIG_UNBLOCK, &alarms, nullptr);
+  alarm(limit.count());
 }
 
 void flush_output() {

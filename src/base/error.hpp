@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <chrono>
 #include <stdexcept>
 #include <string_view>
 
@@ -40,11 +41,13 @@ void report(std::string_view subject, std::string_view text);
 [[noreturn]] void fail_with(std::string_view subject, std::string_view text);
 
 template <class... Args>
-[[noreturn, gnu::cold, gnu::noinline]] void fail(std::string_view subject,
-                                                 fmt::format_string<Args...> format,
-                                                 Args &&...args) {
+[[noreturn, gnu::cold, gnu::noinline]] void
+fail(std::string_view subject, fmt::format_string<Args...> format, Args &&...args) {
   fail_with(subject, fmt::format(format, std::forward<Args>(args)...));
 }
+
+// Bounds the last steps of a PE: flushing blocks for ever if another thread holds a stream's lock.
+void exit_within(std::chrono::seconds limit, int status);
 
 // Flushes C and C++ output streams.
 void flush_output();

@@ -1,0 +1,12 @@
+// What the generated entry points forward to. Each function takes the routine's name, for its
+// errors, then a context if the routine has a form with one, then the routine's own arguments.
+#pragma once
+
+#include "api/atomics.hpp"
+#include "api/collectives.hpp"
+#include "api/memory.hpp"
+#include "api/setup.hpp"
+#include "api/synchronisation.hpp"
+#include "api/teams.hpp"
+#include "api/transfers.hpp"
+#include "api/waits.hpp"

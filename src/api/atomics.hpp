@@ -1,0 +1,114 @@
+// Atomics and signals. Each works on the bits of its operand, as an unsigned word of the same size.
+#pragma once
+
+#include "api/common.hpp"
+#include "node/atomics.hpp"
+
+#include <bit>
+
+namespace weft::api {
+
+template <class T>
+using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+
+template <class T>
+Bits<T> bits(T value) {
+  return std::bit_cast<Bits<T>>(value);
+}
+
+constexpr const char *target_name(AtomicOp op) { return op == AtomicOp::fetch ? "source" : "dest"; }
+
+// As for puts and gets, the slow paths keep the entry point's arguments where they are.
+template <AtomicOp Op, class Bits>
+[[gnu::noinline]] void update_elsewhere(void *word, Bits operand, int pe, shmem_ctx_t ctx,
+                                        Routine routine) {
+  context(ctx).atomic(routine, {"dest", word}, {Op, sizeof operand, operand}, nullptr, pe);
+}
+
+template <AtomicOp Op, class Bits>
+[[gnu::noinline]] Bits fetch_elsewhere(const void *word, Bits operand, int pe, shmem_ctx_t ctx,
+                                       Routine routine, Bits expected) {
+  Bits earlier;
+  context(ctx).atomic(routine, {target_name(Op), word}, {Op, sizeof operand, operand, expected},
+                      &earlier, pe);
+  return earlier;
+}
+
+template <class T, AtomicOp Op>
+[[gnu::always_inline]] inline void atomic_update(Routine routine, shmem_ctx_t ctx, T *word, T value,
+                                                 int pe) {
+  if (std::byte *mapped = shortcut(ctx, word, sizeof(T), pe)) [[likely]]
+    node::update(Op, mapped, bits(value));
+  else
+    update_elsewhere<Op>(word, bits(value), pe, ctx, routine);
+}
+
+template <class T, AtomicOp Op>
+[[gnu::always_inline]] inline T atomic_fetch_update(Routine routine, shmem_ctx_t ctx, const T *word,
+                                                    T value, int pe, T expected = {}) {
+  if (std::byte *mapped = shortcut(ctx, word, sizeof(T), pe)) [[likely]]
+    return std::bit_cast<T>(node::apply(Op, mapped, bits(value), bits(expected)));
+  return std::bit_cast<T>(fetch_elsewhere<Op>(word, bits(value), pe, ctx, routine, bits(expected)));
+}
+
+template <class T, AtomicOp Op>
+[[gnu::always_inline]] inline void atomic_fetch_update_nbi(Routine routine, shmem_ctx_t ctx,
+                                                           T *fetched, const T *word, T value,
+                                                           int pe, T expected = {}) {
+  comm::check_not_null(routine, "fetch", fetched);
+  if (std::byte *mapped = shortcut(ctx, word, sizeof(T), pe)) [[likely]]
+    *fetched = std::bit_cast<T>(node::apply(Op, mapped, bits(value), bits(expected)));
+  else
+    context(ctx).atomic(routine, {target_name(Op), word},
+                        {Op, sizeof(T), bits(value), bits(expected)}, fetched, pe,
+                        Completion::deferred);
+}
+
+template <class T>
+T atomic_fetch(Routine routine, shmem_ctx_t ctx, const T *word, int pe) {
+  return atomic_fetch_update<T, AtomicOp::fetch>(routine, ctx, word, {}, pe);
+}
+
+template <class T>
+void atomic_fetch_nbi(Routine routine, shmem_ctx_t ctx, T *fetched, const T *word, int pe) {
+  atomic_fetch_update_nbi<T, AtomicOp::fetch>(routine, ctx, fetched, word, {}, pe);
+}
+
+template <class T>
+void atomic_inc(Routine routine, shmem_ctx_t ctx, T *word, int pe) {
+  atomic_update<T, AtomicOp::add>(routine, ctx, word, 1, pe);
+}
+
+template <class T>
+T atomic_fetch_inc(Routine routine, shmem_ctx_t ctx, T *word, int pe) {
+  return atomic_fetch_update<T, AtomicOp::add>(routine, ctx, word, 1, pe);
+}
+
+template <class T>
+void atomic_fetch_inc_nbi(Routine routine, shmem_ctx_t ctx, T *fetched, T *word, int pe) {
+  atomic_fetch_update_nbi<T, AtomicOp::add>(routine, ctx, fetched, word, 1, pe);
+}
+
+template <class T>
+T atomic_compare_swap(Routine routine, shmem_ctx_t ctx, T *word, T expected, T value, int pe) {
+  return atomic_fetch_update<T, AtomicOp::compare_swap>(routine, ctx, word, value, pe, expected);
+}
+
+template <class T>
+void atomic_compare_swap_nbi(Routine routine, shmem_ctx_t ctx, T *fetched, T *word, T expected,
+                             T value, int pe) {
+  atomic_fetch_update_nbi<T, AtomicOp::compare_swap>(routine, ctx, fetched, word, value, pe,
+                                                     expected);
+}
+
+inline void signal_set(Routine routine, shmem_ctx_t ctx, std::uint64_t *signal, std::uint64_t value,
+                       int pe) {
+  atomic_update<std::uint64_t, AtomicOp::swap>(routine, ctx, signal, value, pe);
+}
+
+inline void signal_add(Routine routine, shmem_ctx_t ctx, std::uint64_t *signal, std::uint64_t value,
+                       int pe) {
+  atomic_update<std::uint64_t, AtomicOp::add>(routine, ctx, signal, value, pe);
+}
+
+} // namespace weft::api

@@ -1,0 +1,45 @@
+// What the families of routines share.
+#pragma once
+
+#include "runtime/runtime.hpp"
+
+namespace weft::api {
+
+using comm::Completion;
+using runtime::context;
+using runtime::running;
+
+// The element of a routine that has a size in place of a type. It may lie at any address.
+template <std::size_t Size>
+using Word = std::array<std::byte, Size>;
+
+template <class T>
+constexpr std::size_t bytes_in(std::size_t count) {
+  return saturating_product(count, sizeof(T));
+}
+
+// A stride that overflows becomes one that no range check lets through.
+template <class T>
+constexpr Strides strides_in(std::ptrdiff_t dest, std::ptrdiff_t source, std::size_t block,
+                             std::size_t count) {
+  const auto in_bytes = [](std::ptrdiff_t stride) {
+    constexpr auto size = static_cast<std::ptrdiff_t>(sizeof(T));
+    return std::clamp(stride, -PTRDIFF_MAX / size, PTRDIFF_MAX / size) * size;
+  };
+  return {bytes_in<T>(block), count, in_bytes(dest), in_bytes(source)};
+}
+
+// Where a PE's copy of a symmetric object is mapped here, or null for the slow path.
+[[gnu::always_inline]] inline std::byte *shortcut(shmem_ctx_t ctx, const void *address,
+                                                  std::size_t bytes, int pe) {
+  return context(ctx).shortcut(runtime::global.segments, address, bytes, pe);
+}
+
+// What an argument points to.
+template <class T>
+T &pointee(Routine routine, const char *name, T *pointer) {
+  comm::check_not_null(routine, name, pointer);
+  return *pointer;
+}
+
+} // namespace weft::api

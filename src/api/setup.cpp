@@ -1,0 +1,59 @@
+#include "api/setup.hpp"
+
+#include "api/common.hpp"
+#include "runtime/lifecycle.hpp"
+
+namespace weft::api {
+namespace {
+
+[[gnu::constructor]] void load() { runtime::on_load(); }
+[[gnu::destructor]] void unload() { runtime::on_unload(); }
+
+} // namespace
+
+void init(Routine routine) { runtime::init(routine, SHMEM_THREAD_MULTIPLE); }
+
+int init_thread(Routine routine, int requested, int *provided) {
+  if (requested < SHMEM_THREAD_SINGLE || requested > SHMEM_THREAD_MULTIPLE)
+    fail(routine, "requested is {}, which is not one of the SHMEM_THREAD_ constants", requested);
+  runtime::init(routine, requested);
+  if (provided)
+    *provided = runtime::thread_level();
+  return 0;
+}
+
+void start_pes(Routine routine, int) {
+  if (!runtime::global.running)
+    init(routine);
+}
+
+void finalize(Routine routine) { runtime::finalize(routine); }
+
+void global_exit(Routine, int status) { runtime::global_exit(status); }
+
+void query_initialized(Routine routine, int *initialized) {
+  pointee(routine, "initialized", initialized) = runtime::global.running != nullptr;
+}
+
+void query_thread(Routine routine, int *provided) {
+  pointee(routine, "provided", provided) = runtime::thread_level();
+}
+
+int my_pe(Routine routine) { return number(runtime::identity(routine).me()); }
+
+int n_pes(Routine routine) { return runtime::identity(routine).size(); }
+
+int pe_accessible(Routine routine, int pe) {
+  return pe >= 0 && pe < running(routine).wiring.paths.job_size;
+}
+
+void info_get_version(Routine routine, int *major, int *minor) {
+  pointee(routine, "major", major) = SHMEM_MAJOR_VERSION;
+  pointee(routine, "minor", minor) = SHMEM_MINOR_VERSION;
+}
+
+void info_get_name(Routine routine, char *name) {
+  std::memcpy(&pointee(routine, "name", name), SHMEM_VENDOR_STRING, sizeof SHMEM_VENDOR_STRING);
+}
+
+} // namespace weft::api

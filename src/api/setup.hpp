@@ -1,0 +1,25 @@
+// Starting, ending, and questions about the library.
+#pragma once
+
+#include "base/error.hpp"
+
+namespace weft::api {
+
+void init(Routine routine);
+int init_thread(Routine routine, int requested, int *provided);
+void start_pes(Routine routine, int unused);
+void finalize(Routine routine);
+[[noreturn]] void global_exit(Routine routine, int status);
+
+void query_initialized(Routine routine, int *initialized);
+void query_thread(Routine routine, int *provided);
+int my_pe(Routine routine);
+int n_pes(Routine routine);
+int pe_accessible(Routine routine, int pe);
+void info_get_version(Routine routine, int *major, int *minor);
+void info_get_name(Routine routine, char *name);
+
+// This one is for a profiler to replace.
+inline void pcontrol(Routine, int /*level*/) {}
+
+} // namespace weft::api

@@ -1,0 +1,136 @@
+#include "api/teams.hpp"
+
+#include "api/common.hpp"
+#include "collectives/collectives.hpp"
+
+namespace weft::api {
+namespace {
+
+using runtime::Team;
+
+constexpr int failure = -1;
+
+Team *find(Routine routine, shmem_team_t team) {
+  return running(routine).teams.find(routine, team);
+}
+
+shmem_team_t split(Routine routine, Team &parent, const comm::Members &members,
+                   const shmem_team_config_t *config, long mask) {
+  shmem_team_config_t chosen{};
+  if (mask & SHMEM_TEAM_NUM_CONTEXTS)
+    chosen.num_contexts = pointee(routine, "config", config).num_contexts;
+  return running(routine).teams.split(parent, members, chosen);
+}
+
+// A team needs no setting up, but programs written elsewhere count on a split being a barrier.
+int finish_split(Routine routine, const Team &parent) {
+  runtime::default_context().quiet_for_barrier(routine);
+  collectives::barrier(running(routine).call(routine, parent));
+  return 0;
+}
+
+} // namespace
+
+int team_my_pe(Routine routine, shmem_team_t team) {
+  const Team *found = find(routine, team);
+  return found ? found->rank : failure;
+}
+
+int team_n_pes(Routine routine, shmem_team_t team) {
+  const Team *found = find(routine, team);
+  return found ? found->members.size() : failure;
+}
+
+int team_get_config(Routine routine, shmem_team_t team, long mask, shmem_team_config_t *config) {
+  const Team *found = find(routine, team);
+  if (found && mask & SHMEM_TEAM_NUM_CONTEXTS)
+    pointee(routine, "config", config).num_contexts = found->config.num_contexts;
+  return found ? 0 : failure;
+}
+
+int team_translate_pe(Routine routine, shmem_team_t from, int pe, shmem_team_t to) {
+  const Team *source = find(routine, from);
+  const Team *dest = find(routine, to);
+  if (!source || !dest || pe < 0 || pe >= source->members.size())
+    return failure;
+  return dest->members.rank_of(source->members[pe]).value_or(failure);
+}
+
+int team_split_strided(Routine routine, shmem_team_t parent, int start, int stride, int size,
+                       const shmem_team_config_t *config, long mask, shmem_team_t *team) {
+  Team *whole = find(routine, parent);
+  pointee(routine, "new_team", team) = SHMEM_TEAM_INVALID;
+  const auto members = whole ? whole->members.slice(start, stride, size) : std::nullopt;
+  if (!members)
+    return failure;
+  *team = split(routine, *whole, *members, config, mask);
+  return finish_split(routine, *whole);
+}
+
+int team_split_2d(Routine routine, shmem_team_t parent, int width,
+                  const shmem_team_config_t *row_config, long row_mask, shmem_team_t *row,
+                  const shmem_team_config_t *column_config, long column_mask,
+                  shmem_team_t *column) {
+  Team *whole = find(routine, parent);
+  pointee(routine, "xaxis_team", row) = SHMEM_TEAM_INVALID;
+  pointee(routine, "yaxis_team", column) = SHMEM_TEAM_INVALID;
+  if (!whole || width < 1)
+    return failure;
+
+  const comm::Members &all = whole->members;
+  width = std::min(width, all.size());
+  const int x = whole->rank % width;
+  const int row_start = whole->rank - x;
+  *row = split(routine, *whole, *all.slice(row_start, 1, std::min(width, all.size() - row_start)),
+               row_config, row_mask);
+  *column = split(routine, *whole, *all.slice(x, width, (all.size() - x - 1) / width + 1),
+                  column_config, column_mask);
+  return finish_split(routine, *whole);
+}
+
+void team_destroy(Routine routine, shmem_team_t team) {
+  if (Team *found = find(routine, team))
+    running(routine).teams.destroy(routine, *found);
+}
+
+int ctx_create(Routine routine, long options, shmem_ctx_t *ctx) {
+  return team_create_ctx(routine, SHMEM_TEAM_WORLD, options, ctx);
+}
+
+int team_create_ctx(Routine routine, shmem_team_t team, long options, shmem_ctx_t *ctx) {
+  Team *found = find(routine, team);
+  pointee(routine, "ctx", ctx) = SHMEM_CTX_INVALID;
+  if (!found || options & ~(SHMEM_CTX_SERIALIZED | SHMEM_CTX_PRIVATE | SHMEM_CTX_NOSTORE))
+    return failure;
+  *ctx = running(routine).teams.create_context(team, *found);
+  return 0;
+}
+
+void ctx_destroy(Routine routine, shmem_ctx_t ctx) {
+  if (ctx == SHMEM_CTX_DEFAULT)
+    fail(routine, "the default context cannot be destroyed");
+  if (ctx != SHMEM_CTX_INVALID)
+    running(routine).teams.destroy_context(routine, *ctx);
+}
+
+int ctx_get_team(Routine routine, shmem_ctx_t ctx, shmem_team_t *team) {
+  pointee(routine, "team", team) = SHMEM_TEAM_INVALID;
+  if (ctx == SHMEM_CTX_INVALID)
+    return failure;
+  context(ctx).check_open(routine);
+  *team = context(ctx).team;
+  return 0;
+}
+
+// A session is only a hint, and neither path works differently for it.
+void ctx_session_start(Routine routine, shmem_ctx_t ctx, long, const shmem_ctx_session_config_t *,
+                       long) {
+  ctx_session_stop(routine, ctx);
+}
+
+void ctx_session_stop(Routine routine, shmem_ctx_t ctx) {
+  if (ctx != SHMEM_CTX_INVALID)
+    context(ctx).check_open(routine);
+}
+
+} // namespace weft::api

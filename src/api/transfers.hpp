@@ -1,0 +1,139 @@
+// Puts and gets. On one host each is its two range tests and the copy.
+#pragma once
+
+#include "api/atomics.hpp"
+#include "node/copy.hpp"
+
+namespace weft::api {
+
+// The slow paths take the entry point's arguments in their own order, with the name last, so that
+// the fast path neither moves a register nor needs a stack frame.
+template <class T>
+[[gnu::noinline]] void put_one_elsewhere(T *dest, T value, int pe, shmem_ctx_t ctx,
+                                         Routine routine) {
+  context(ctx).put(routine, dest, &value, sizeof value, pe, Completion::blocking);
+}
+
+template <class T>
+[[gnu::noinline]] T get_one_elsewhere(const T *source, int pe, shmem_ctx_t ctx, Routine routine) {
+  T value;
+  context(ctx).get(routine, &value, source, sizeof value, pe, Completion::blocking);
+  return value;
+}
+
+template <Completion When>
+[[gnu::noinline]] void put_elsewhere(void *dest, const void *source, std::size_t bytes, int pe,
+                                     shmem_ctx_t ctx, Routine routine) {
+  context(ctx).put(routine, dest, source, bytes, pe, When);
+}
+
+template <Completion When>
+[[gnu::noinline]] void get_elsewhere(void *dest, const void *source, std::size_t bytes, int pe,
+                                     shmem_ctx_t ctx, Routine routine) {
+  context(ctx).get(routine, dest, source, bytes, pe, When);
+}
+
+template <class T>
+[[gnu::always_inline]] inline void p(Routine routine, shmem_ctx_t ctx, T *dest, T value, int pe) {
+  if (std::byte *mapped = shortcut(ctx, dest, sizeof value, pe)) [[likely]]
+    std::memcpy(mapped, &value, sizeof value);
+  else
+    put_one_elsewhere(dest, value, pe, ctx, routine);
+}
+
+template <class T>
+[[gnu::always_inline]] inline T g(Routine routine, shmem_ctx_t ctx, const T *source, int pe) {
+  const std::byte *mapped = shortcut(ctx, source, sizeof(T), pe);
+  if (!mapped) [[unlikely]]
+    return get_one_elsewhere(source, pe, ctx, routine);
+  T value;
+  std::memcpy(&value, mapped, sizeof value);
+  node::order_later_loads();
+  return value;
+}
+
+template <class T, Completion When = Completion::blocking>
+[[gnu::always_inline]] inline void put(Routine routine, shmem_ctx_t ctx, void *dest,
+                                       const void *source, std::size_t count, int pe) {
+  const std::size_t bytes = bytes_in<T>(count);
+  if (std::byte *mapped = shortcut(ctx, dest, bytes, pe); mapped && source) [[likely]]
+    node::copy(mapped, source, bytes);
+  else
+    put_elsewhere<When>(dest, source, bytes, pe, ctx, routine);
+}
+
+template <class T, Completion When = Completion::blocking>
+[[gnu::always_inline]] inline void get(Routine routine, shmem_ctx_t ctx, void *dest,
+                                       const void *source, std::size_t count, int pe) {
+  const std::size_t bytes = bytes_in<T>(count);
+  const std::byte *mapped = shortcut(ctx, source, bytes, pe);
+  if (!mapped || !dest) [[unlikely]]
+    return get_elsewhere<When>(dest, source, bytes, pe, ctx, routine);
+  node::copy(dest, mapped, bytes);
+  node::order_later_loads();
+}
+
+template <class T>
+[[gnu::always_inline]] inline void put_nbi(auto... arguments) {
+  put<T, Completion::deferred>(arguments...);
+}
+
+template <class T>
+[[gnu::always_inline]] inline void get_nbi(auto... arguments) {
+  get<T, Completion::deferred>(arguments...);
+}
+
+template <class T>
+void ibput(Routine routine, shmem_ctx_t ctx, void *dest, const void *source,
+           std::ptrdiff_t dest_stride, std::ptrdiff_t source_stride, std::size_t block,
+           std::size_t count, int pe) {
+  context(ctx).put_strided(routine, dest, source,
+                           strides_in<T>(dest_stride, source_stride, block, count), pe);
+}
+
+template <class T>
+void ibget(Routine routine, shmem_ctx_t ctx, void *dest, const void *source,
+           std::ptrdiff_t dest_stride, std::ptrdiff_t source_stride, std::size_t block,
+           std::size_t count, int pe) {
+  context(ctx).get_strided(routine, dest, source,
+                           strides_in<T>(dest_stride, source_stride, block, count), pe);
+}
+
+template <class T>
+void iput(Routine routine, shmem_ctx_t ctx, void *dest, const void *source,
+          std::ptrdiff_t dest_stride, std::ptrdiff_t source_stride, std::size_t count, int pe) {
+  ibput<T>(routine, ctx, dest, source, dest_stride, source_stride, 1, count, pe);
+}
+
+template <class T>
+void iget(Routine routine, shmem_ctx_t ctx, void *dest, const void *source,
+          std::ptrdiff_t dest_stride, std::ptrdiff_t source_stride, std::size_t count, int pe) {
+  ibget<T>(routine, ctx, dest, source, dest_stride, source_stride, 1, count, pe);
+}
+
+inline AtomicOp signal_operation(Routine routine, int operation) {
+  if (operation != SHMEM_SIGNAL_SET && operation != SHMEM_SIGNAL_ADD) [[unlikely]]
+    fail(routine, "sig_op is {}, but must be SHMEM_SIGNAL_SET or SHMEM_SIGNAL_ADD", +operation);
+  return operation == SHMEM_SIGNAL_SET ? AtomicOp::swap : AtomicOp::add;
+}
+
+template <class T>
+void put_signal(Routine routine, shmem_ctx_t ctx, void *dest, const void *source, std::size_t count,
+                std::uint64_t *signal, std::uint64_t value, int operation, int pe) {
+  const AtomicOp op = signal_operation(routine, operation);
+  const std::size_t bytes = bytes_in<T>(count);
+  std::byte *data = shortcut(ctx, dest, bytes, pe);
+  std::byte *flag = shortcut(ctx, signal, sizeof value, pe);
+  if (!data || !flag || !source) [[unlikely]]
+    return context(ctx).put_signal(routine, dest, source, bytes, signal, {op, sizeof value, value},
+                                   pe);
+  node::copy(data, source, bytes);
+  node::update(op, flag, value);
+}
+
+template <class T>
+void put_signal_nbi(auto... arguments) {
+  put_signal<T>(arguments...);
+}
+
+} // namespace weft::api

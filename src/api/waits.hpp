@@ -1,0 +1,155 @@
+// Waiting for, and testing, this PE's own variables.
+#pragma once
+
+#include "api/common.hpp"
+#include "comm/watch.hpp"
+
+namespace weft::api {
+
+using comm::WatchSet;
+
+// Fails if no other PE could ever change these variables.
+template <class T>
+void check_watchable(Routine routine, const volatile T *variables, std::size_t count) {
+  const memory::Segments &segments = running(routine).wiring.paths.segments;
+  if (count > 0 && !segments.locate(variables, bytes_in<T>(count))) [[unlikely]]
+    comm::fail_not_symmetric(routine, {"the variable", variables}, bytes_in<T>(count), segments);
+}
+
+// A program that tests in vain usually tests again at once, so give others their turn.
+template <class Result>
+Result after_test(Result result, Result in_vain) {
+  if (result == in_vain)
+    wait_briefly();
+  return result;
+}
+
+// Returns the value that met the condition.
+template <class T>
+T await(Routine routine, const volatile T *variable, int comparison, T bound) {
+  check_watchable(routine, variable, 1);
+  T value;
+  weft::wait_until(
+      [&] { return comm::compare(routine, value = comm::load(variable), comparison, bound); });
+  return value;
+}
+
+template <class T>
+void wait_until(Routine routine, const volatile T *variable, int comparison, T bound) {
+  await(routine, variable, comparison, bound);
+}
+
+template <class T>
+void wait(Routine routine, const volatile T *variable, T unwanted) {
+  await(routine, variable, SHMEM_CMP_NE, unwanted);
+}
+
+template <class T>
+int test(Routine routine, const volatile T *variable, int comparison, T bound) {
+  check_watchable(routine, variable, 1);
+  return after_test(comm::compare(routine, comm::load(variable), comparison, bound), false);
+}
+
+inline std::uint64_t signal_wait_until(Routine routine, const volatile std::uint64_t *signal,
+                                       int comparison, std::uint64_t bound) {
+  return await(routine, signal, comparison, bound);
+}
+
+inline std::uint64_t signal_fetch(Routine routine, const volatile std::uint64_t *signal) {
+  check_watchable(routine, signal, 1);
+  wait_briefly(); // Programs spin on this.
+  return comm::load(signal);
+}
+
+// The routines on arrays come in pairs: one bound for all the variables, or a vector of bounds.
+template <class T>
+WatchSet<T> watch(Routine routine, const volatile T *variables, std::size_t count,
+                  const int *excluded, int comparison, std::type_identity_t<const T *> bounds,
+                  std::size_t bound_stride = 1) {
+  check_watchable(routine, variables, count);
+  if (count > 0)
+    comm::check_not_null(routine, "cmp_values", bounds);
+  return {routine, variables, count, excluded, comparison, bounds, bound_stride};
+}
+
+template <class T>
+WatchSet<T> watch(Routine routine, const volatile T *variables, std::size_t count,
+                  const int *excluded, int comparison, const T &bound) {
+  return watch(routine, variables, count, excluded, comparison, &bound, 0);
+}
+
+template <class T>
+void wait_until_all(auto... arguments) {
+  const WatchSet<T> set = watch<T>(arguments...);
+  std::size_t met = 0;
+  weft::wait_until([&] { return (met = set.first_unmet(met)) == set.count; });
+}
+
+template <class T>
+std::size_t wait_until_any(auto... arguments) {
+  const WatchSet<T> set = watch<T>(arguments...);
+  std::size_t index = set.none;
+  if (!set.is_empty())
+    weft::wait_until([&] { return (index = set.any()) != set.none; });
+  return index;
+}
+
+template <class T>
+std::size_t wait_until_some(Routine routine, const volatile T *variables, std::size_t count,
+                            std::size_t *indices, auto... condition) {
+  const WatchSet<T> set = watch<T>(routine, variables, count, condition...);
+  std::size_t found = 0;
+  if (!set.is_empty())
+    weft::wait_until([&] { return (found = set.some(indices)) > 0; });
+  return found;
+}
+
+template <class T>
+int test_all(auto... arguments) {
+  const WatchSet<T> set = watch<T>(arguments...);
+  return after_test(set.first_unmet(0) == set.count, false);
+}
+
+template <class T>
+std::size_t test_any(auto... arguments) {
+  return after_test(watch<T>(arguments...).any(), WatchSet<T>::none);
+}
+
+template <class T>
+std::size_t test_some(Routine routine, const volatile T *variables, std::size_t count,
+                      std::size_t *indices, auto... condition) {
+  return after_test<std::size_t>(watch<T>(routine, variables, count, condition...).some(indices),
+                                 0);
+}
+
+template <class T>
+void wait_until_all_vector(auto... arguments) {
+  wait_until_all<T>(arguments...);
+}
+
+template <class T>
+std::size_t wait_until_any_vector(auto... arguments) {
+  return wait_until_any<T>(arguments...);
+}
+
+template <class T>
+std::size_t wait_until_some_vector(auto... arguments) {
+  return wait_until_some<T>(arguments...);
+}
+
+template <class T>
+int test_all_vector(auto... arguments) {
+  return test_all<T>(arguments...);
+}
+
+template <class T>
+std::size_t test_any_vector(auto... arguments) {
+  return test_any<T>(arguments...);
+}
+
+template <class T>
+std::size_t test_some_vector(auto... arguments) {
+  return test_some<T>(arguments...);
+}
+
+} // namespace weft::api

@@ -1,0 +1,169 @@
+#include "base/settings.hpp"
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <initializer_list>
+
+namespace weft {
+namespace {
+
+template <class T>
+T one_of(std::string_view text, std::initializer_list<std::pair<const char *, T>> choices) {
+  std::vector<std::string> names;
+  for (const auto &[name, value] : choices) {
+    if (lowercase(text) == name)
+      return value;
+    names.emplace_back(name);
+  }
+  throw Error("one of {}", join(names, ", "));
+}
+
+std::size_t size(std::string_view text) {
+  if (const auto bytes = parse_size(text))
+    return *bytes;
+  throw Error("a size, such as 4096, 512M or 1.5G");
+}
+
+int at_least(int least, std::string_view text) {
+  if (const auto value = parse_integer(text); value && *value >= least)
+    return *value;
+  throw Error("a whole number from {} up", least);
+}
+
+struct Setting {
+  const char *name;
+  const char *old_name = nullptr;
+  const char *when_unset;
+  const char *help;
+  bool blank_is_set = false;
+  void (*parse)(Settings &, std::string_view); // Throws what the value should have been.
+};
+
+using Text = std::string_view;
+
+constexpr Setting table[] = {
+    {.name = "SHMEM_SYMMETRIC_SIZE",
+     .old_name = "SMA_SYMMETRIC_SIZE",
+     .when_unset = "a share of the host's memory, at least 2 GiB",
+     .help = "The most that each PE can allocate, such as 512M or 1.5G.",
+     .parse = [](Settings &s, Text text) { s.symmetric_size = size(text); }},
+    {.name = "SHMEM_TRANSPORT",
+     .when_unset = "auto",
+     .help = "auto: shared memory within a host. ofi: libfabric to every other PE.",
+     .parse =
+         [](Settings &s, Text text) {
+           s.transport =
+               one_of<Transport>(text, {{"auto", Transport::automatic}, {"ofi", Transport::ofi}});
+         }},
+    {.name = "SHMEM_VIRTUAL_HOSTS",
+     .when_unset = "1",
+     .help = "Treat each host's PEs as this many hosts, joined by libfabric.",
+     .parse = [](Settings &s, Text text) { s.virtual_hosts = at_least(1, text); }},
+    {.name = "SHMEM_OFI_PROVIDER",
+     .when_unset = "the best that works",
+     .help = "libfabric providers to try, in order, separated by commas.",
+     .parse = [](Settings &s, Text text) { s.ofi_providers = split(text, ','); }},
+    {.name = "SHMEM_OFI_DOMAIN",
+     .when_unset = "the best that works",
+     .help = "libfabric domains (interfaces or cards) to try, in order, separated by commas.",
+     .parse = [](Settings &s, Text text) { s.ofi_domains = split(text, ','); }},
+    {.name = "SHMEM_OFI_ATOMICS",
+     .when_unset = "auto",
+     .help = "auto: the provider's atomics where it uses the CPU's. software: never use them.",
+     .parse =
+         [](Settings &s, Text text) {
+           s.ofi_atomics = one_of<AtomicsMode>(
+               text, {{"auto", AtomicsMode::automatic}, {"software", AtomicsMode::software}});
+         }},
+    {.name = "SHMEM_VERSION",
+     .old_name = "SMA_VERSION",
+     .when_unset = "off",
+     .help = "With any value, print the library's version at start-up.",
+     .blank_is_set = true,
+     .parse = [](Settings &s, Text) { s.print_version = true; }},
+    {.name = "SHMEM_INFO",
+     .old_name = "SMA_INFO",
+     .when_unset = "off",
+     .help = "With any value, print these settings at start-up.",
+     .blank_is_set = true,
+     .parse = [](Settings &s, Text) { s.print_info = true; }},
+    {.name = "SHMEM_DEBUG",
+     .old_name = "SMA_DEBUG",
+     .when_unset = "off",
+     .help = "With any value, each PE prints what it chose at start-up.",
+     .blank_is_set = true,
+     .parse = [](Settings &s, Text) { s.debug = true; }},
+};
+
+struct Given {
+  const char *name;
+  Text value;
+};
+
+std::optional<Given> given(const Setting &setting) {
+  for (const char *name : {setting.name, setting.old_name})
+    if (const char *value = name ? std::getenv(name) : nullptr)
+      if (setting.blank_is_set || !trim(value).empty())
+        return Given{name, trim(value)};
+  return std::nullopt;
+}
+
+} // namespace
+
+Settings Settings::from_environment() {
+  Settings settings;
+  for (const Setting &setting : table) {
+    const auto input = given(setting);
+    try {
+      if (input)
+        setting.parse(settings, input->value);
+    } catch (const Error &expected) {
+      throw Error("{} is \"{}\", but must be {}", input->name, input->value, expected.what());
+    }
+  }
+  return settings;
+}
+
+std::string describe_settings() {
+  std::string text;
+  for (const Setting &setting : table) {
+    if (const auto input = given(setting))
+      text += fmt::format("  {}={}\n", input->name, input->value);
+    else
+      text += fmt::format("  {} (unset: {})\n", setting.name, setting.when_unset);
+    text += fmt::format("      {}\n", setting.help);
+  }
+  return text;
+}
+
+std::vector<std::string> misspelt_settings() {
+  // Names that are far from all of ours belong to other implementations, and are left alone.
+  constexpr std::size_t most_slips = 2;
+  std::vector<std::string> hints;
+  for (char **entry = environ; *entry; ++entry) {
+    const Text name = Text(*entry).substr(0, Text(*entry).find('='));
+    if (!lowercase(name).starts_with("shmem_"))
+      continue;
+    const auto distance = [&](const Setting &setting) {
+      return edit_distance(lowercase(name), lowercase(setting.name));
+    };
+    const Setting &nearest = *std::ranges::min_element(table, {}, distance);
+    if (name != nearest.name && distance(nearest) <= most_slips)
+      hints.push_back(fmt::format("{} is not a setting; did you mean {}?", name, nearest.name));
+  }
+  return hints;
+}
+
+std::optional<std::string_view> environment_variable(const char *name) {
+  const char *value = std::getenv(name);
+  if (!value || trim(value).empty())
+    return std::nullopt;
+  return trim(value);
+}
+
+} // namespace weft

@@ -1,0 +1,39 @@
+// Every setting, one to a row. The rows feed the parser, oshinfo and SHMEM_INFO.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace weft {
+
+enum class Transport { automatic, ofi };
+enum class AtomicsMode { automatic, software };
+
+struct Settings {
+  bool print_version = false;
+  bool print_info = false;
+  bool debug = false;
+  std::optional<std::size_t> symmetric_size;
+  Transport transport = Transport::automatic;
+  std::vector<std::string> ofi_providers;
+  std::vector<std::string> ofi_domains;
+  AtomicsMode ofi_atomics = AtomicsMode::automatic;
+  int virtual_hosts = 1;
+
+  // Throws an Error that names the variable, its value and the valid ones.
+  static Settings from_environment();
+};
+
+// Each setting's name, present value and meaning, as text for people.
+std::string describe_settings();
+
+// A hint for each SHMEM_ variable that is no setting, but is spelt nearly as one.
+std::vector<std::string> misspelt_settings();
+
+// A variable that a launcher or another library defines. Blank counts as unset.
+std::optional<std::string_view> environment_variable(const char *name);
+
+} // namespace weft

@@ -1,0 +1,83 @@
+// The vocabulary that every layer shares.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <optional>
+#include <span>
+#include <type_traits>
+
+namespace weft {
+
+// A PE's number in the whole job. A number within a team is a plain int.
+enum class WorldPe : int {};
+constexpr int number(WorldPe pe) { return static_cast<int>(pe); }
+
+using Bytes = std::span<const std::byte>;
+using MutableBytes = std::span<std::byte>;
+
+inline constexpr std::size_t cache_line = 64;
+
+constexpr std::size_t operator""_KiB(unsigned long long count) { return count << 10; }
+constexpr std::size_t operator""_MiB(unsigned long long count) { return count << 20; }
+constexpr std::size_t operator""_GiB(unsigned long long count) { return count << 30; }
+inline constexpr std::size_t any_size = SIZE_MAX;
+
+constexpr std::size_t round_down(std::size_t value, std::size_t unit) {
+  return value / unit * unit;
+}
+constexpr std::size_t round_up(std::size_t value, std::size_t unit) {
+  return round_down(value + unit - 1, unit);
+}
+
+// A size that overflows becomes one that no range check or allocation lets through.
+constexpr std::size_t saturating_product(std::size_t left, std::size_t right) {
+  std::size_t product = 0;
+  return __builtin_mul_overflow(left, right, &product) ? any_size : product;
+}
+
+template <class T>
+requires std::is_trivially_copyable_v<T> Bytes bytes_of(const T &object) {
+  return std::as_bytes(std::span(&object, 1));
+}
+
+template <class T>
+requires std::is_trivially_copyable_v<T> MutableBytes mutable_bytes_of(T &object) {
+  return std::as_writable_bytes(std::span(&object, 1));
+}
+
+// Removes a T from the front of received bytes, if they hold one.
+template <class T>
+std::optional<T> take(Bytes &bytes) {
+  if (bytes.size() < sizeof(T))
+    return std::nullopt;
+  T object;
+  std::memcpy(&object, bytes.data(), sizeof(T));
+  bytes = bytes.subspan(sizeof(T));
+  return object;
+}
+
+// `count` blocks of `block` bytes, whose starts are a fixed number of bytes apart on each side.
+struct Strides {
+  std::size_t block;
+  std::size_t count;
+  std::ptrdiff_t dest;
+  std::ptrdiff_t source;
+
+  bool is_contiguous() const { return dest == source && static_cast<std::size_t>(dest) == block; }
+  std::size_t total() const { return saturating_product(block, count); }
+};
+
+enum class AtomicOp : std::uint8_t { fetch, swap, compare_swap, add, bit_and, bit_or, bit_xor };
+inline constexpr int atomic_op_count = 7;
+
+// An atomic operation on an unsigned word. Every OpenSHMEM atomic is one, whatever its C type.
+struct Atomic {
+  AtomicOp op;
+  std::uint8_t width; // 4 or 8 bytes
+  std::uint64_t operand = 0;
+  std::uint64_t expected = 0;
+};
+
+} // namespace weft

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <fmt/core.h>
+#include <weft/constants.h>
+
+namespace weft {
+
+inline std::string describe_version() {
+  return fmt::format("{} {}, OpenSHMEM {}.{}", SHMEM_VENDOR_STRING, PACKAGE_VERSION,
+                     SHMEM_MAJOR_VERSION, SHMEM_MINOR_VERSION);
+}
+
+} // namespace weft

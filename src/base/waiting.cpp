@@ -1,0 +1,71 @@
+#include "base/waiting.hpp"
+
+#include <algorithm>
+#include <thread>
+
+namespace weft {
+namespace {
+
+using namespace std::chrono_literals;
+
+// About 20 us. Yielding follows, since the program's own threads may need the core.
+constexpr int spins = 1000;
+constexpr auto poll_without_yielding = 20us;
+constexpr auto sleep_after = 10ms;
+// A neighbour's store wakes nobody, so sleeps are short: a share of the wait so far, up to a limit.
+constexpr int sleep_share = 32;
+constexpr Clock::duration longest_sleep = 1ms;
+
+struct Policy {
+  bool oversubscribed = false;
+  Progress *progress = nullptr;
+} policy;
+
+thread_local void (*on_long_wait)() = nullptr;
+
+} // namespace
+
+void configure_waiting(bool oversubscribed, Progress *progress) {
+  policy = {oversubscribed, progress};
+}
+
+void abandon_long_waits(void (*give_up)()) { on_long_wait = give_up; }
+
+void wait_briefly() {
+  if (!(policy.progress && policy.progress->poll()) && policy.oversubscribed)
+    std::this_thread::yield();
+}
+
+Waiter::Waiter() : spins_left_(policy.oversubscribed || policy.progress ? 0 : spins) {}
+
+void Waiter::pause_longer() {
+  if (policy.progress && policy.progress->poll()) {
+    idle_since_ = {};
+    return;
+  }
+  const auto now = Clock::now();
+  if (idle_since_ == Clock::time_point{})
+    idle_since_ = now;
+  const auto idle = now - idle_since_;
+
+  if (idle >= sleep_after) {
+    if (on_long_wait)
+      on_long_wait();
+    sleeping_ = true;
+    std::this_thread::sleep_for(std::min(idle / sleep_share, longest_sleep));
+  } else if (policy.oversubscribed || idle >= poll_without_yielding) {
+    std::this_thread::yield();
+  }
+}
+
+void SpinLock::lock_contended() {
+  // No progress here: the caller may be the one making it.
+  for (int attempt = 0; held_.load(std::memory_order_relaxed) || !try_lock(); ++attempt) {
+    if (attempt < 100 && !policy.oversubscribed)
+      relax_cpu();
+    else
+      std::this_thread::yield();
+  }
+}
+
+} // namespace weft

@@ -1,0 +1,12 @@
+// Dissemination barrier (Hensgen, Finkel and Manber): ceil(log2 n) rounds of one empty message.
+// After the round at distance d, a rank has heard, directly or not, from the 2d - 1 before it.
+#include "collectives/algorithms.hpp"
+
+namespace weft::collectives {
+
+void barrier_dissemination(Group &group) {
+  for (int distance = 1; distance < group.size(); distance *= 2)
+    group.exchange({group.after(distance)}, {group.before(distance)});
+}
+
+} // namespace weft::collectives

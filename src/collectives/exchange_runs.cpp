@@ -1,0 +1,22 @@
+#include "collectives/algorithms.hpp"
+
+namespace weft::collectives {
+
+void exchange_runs(Group &group, const Blocks &blocks, int count, int to, int sent, int from,
+                   int received, const Reduction *combine) {
+  const int n = group.size();
+  const auto before_end = [&](int first) {
+    return blocks.range(first, std::min(first + count, n), n);
+  };
+  group.exchange({to, before_end(sent)}, {from, before_end(received), combine});
+
+  Send send;
+  Receive receive;
+  if (sent + count > n)
+    send = {to, blocks.range(0, sent + count - n, n)};
+  if (received + count > n)
+    receive = {from, blocks.range(0, received + count - n, n), combine};
+  group.exchange(send, receive);
+}
+
+} // namespace weft::collectives

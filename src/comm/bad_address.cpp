@@ -1,0 +1,54 @@
+#include "comm/bad_address.hpp"
+
+#include "memory/executable.hpp"
+#include "memory/globals.hpp"
+
+#include <dlfcn.h>
+#include <pthread.h>
+
+namespace weft::comm {
+namespace {
+
+bool is_on_stack(const void *address) {
+  pthread_attr_t attributes;
+  if (pthread_getattr_np(pthread_self(), &attributes) != 0)
+    return false;
+  void *start = nullptr;
+  std::size_t size = 0;
+  pthread_attr_getstack(&attributes, &start, &size);
+  pthread_attr_destroy(&attributes);
+  return reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(start) < size;
+}
+
+std::string diagnose(const void *address) {
+  if (is_on_stack(address))
+    return "is on the stack, which is not symmetric; use a global or shmem_malloc";
+  if (memory::executable().holds_constant(address, 1))
+    return "is a constant: it can only be read, and not past the end of the program's constants";
+  if (Dl_info object{}; dladdr(address, &object) != 0)
+    return fmt::format(memory::globals_layout().sharing == memory::Sharing::private_to_pe
+                           ? fmt::runtime("is a variable of {}, and globals are not symmetric when "
+                                          "Weft is loaded by dlopen; use shmem_malloc")
+                           : fmt::runtime("is a variable of {}, but only the executable's are "
+                                          "symmetric; use shmem_malloc"),
+                       object.dli_fname);
+  return "is not a symmetric address; use a global, or shmem_malloc in place of malloc or new";
+}
+
+} // namespace
+
+void fail_not_symmetric(Routine routine, Argument argument, std::size_t bytes,
+                        const memory::Segments &segments) {
+  const void *address = const_cast<const void *>(argument.address);
+  if (!address)
+    fail(routine, "{} is a null pointer, not a symmetric address; did shmem_malloc fail?",
+         argument.name);
+  if (const auto start = segments.locate(address, 1))
+    fail(routine, "{} bytes at {} {} run past the end of {}, which is {} bytes away", bytes,
+         argument.name, address,
+         start->segment == memory::heap_segment ? "the symmetric heap" : "the global variables",
+         segments[start->segment].range().size() - start->offset);
+  fail(routine, "{} {} {}", argument.name, address, diagnose(address));
+}
+
+} // namespace weft::comm

@@ -1,0 +1,164 @@
+#include "comm/context.hpp"
+
+#include "memory/executable.hpp"
+#include "node/atomics.hpp"
+#include "node/copy.hpp"
+
+namespace weft::comm {
+
+void Context::open(const Paths &paths, const Members &members,
+                   std::span<const memory::Bases> table) {
+  paths_ = &paths;
+  members_ = members;
+  table_ = table.data();
+  reach_ = table.size();
+  all_mapped_ = !paths.fabric;
+  if (paths.fabric)
+    channel_.emplace(*paths.fabric);
+}
+
+void Context::close(const char *why) {
+  why_closed_ = why;
+  paths_ = nullptr;
+  reach_ = 0;
+  all_mapped_ = false;
+}
+
+void Context::check_open(Routine routine) const {
+  if (!is_open())
+    fail_with(routine, why_closed_);
+}
+
+void Context::check_pe(Routine routine, int pe) const {
+  check_open(routine);
+  if (pe < 0 || pe >= members_.size())
+    fail(routine, "pe is {}, but this team has PEs 0 to {}", pe, members_.size() - 1);
+}
+
+Context::Target Context::resolve(Routine routine, Argument argument, std::size_t bytes, int pe,
+                                 Access access) const {
+  check_pe(routine, pe);
+  const auto location = paths_->segments.locate(argument.address, bytes);
+  if (!location) {
+    auto *address = const_cast<void *>(argument.address);
+    if (access == Access::read && memory::executable().holds_constant(address, bytes))
+      return {static_cast<std::byte *>(address), {}};
+    fail_not_symmetric(routine, argument, bytes, paths_->segments);
+  }
+
+  const WorldPe target = members_[pe];
+  if (!paths_->reaches(target, *location))
+    fail(routine, "{} is a global variable, but PE {} runs a different executable", argument.name,
+         number(target));
+  return {paths_->mapping_of(target, *location), {target, *location}};
+}
+
+// Checks the whole range that the blocks span, and returns where the first one is.
+Context::Target Context::resolve_strided(Routine routine, Argument argument, const Strides &strides,
+                                         std::ptrdiff_t stride, int pe, Access access) const {
+  const std::size_t reach =
+      std::min<std::size_t>(saturating_product(std::abs(stride), strides.count - 1), PTRDIFF_MAX);
+  const auto below = static_cast<std::ptrdiff_t>(stride < 0 ? reach : 0);
+  argument.address =
+      reinterpret_cast<const void *>(reinterpret_cast<std::uintptr_t>(argument.address) - below);
+  const std::size_t span = reach + std::min<std::size_t>(strides.block, PTRDIFF_MAX);
+
+  Target target = resolve(routine, argument, span, pe, access);
+  target.place.location = target.place.location + below;
+  if (target.mapped)
+    target.mapped += below;
+  return target;
+}
+
+void Context::put(Routine routine, void *dest, const void *source, std::size_t bytes, int pe,
+                  Completion completion) {
+  if (bytes == 0)
+    return check_pe(routine, pe);
+  const Target target = resolve(routine, {"dest", dest}, bytes, pe, Access::write);
+  check_not_null(routine, "source", source);
+  if (target.mapped)
+    node::copy(target.mapped, source, bytes);
+  else
+    channel_->put(target.place, {static_cast<const std::byte *>(source), bytes}, completion);
+}
+
+void Context::get(Routine routine, void *dest, const void *source, std::size_t bytes, int pe,
+                  Completion completion) {
+  if (bytes == 0)
+    return check_pe(routine, pe);
+  const Target target = resolve(routine, {"source", source}, bytes, pe, Access::read);
+  check_not_null(routine, "dest", dest);
+  if (target.mapped)
+    node::copy(dest, target.mapped, bytes);
+  else
+    channel_->get({static_cast<std::byte *>(dest), bytes}, target.place, completion);
+}
+
+void Context::put_strided(Routine routine, void *dest, const void *source, const Strides &strides,
+                          int pe) {
+  if (strides.count == 0 || strides.block == 0)
+    return check_pe(routine, pe);
+  if (strides.is_contiguous())
+    return put(routine, dest, source, strides.total(), pe, Completion::blocking);
+  const Target target =
+      resolve_strided(routine, {"dest", dest}, strides, strides.dest, pe, Access::write);
+  check_not_null(routine, "source", source);
+  if (target.mapped)
+    node::copy_strided(target.mapped, static_cast<const std::byte *>(source), strides);
+  else
+    channel_->put_strided(target.place, static_cast<const std::byte *>(source), strides);
+}
+
+void Context::get_strided(Routine routine, void *dest, const void *source, const Strides &strides,
+                          int pe) {
+  if (strides.count == 0 || strides.block == 0)
+    return check_pe(routine, pe);
+  if (strides.is_contiguous())
+    return get(routine, dest, source, strides.total(), pe, Completion::blocking);
+  const Target target =
+      resolve_strided(routine, {"source", source}, strides, strides.source, pe, Access::read);
+  check_not_null(routine, "dest", dest);
+  if (target.mapped)
+    node::copy_strided(static_cast<std::byte *>(dest), target.mapped, strides);
+  else
+    channel_->get_strided(static_cast<std::byte *>(dest), target.place, strides);
+}
+
+void Context::atomic(Routine routine, Argument word, const Atomic &atomic, void *fetched, int pe,
+                     Completion completion) {
+  const Target target = resolve(routine, word, atomic.width, pe,
+                                atomic.op == AtomicOp::fetch ? Access::read : Access::write);
+  if (target.mapped)
+    node::apply(atomic, target.mapped, fetched);
+  else
+    channel_->atomic(target.place, atomic, fetched, completion);
+}
+
+void Context::put_signal(Routine routine, void *dest, const void *source, std::size_t bytes,
+                         std::uint64_t *signal, const Atomic &update, int pe) {
+  const Argument word{"sig_addr", signal};
+  const Target flag = resolve(routine, word, sizeof *signal, pe, Access::write);
+  if (bytes > 0) {
+    const Target data = resolve(routine, {"dest", dest}, bytes, pe, Access::write);
+    check_not_null(routine, "source", source);
+    if (!data.mapped && !flag.mapped)
+      return channel_->put_signal(data.place, {static_cast<const std::byte *>(source), bytes},
+                                  flag.place, update);
+    put(routine, dest, source, bytes, pe, Completion::blocking);
+    if (!data.mapped) // A neighbour whose globals could not be shared is on both paths.
+      channel_->quiet();
+  }
+  atomic(routine, word, update, nullptr, pe);
+}
+
+void Context::fence_fabric(Routine routine) {
+  check_open(routine);
+  channel_->fence();
+}
+
+void Context::quiet_fabric(Routine routine) {
+  check_open(routine);
+  channel_->quiet();
+}
+
+} // namespace weft::comm

@@ -1,0 +1,94 @@
+// A context routes each operation to a path, and orders and completes them.
+//
+// The entry points first try shortcut(). All else is out of line behind that one failed test:
+// other hosts, constants, bad arguments, and calls before init, which find the table empty.
+#pragma once
+
+#include "base/error.hpp"
+#include "comm/bad_address.hpp"
+#include "comm/members.hpp"
+#include "comm/paths.hpp"
+#include "fabric/channel.hpp"
+
+namespace weft::comm {
+
+using fabric::Completion;
+
+class Context {
+public:
+  explicit constexpr Context(const char *why_closed = nullptr) : why_closed_(why_closed) {}
+
+  // `table` has the members' bases, and must outlive the context, as `paths` must.
+  void open(const Paths &paths, const Members &members, std::span<const memory::Bases> table);
+
+  // Makes every later use an error that gives this reason. It completes nothing.
+  void close(const char *why);
+  bool is_open() const { return paths_; }
+  const char *why_closed() const { return why_closed_; }
+
+  std::byte *shortcut(const memory::Segments &segments, const void *address, std::size_t bytes,
+                      int pe) const {
+    if (static_cast<unsigned>(pe) >= reach_) [[unlikely]]
+      return nullptr;
+    return segments.translate(address, bytes, table_[static_cast<unsigned>(pe)]);
+  }
+
+  void put(Routine routine, void *dest, const void *source, std::size_t bytes, int pe,
+           Completion completion);
+  void get(Routine routine, void *dest, const void *source, std::size_t bytes, int pe,
+           Completion completion);
+  void put_strided(Routine routine, void *dest, const void *source, const Strides &strides, int pe);
+  void get_strided(Routine routine, void *dest, const void *source, const Strides &strides, int pe);
+  void atomic(Routine routine, Argument word, const Atomic &atomic, void *fetched, int pe,
+              Completion completion = Completion::blocking);
+  void put_signal(Routine routine, void *dest, const void *source, std::size_t bytes,
+                  std::uint64_t *signal, const Atomic &update, int pe);
+
+  void fence(Routine routine) {
+    if (!all_mapped_) [[unlikely]]
+      fence_fabric(routine);
+    // Stores stay in order, which is all that a fence promises. On x86 this costs nothing.
+    std::atomic_thread_fence(std::memory_order_acq_rel);
+  }
+
+  void quiet(Routine routine) {
+    quiet_for_barrier(routine);
+    std::atomic_thread_fence(std::memory_order_seq_cst);
+  }
+
+  // Leaves this PE's stores to the barrier's own release.
+  void quiet_for_barrier(Routine routine) {
+    if (!all_mapped_) [[unlikely]]
+      quiet_fabric(routine);
+  }
+
+  void check_open(Routine routine) const;
+  void check_pe(Routine routine, int pe) const;
+
+private:
+  enum class Access { read, write };
+
+  // In mapped memory, or else at a place on the fabric.
+  struct Target {
+    std::byte *mapped;
+    fabric::Place place;
+  };
+
+  Target resolve(Routine routine, Argument argument, std::size_t bytes, int pe,
+                 Access access) const;
+  Target resolve_strided(Routine routine, Argument argument, const Strides &strides,
+                         std::ptrdiff_t stride, int pe, Access access) const;
+  void fence_fabric(Routine routine);
+  void quiet_fabric(Routine routine);
+
+  const memory::Bases *table_ = nullptr;
+  unsigned reach_ = 0;
+  bool all_mapped_ = false;
+
+  const Paths *paths_ = nullptr;
+  const char *why_closed_;
+  Members members_;
+  std::optional<fabric::Channel> channel_;
+};
+
+} // namespace weft::comm

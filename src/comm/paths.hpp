@@ -1,0 +1,29 @@
+#pragma once
+
+#include "fabric/fabric.hpp"
+#include "memory/host_memory.hpp"
+
+namespace weft::comm {
+
+// The ways from this PE to the others.
+struct Paths {
+  WorldPe me;
+  int job_size;
+  const memory::Segments &segments;
+  const memory::HostMemory &host;
+  fabric::Fabric *fabric; // Null when every PE is a neighbour.
+
+  // Null where the location is beyond the fabric.
+  std::byte *mapping_of(WorldPe pe, memory::Location location) const {
+    std::byte *base = host.bases()[number(pe)][location.segment];
+    return base ? base + location.offset : nullptr;
+  }
+
+  // False for the globals of a PE that runs a different executable.
+  bool reaches(WorldPe pe, memory::Location location) const {
+    return location.segment == memory::heap_segment || mapping_of(pe, location) ||
+           (fabric && fabric->has_our_globals(pe));
+  }
+};
+
+} // namespace weft::comm

@@ -1,0 +1,51 @@
+// The messages that collectives are made of.
+//
+// A message is matched by its sender and a tag that stands for the team or active set, so a team
+// has no shared state and costs nothing to make. Small and non-symmetric data travel in letters.
+// Of a large symmetric buffer only the location travels: the receiver reads it in place, in one
+// copy, and sends a receipt. Either way, a PE's buffers are touched only while it is in the call.
+#pragma once
+
+#include "base/error.hpp"
+#include "comm/correspondent.hpp"
+#include "comm/members.hpp"
+#include "comm/paths.hpp"
+#include "comm/transfer.hpp"
+#include "fabric/channel.hpp"
+
+namespace weft::comm {
+
+// One PE's part in one collective call.
+struct Conversation {
+  Routine routine;
+  Members members;
+  std::uint64_t tag; // Even. The odd one above it marks receipts.
+};
+
+class PostOffice {
+public:
+  explicit PostOffice(const Paths &paths);
+
+  // Does both halves at once, so a ring of PEs that all send first cannot deadlock.
+  void exchange(const Conversation &conversation, const Send &send, const Receive &receive);
+
+  // Lets PEs that wait for this one in a collective know that it will never come.
+  void announce_finalize();
+
+private:
+  class Exchange;
+
+  Correspondent &correspondent(WorldPe pe);
+  Correspondent &make_correspondent(WorldPe pe);
+  std::vector<Correspondent *> all_correspondents();
+
+  const Paths &paths_;
+  std::optional<fabric::Channel> channel_;
+
+  // Made on first use, so that memory grows with the peers in use.
+  std::vector<std::atomic<Correspondent *>> by_pe_;
+  std::mutex making_;
+  std::vector<std::unique_ptr<Correspondent>> made_;
+};
+
+} // namespace weft::comm

@@ -1,0 +1,35 @@
+// The two halves of a message between the members of a collective.
+#pragma once
+
+#include "base/types.hpp"
+
+namespace weft::comm {
+
+// An element-wise operator.
+struct Reduction {
+  // out[i] = left[i] op right[i]. `out` may be either of the others.
+  using Kernel = void (*)(void *out, const void *left, const void *right, std::size_t count);
+
+  Kernel kernel;
+  std::size_t element_size;
+
+  void operator()(MutableBytes out, const void *left, const void *right) const {
+    kernel(out.data(), left, right, out.size() / element_size);
+  }
+};
+
+// PEs are named by their rank in the group. A half with no PE is left out.
+inline constexpr int nobody = -1;
+
+struct Send {
+  int to = nobody;
+  Bytes data = {};
+};
+
+struct Receive {
+  int from = nobody;
+  MutableBytes into = {};
+  const Reduction *combine = nullptr; // If given, what arrives is combined with what is there.
+};
+
+} // namespace weft::comm

@@ -1,0 +1,57 @@
+// One open interface or card: its limits, its table of peers and its memory registrations.
+#pragma once
+
+#include "base/types.hpp"
+#include "fabric/protocol.hpp"
+#include "fabric/providers.hpp"
+
+#include <rdma/fi_atomic.h>
+#include <rdma/fi_domain.h>
+#include <rdma/fi_endpoint.h>
+
+namespace weft::fabric {
+
+using Registration = Handle<fid_mr>;
+
+class Domain {
+public:
+  Domain(Candidate candidate, const Settings &settings, int job_size);
+
+  const Candidate &choice() const { return choice_; }
+  fi_info &info() const { return *choice_.info; }
+  fid_fabric *fabric() const { return fabric_.get(); }
+  fid_domain *get() const { return domain_.get(); }
+  fid_av *addresses() const { return addresses_.get(); }
+  const ProtocolTable &protocols() const { return protocols_; }
+
+  // Whether the provider insists on one of the FI_MR_ modes.
+  bool demands(int mode) const { return info().domain_attr->mr_mode & mode; }
+
+  Registration register_memory(Bytes range, std::uint64_t access, fid_ep *endpoint) const;
+  fi_addr_t insert_address(Bytes name) const;
+
+  // Whether to use the provider's own form of an atomic.
+  bool is_native(const Atomic &atomic) const {
+    return native_[atomic.width / 8][static_cast<int>(atomic.op)];
+  }
+
+private:
+  void query_atomics();
+
+  Candidate choice_;
+  ProtocolTable protocols_;
+  Handle<fid_fabric> fabric_;
+  Handle<fid_domain> domain_;
+  Handle<fid_av> addresses_;
+  bool native_[2][atomic_op_count] = {};
+};
+
+constexpr fi_op fabric_op(AtomicOp op) {
+  constexpr fi_op ops[atomic_op_count] = {FI_ATOMIC_READ, FI_ATOMIC_WRITE, FI_CSWAP, FI_SUM,
+                                          FI_BAND,        FI_BOR,          FI_BXOR};
+  return ops[static_cast<int>(op)];
+}
+
+constexpr fi_datatype fabric_type(int width) { return width == 4 ? FI_UINT32 : FI_UINT64; }
+
+} // namespace weft::fabric

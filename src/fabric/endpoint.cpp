@@ -1,0 +1,229 @@
+#include "fabric/endpoint.hpp"
+
+#include <rdma/fi_cm.h>
+
+#include <mutex>
+#include <utility>
+
+namespace weft::fabric {
+
+using Kind = Operation::Kind;
+
+Endpoint::Endpoint(const Domain &domain, Events &events) : domain_(domain), events_(events) {
+  open_queue();
+  endpoint_ = open<fid_ep>("open an endpoint", [&](auto out) {
+    return fi_endpoint(domain.get(), &domain.info(), out, nullptr);
+  });
+  check(fi_ep_bind(get(), &domain.addresses()->fid, 0), "bind the address table");
+  check(fi_ep_bind(get(), &queue_->fid, FI_TRANSMIT | FI_RECV), "bind the completion queue");
+  check(fi_enable(get()), "enable the endpoint");
+
+  for (int i = 0; i < posted_receives; ++i) {
+    Operation &op = prepare(Kind::receive, {WorldPe{}, FI_ADDR_UNSPEC}, nullptr);
+    op.local = op.buffer;
+    if (!try_post(op))
+      backlog_.push_back(&op);
+  }
+}
+
+void Endpoint::open_queue() {
+  fi_cq_attr attributes{};
+  attributes.format = FI_CQ_FORMAT_MSG;
+  attributes.size = 4 * window;
+  attributes.wait_obj = FI_WAIT_FD;
+  fid_cq *queue = nullptr;
+  if (domain_.choice().traits.wakes &&
+      fi_cq_open(domain_.get(), &attributes, &queue, nullptr) == 0) {
+    queue_.reset(queue);
+    check(fi_control(&queue->fid, FI_GETWAIT, &wait_descriptor_), "get the wait descriptor");
+    return;
+  }
+  attributes.wait_obj = FI_WAIT_NONE;
+  queue_ = open<fid_cq>("open a completion queue", [&](auto out) {
+    return fi_cq_open(domain_.get(), &attributes, out, nullptr);
+  });
+}
+
+std::vector<std::byte> Endpoint::name() const {
+  std::vector<std::byte> name(512);
+  std::size_t size = name.size();
+  check(fi_getname(&get()->fid, name.data(), &size), "read the endpoint's address");
+  name.resize(size);
+  return name;
+}
+
+void Endpoint::write(const Remote &to, Bytes source, Protocol protocol, Pending &pending) {
+  Operation &op = prepare(Kind::write, to, &pending);
+  // With weaker completions, providers report a write before it has landed.
+  op.flags = FI_DELIVERY_COMPLETE | (protocol == Protocol::inject ? FI_INJECT : 0);
+  if (protocol == Protocol::inject || protocol == Protocol::bounce)
+    op.local = {op.buffer.begin(), std::ranges::copy(source, op.buffer.begin()).out};
+  else
+    use_callers_memory(op, source, FI_WRITE);
+  start(op);
+}
+
+void Endpoint::read(MutableBytes dest, const Remote &from, Pending &pending) {
+  Operation &op = prepare(Kind::read, from, &pending);
+  if (domain_.demands(FI_MR_LOCAL) && dest.size() <= bounce_size) { // Cheaper than registering.
+    op.local = std::span(op.buffer).first(dest.size());
+    op.result = dest.data();
+  } else {
+    use_callers_memory(op, dest, FI_READ);
+  }
+  start(op);
+}
+
+void Endpoint::atomic(const Remote &at, const Atomic &atomic, void *fetched, Pending &pending) {
+  Operation &op = prepare(Kind::atomic, at, &pending);
+  op.flags = FI_DELIVERY_COMPLETE;
+  op.atomic = atomic;
+  op.local = std::span(op.buffer).first(atomic.width);
+  op.result = fetched;
+  start(op);
+}
+
+void Endpoint::send(const Remote &to, std::initializer_list<Bytes> parts, Pending *delivered) {
+  Operation &op = prepare(Kind::send, to, delivered);
+  op.flags = delivered ? FI_DELIVERY_COMPLETE : FI_INJECT_COMPLETE;
+  std::byte *end = op.buffer.data();
+  for (const Bytes part : parts)
+    end = std::ranges::copy(part, end).out;
+  op.local = {op.buffer.data(), end};
+  start(op);
+}
+
+Operation &Endpoint::prepare(Kind kind, const Remote &remote, Pending *pending) {
+  const std::lock_guard guard(lock_);
+  if (spare_.empty()) {
+    // Not zeroed, so that a small operation touches one page of its buffer.
+    Operation &made = *operations_.emplace_back(std::make_unique_for_overwrite<Operation>());
+    if (domain_.demands(FI_MR_LOCAL) && endpoint_)
+      made.buffer_region =
+          domain_.register_memory(made.buffer, FI_READ | FI_WRITE | FI_SEND | FI_RECV, get());
+    spare_.push_back(&made);
+  }
+  Operation &op = *spare_.back();
+  spare_.pop_back();
+  op.kind = kind;
+  op.remote = remote;
+  op.flags = 0;
+  op.result = nullptr;
+  op.pending = pending;
+  return op;
+}
+
+void Endpoint::use_callers_memory(Operation &op, Bytes memory, std::uint64_t access) {
+  op.local = {const_cast<std::byte *>(memory.data()), memory.size()};
+  if (domain_.demands(FI_MR_LOCAL))
+    op.local_region = domain_.register_memory(memory, access, get());
+}
+
+void Endpoint::start(Operation &op) {
+  if (op.pending)
+    op.pending->add();
+  ++in_flight_;
+  {
+    const std::lock_guard guard(lock_);
+    if (!try_post(op))
+      backlog_.push_back(&op);
+  }
+  events_.on_start();
+}
+
+bool Endpoint::try_post(Operation &op) {
+  const ssize_t result = endpoint_ ? op.post(get()) : -FI_EAGAIN;
+  if (result < 0 && result != -FI_EAGAIN) {
+    failure_ = {op.kind == Kind::receive ? std::nullopt : std::optional(op.remote.pe),
+                library().strerror(static_cast<int>(-result))};
+    return true;
+  }
+  return result == 0;
+}
+
+void Endpoint::retry_backlog() {
+  // A peer that is stopped, or still connecting, must not hold up the others.
+  std::vector<fi_addr_t> busy;
+  std::erase_if(backlog_, [&](Operation *op) {
+    if (std::ranges::count(busy, op->remote.endpoint) > 0)
+      return false;
+    if (try_post(*op))
+      return true;
+    busy.push_back(op->remote.endpoint);
+    return false;
+  });
+}
+
+void Endpoint::finish(Operation &op) {
+  if (op.result)
+    std::memcpy(op.result, op.local.data(), op.local.size());
+  op.local_region.reset();
+  if (op.pending)
+    op.pending->complete();
+  spare_.push_back(&op);
+  --in_flight_;
+}
+
+// The operation is left unfinished: it may be reported twice, and the job is about to end.
+void Endpoint::read_failure() {
+  fi_cq_err_entry entry{};
+  if (fi_cq_readerr(queue_.get(), &entry, 0) != 1)
+    return;
+  failure_ = {std::nullopt, library().strerror(std::abs(entry.err))};
+  // Some providers leave their own context in the entry.
+  for (const auto &op : operations_)
+    if (op.get() == entry.op_context && op->kind != Kind::receive)
+      failure_->peer = op->remote.pe;
+}
+
+bool Endpoint::poll() {
+  std::array<fi_cq_msg_entry, 16> entries;
+  std::size_t arrivals = 0;
+
+  std::unique_lock guard(lock_, std::try_to_lock);
+  if (!guard || !endpoint_)
+    return false;
+  const ssize_t count = fi_cq_read(queue_.get(), entries.data(), entries.size());
+  if (count == -FI_EAVAIL)
+    read_failure();
+  for (const fi_cq_msg_entry &entry : std::span(entries).first(std::max<ssize_t>(count, 0))) {
+    if (auto &op = *static_cast<Operation *>(entry.op_context); op.kind == Kind::receive)
+      entries[arrivals++] = entry;
+    else
+      finish(op);
+  }
+  if (!backlog_.empty())
+    retry_backlog();
+  const auto failure = std::exchange(failure_, std::nullopt);
+  guard.unlock();
+
+  for (const fi_cq_msg_entry &entry : std::span(entries).first(arrivals)) {
+    auto &op = *static_cast<Operation *>(entry.op_context);
+    events_.on_message(op.local.first(entry.len));
+    const std::lock_guard again(lock_);
+    if (!try_post(op))
+      backlog_.push_back(&op);
+  }
+  if (failure)
+    events_.on_failure(failure->peer, failure->reason);
+  return count > 0;
+}
+
+bool Endpoint::may_sleep() {
+  const std::lock_guard guard(lock_);
+  fid *queue = &queue_->fid;
+  return fi_trywait(domain_.fabric(), &queue, 1) == FI_SUCCESS;
+}
+
+void Endpoint::close() {
+  const std::lock_guard guard(lock_);
+  // Memory that is bound to an endpoint must be released before it, and other memory after.
+  if (domain_.demands(FI_MR_ENDPOINT))
+    for (const auto &op : operations_) {
+      op->buffer_region.reset();
+      op->local_region.reset();
+    }
+  endpoint_.reset();
+}
+
+} // namespace weft::fabric

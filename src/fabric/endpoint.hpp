@@ -1,0 +1,88 @@
+// An endpoint and its completion queue. Any thread may call anything here.
+//
+// Starting an operation never blocks: one that the provider turns away joins a backlog, which
+// poll() retries. So a message handler may send, and nothing here assumes any order.
+#pragma once
+
+#include "fabric/operation.hpp"
+
+#include <vector>
+
+namespace weft::fabric {
+
+class Endpoint {
+public:
+  // The owner's side. All three are called with no lock held.
+  class Events {
+  public:
+    virtual void on_message(Bytes message) = 0;
+    virtual void on_failure(std::optional<WorldPe> peer, std::string_view reason) = 0;
+    virtual void on_start() = 0; // An operation has begun, so someone must poll.
+
+  protected:
+    ~Events() = default;
+  };
+
+  Endpoint(const Domain &domain, Events &events);
+  ~Endpoint() { close(); }
+
+  fid_ep *get() const { return endpoint_.get(); }
+  std::vector<std::byte> name() const;
+
+  // Writes and atomics complete once the target's memory has changed.
+  void write(const Remote &to, Bytes source, Protocol protocol, Pending &pending);
+  void read(MutableBytes dest, const Remote &from, Pending &pending);
+  void atomic(const Remote &at, const Atomic &atomic, void *fetched, Pending &pending);
+
+  // Copies the parts into one message. `delivered`, if given, completes on its arrival.
+  void send(const Remote &to, std::initializer_list<Bytes> parts, Pending *delivered);
+
+  // The program's threads wait for this before each operation, which bounds memory.
+  bool has_room() const { return in_flight_.load(std::memory_order_relaxed) < window; }
+  bool is_idle() const { return in_flight_ == 0; }
+
+  // Returns whether anything completed or arrived.
+  bool poll();
+
+  // A descriptor to sleep on, or -1. It may be used only after may_sleep() has said yes.
+  int wait_descriptor() const { return wait_descriptor_; }
+  bool may_sleep();
+
+  // From here on, operations are accepted but go nowhere.
+  void close();
+
+private:
+  static constexpr int window = 256;
+  static constexpr int posted_receives = 32;
+
+  struct Failure {
+    std::optional<WorldPe> peer;
+    std::string reason;
+  };
+
+  void open_queue();
+  Operation &prepare(Operation::Kind kind, const Remote &remote, Pending *pending);
+  void use_callers_memory(Operation &op, Bytes memory, std::uint64_t access);
+  void start(Operation &op);
+
+  // These need the lock.
+  bool try_post(Operation &op);
+  void retry_backlog();
+  void finish(Operation &op);
+  void read_failure();
+
+  const Domain &domain_;
+  Events &events_;
+  Handle<fid_cq> queue_;
+  Handle<fid_ep> endpoint_;
+  int wait_descriptor_ = -1;
+
+  SpinLock lock_;
+  std::vector<std::unique_ptr<Operation>> operations_;
+  std::vector<Operation *> spare_;
+  std::vector<Operation *> backlog_;
+  std::optional<Failure> failure_;
+  std::atomic<int> in_flight_ = 0;
+};
+
+} // namespace weft::fabric

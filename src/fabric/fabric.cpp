@@ -1,0 +1,107 @@
+#include "fabric/fabric.hpp"
+
+#include "base/signals.hpp"
+#include "base/text.hpp"
+#include "fabric/network.hpp"
+
+namespace weft::fabric {
+namespace {
+
+std::string describe_choice(const Candidate &choice) {
+  return fmt::format("{} on {}", choice.provider(), choice.domain());
+}
+
+std::string describe_protocols(const ProtocolTable &table) { return describe_rules(table.rules()); }
+
+} // namespace
+
+Fabric::Fabric(job::Job &job, const Settings &settings, const SegmentRanges &segments) {
+  const SignalsBlocked for_providers_threads;
+  std::vector<std::string> failures;
+  for (Candidate &candidate : find_candidates(settings, job.is_on_one_host())) {
+    const std::string name = describe_choice(candidate);
+    try {
+      network_ = std::make_unique<Network>(job, settings, std::move(candidate), segments);
+      return;
+    } catch (const Error &error) {
+      if (const auto failure = fmt::format("{}: {}", name, error.what());
+          std::ranges::count(failures, failure) == 0)
+        failures.push_back(failure);
+    }
+  }
+  throw Error("no libfabric provider works here:\n  {}", join(failures, "\n  "));
+}
+
+Fabric::~Fabric() = default;
+
+void Fabric::start() { network_->progress.start(); }
+
+void Fabric::subscribe(Topic topic, Handler handler) {
+  network_->handlers[static_cast<std::size_t>(topic)] = std::move(handler);
+}
+
+void Fabric::send(WorldPe to, Topic topic, Bytes head, Bytes body, Pending *delivered) {
+  network_->send(to, topic, head, body, delivered);
+}
+
+std::size_t Fabric::largest_message() const { return network_->largest_message(); }
+
+bool Fabric::poll() { return network_->poll(); }
+
+bool Fabric::has_our_globals(WorldPe pe) { return network_->directory.has_our_globals(pe); }
+
+bool Fabric::pins() const { return network_->directory.pins(); }
+
+std::size_t Fabric::registered_heap() const { return network_->directory.registered_heap(); }
+
+std::uint64_t Fabric::register_heap_to(std::size_t end) {
+  return network_->directory.register_heap_to(end);
+}
+
+void Fabric::add_heap_chunk(std::vector<std::uint64_t> keys) {
+  network_->directory.add_chunk(std::move(keys));
+}
+
+void Fabric::drop_heap_chunk() { network_->directory.drop_chunk(); }
+
+void Fabric::expect_departures(bool expected) { network_->departures_expected = expected; }
+
+void Fabric::close() {
+  expect_departures(true);
+  network_->progress.stop();
+  network_->directory.close();
+  network_->endpoint.close();
+}
+
+std::string Fabric::describe() const {
+  const Domain &domain = network_->domain;
+  return fmt::format("{}; {} atomics; {}", describe_choice(domain.choice()),
+                     domain.is_native({AtomicOp::add, 8}) ? "its own" : "software",
+                     describe_protocols(domain.protocols()));
+}
+
+std::string describe_providers(const Settings &settings) {
+  const std::uint32_t version = library().version();
+  std::string text = fmt::format("  libfabric {}.{}\n", FI_MAJOR(version), FI_MINOR(version));
+  for (const bool one_host : {false, true}) {
+    text += one_host ? "  Within one host:\n" : "  Between hosts:\n";
+    try {
+      std::vector<std::string> seen;
+      for (const Candidate &candidate : find_candidates(settings, one_host)) {
+        const std::string name = describe_choice(candidate);
+        if (std::ranges::count(seen, name) > 0)
+          continue;
+        seen.push_back(name);
+        const fi_info &info = *candidate.info;
+        text += fmt::format(
+            "    {}\n        {}\n", name,
+            describe_protocols({info.tx_attr->inject_size, info.ep_attr->max_msg_size}));
+      }
+    } catch (const Error &error) {
+      text += fmt::format("    none: {}\n", error.what());
+    }
+  }
+  return text;
+}
+
+} // namespace weft::fabric

@@ -1,0 +1,67 @@
+// The libfabric path as the layers above see it, free of libfabric's own types.
+#pragma once
+
+#include "base/settings.hpp"
+#include "base/waiting.hpp"
+#include "fabric/pending.hpp"
+#include "job/job.hpp"
+#include "memory/segments.hpp"
+
+#include <functional>
+#include <memory>
+
+namespace weft::fabric {
+
+// What a message is about, and so which handler gets it.
+enum class Topic : std::uint32_t { atomic_request, atomic_reply, post, global_exit };
+inline constexpr std::size_t topic_count = 4;
+
+// Runs on whichever thread is polling, perhaps on several at once. It may send, but must not wait.
+using Handler = std::function<void(WorldPe from, Bytes message)>;
+
+struct Network;
+
+class Fabric final : public Progress {
+public:
+  // Opens the best provider that works and registers the segments. Call before the job's exchange.
+  Fabric(job::Job &job, const Settings &settings,
+         const std::array<MutableBytes, memory::segment_count> &segments);
+  ~Fabric();
+
+  // Call after the exchange, and after every subscribe().
+  void start();
+  void subscribe(Topic topic, Handler handler);
+
+  // The caller bounds how many messages it has on their way. They may arrive in any order.
+  void send(WorldPe to, Topic topic, Bytes head, Bytes body = {}, Pending *delivered = nullptr);
+  std::size_t largest_message() const;
+
+  bool poll() override;
+
+  // Whether a PE runs an executable with the same layout of globals.
+  bool has_our_globals(WorldPe pe);
+
+  // See Directory.
+  bool pins() const;
+  std::size_t registered_heap() const;
+  std::uint64_t register_heap_to(std::size_t end);
+  void add_heap_chunk(std::vector<std::uint64_t> keys);
+  void drop_heap_chunk();
+
+  // While PEs may be exiting, a broken connection is no fault.
+  void expect_departures(bool expected);
+
+  // For the end of the process.
+  void close();
+
+  std::string describe() const;
+  Network &network() { return *network_; }
+
+private:
+  std::unique_ptr<Network> network_;
+};
+
+// The usable providers and domains, best first, and their protocol thresholds, as text.
+std::string describe_providers(const Settings &settings);
+
+} // namespace weft::fabric

@@ -1,0 +1,57 @@
+#include "fabric/library.hpp"
+
+#include <dlfcn.h>
+
+#include <cstdlib>
+#include <filesystem>
+
+namespace weft::fabric {
+namespace {
+
+// Providers read these as they load. A value that the user has set is kept.
+constexpr struct {
+  const char *name;
+  const char *value;
+} provider_defaults[] = {
+    // The psm libraries would otherwise take over SIGINT, SIGSEGV and others, and write files.
+    {"IPATH_NO_BACKTRACE", "1"},
+    // rxm posts this many 16 KiB buffers. Its own default costs 85 MB for each endpoint.
+    {"FI_OFI_RXM_MSG_RX_SIZE", "128"},
+    // In microseconds. A first message to a PE would otherwise wait 10 ms for its connection.
+    {"FI_OFI_RXM_CM_PROGRESS_INTERVAL", "500"},
+};
+
+Library load() {
+  for (const auto &[name, value] : provider_defaults)
+    setenv(name, value, 0);
+
+  const auto path = std::filesystem::path(WEFT_LIBFABRIC_DIRECTORY) / "libfabric.so.1";
+  void *handle = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
+  if (!handle)
+    throw Error("this job needs libfabric (package libfabric1): {}", dlerror());
+
+  // dlsym finds each function's newest version. That suits any headers, because libfabric only
+  // appends to its structures, and Weft lets it allocate them all.
+  Library loaded{};
+  const auto find = [&]<class Function>(Function &function, const char *name) {
+    function = reinterpret_cast<Function>(dlsym(handle, name));
+    if (!function)
+      throw Error("{} has no {}", path.string(), name);
+  };
+  find(loaded.version, "fi_version");
+  find(loaded.getinfo, "fi_getinfo");
+  find(loaded.dupinfo, "fi_dupinfo");
+  find(loaded.freeinfo, "fi_freeinfo");
+  find(loaded.open_fabric, "fi_fabric");
+  find(loaded.strerror, "fi_strerror");
+  return loaded;
+}
+
+} // namespace
+
+const Library &library() {
+  static const Library loaded = load();
+  return loaded;
+}
+
+} // namespace weft::fabric

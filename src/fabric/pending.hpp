@@ -1,0 +1,27 @@
+#pragma once
+
+#include "base/waiting.hpp"
+
+#include <atomic>
+
+namespace weft::fabric {
+
+// Counts operations that have begun and not yet completed.
+class Pending {
+public:
+  void add() { count_.fetch_add(1, std::memory_order_relaxed); }
+
+  // Release and acquire carry fetched data to the waiter. This is the completer's last access, so
+  // the count may live on the waiter's stack.
+  void complete() { count_.fetch_sub(1, std::memory_order_release); }
+  bool is_done() const { return count_.load(std::memory_order_acquire) == 0; }
+
+  void wait() const {
+    wait_until([&] { return is_done(); });
+  }
+
+private:
+  std::atomic<long> count_ = 0;
+};
+
+} // namespace weft::fabric

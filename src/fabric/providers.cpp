@@ -1,0 +1,130 @@
+#include "fabric/providers.hpp"
+
+#include "base/text.hpp"
+
+#include <netinet/in.h>
+
+#include <algorithm>
+#include <tuple>
+
+namespace weft::fabric {
+namespace {
+
+// Best first. A provider that is not here is used only when the settings name it.
+constexpr ProviderTraits known_providers[] = {
+    {.name = "cxi"},
+    {.name = "efa"},
+    {.name = "opx"},
+    {.name = "verbs;ofi_rxm", .cpu_atomics = true},
+    {.name = "psm3"},
+    {.name = "tcp;ofi_rxm", .uses_sockets = true, .cpu_atomics = true},
+    {.name = "tcp", .uses_sockets = true},
+    {.name = "net;ofi_rxm", .uses_sockets = true, .cpu_atomics = true},
+    {.name = "net", .uses_sockets = true},
+    {.name = "shm", .cpu_atomics = true, .wakes = false, .crosses_hosts = false},
+    {.name = "sockets", .uses_sockets = true, .cpu_atomics = true, .wakes = false},
+};
+
+// rxd loses atomic updates, crashes and hangs.
+bool is_broken(std::string_view provider) { return provider.ends_with(";ofi_rxd"); }
+
+Info query(std::uint64_t capabilities) {
+  const Info hints(library().dupinfo(nullptr));
+  hints->caps = capabilities;
+  hints->mode = FI_CONTEXT | FI_CONTEXT2;
+  hints->ep_attr->type = FI_EP_RDM;
+  hints->tx_attr->op_flags = FI_DELIVERY_COMPLETE;
+  hints->domain_attr->threading = FI_THREAD_SAFE;
+  hints->domain_attr->data_progress = FI_PROGRESS_MANUAL;
+  hints->domain_attr->resource_mgmt = FI_RM_ENABLED;
+  hints->domain_attr->mr_mode =
+      FI_MR_LOCAL | FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY | FI_MR_ENDPOINT;
+
+  const std::uint32_t version =
+      std::min<std::uint32_t>(library().version(), FI_VERSION(FI_MAJOR_VERSION, FI_MINOR_VERSION));
+  fi_info *list = nullptr;
+  if (const int result = library().getinfo(version, nullptr, nullptr, 0, hints.get(), &list);
+      result != -FI_ENODATA)
+    check(result, "list libfabric's providers");
+  return Info(list);
+}
+
+// Entries with atomics come first. Without them, the target applies each one.
+std::vector<Candidate> all_candidates() {
+  std::vector<Candidate> candidates;
+  for (const std::uint64_t wanted : {FI_MSG | FI_RMA | FI_ATOMIC, FI_MSG | FI_RMA}) {
+    const Info list = query(wanted);
+    for (const fi_info *info = list.get(); info; info = info->next) {
+      const auto *known =
+          std::ranges::find(known_providers, info->fabric_attr->prov_name, &ProviderTraits::name);
+      if (!is_broken(info->fabric_attr->prov_name))
+        candidates.push_back({Info(library().dupinfo(info)),
+                              known == std::end(known_providers) ? ProviderTraits{} : *known});
+    }
+  }
+  return candidates;
+}
+
+bool is_loopback(const fi_info &info) {
+  const auto *address = static_cast<const sockaddr *>(info.src_addr);
+  if (address && address->sa_family == AF_INET)
+    return ntohl(reinterpret_cast<const sockaddr_in *>(address)->sin_addr.s_addr) >> 24 == 127;
+  return address && address->sa_family == AF_INET6 &&
+         IN6_IS_ADDR_LOOPBACK(&reinterpret_cast<const sockaddr_in6 *>(address)->sin6_addr);
+}
+
+// The place of a name in a priority list. "tcp" stands for "tcp;ofi_rxm" too.
+std::size_t priority(const std::vector<std::string> &list, std::string_view name) {
+  const auto matches = [&](const std::string &item) {
+    return (lowercase(name) + ';').starts_with(lowercase(join(split(item, ';'), ";")) + ';');
+  };
+  return std::ranges::find_if(list, matches) - list.begin();
+}
+
+// Drops the candidates that a setting does not name, or explains why that leaves none.
+void keep_named(std::vector<Candidate> &candidates, const char *setting,
+                const std::vector<std::string> &list, std::string_view (Candidate::*name)() const) {
+  if (list.empty())
+    return;
+  std::vector<std::string> usable;
+  for (const Candidate &candidate : candidates)
+    if (std::ranges::count(usable, (candidate.*name)()) == 0)
+      usable.emplace_back((candidate.*name)());
+  std::erase_if(candidates, [&](const Candidate &candidate) {
+    return priority(list, (candidate.*name)()) == list.size();
+  });
+  if (candidates.empty())
+    throw Error("{} is \"{}\", but what Weft can use here is: {}", setting, join(list, ","),
+                usable.empty() ? "nothing" : join(usable, ", "));
+}
+
+} // namespace
+
+std::vector<Candidate> find_candidates(const Settings &settings, bool one_host) {
+  std::vector<Candidate> candidates = all_candidates();
+  std::erase_if(candidates, [&](const Candidate &candidate) {
+    return (!one_host && !candidate.traits.crosses_hosts) ||
+           (settings.ofi_providers.empty() && candidate.traits.name.empty());
+  });
+  keep_named(candidates, "SHMEM_OFI_PROVIDER", settings.ofi_providers, &Candidate::provider);
+  keep_named(candidates, "SHMEM_OFI_DOMAIN", settings.ofi_domains, &Candidate::domain);
+
+  // Unless told otherwise, a job on one host is not reachable from others.
+  if (settings.ofi_domains.empty())
+    std::erase_if(candidates, [&](const Candidate &candidate) {
+      return candidate.traits.uses_sockets && is_loopback(*candidate.info) != one_host;
+    });
+  if (candidates.empty())
+    throw Error("libfabric has no provider that can join this job's PEs{}; see oshinfo",
+                one_host ? " (is the loopback interface up?)" : "");
+
+  std::ranges::stable_sort(candidates, {}, [&](const Candidate &candidate) {
+    return std::tuple(
+        priority(settings.ofi_providers, candidate.provider()),
+        priority(settings.ofi_domains, candidate.domain()),
+        std::ranges::find(known_providers, candidate.traits.name, &ProviderTraits::name));
+  });
+  return candidates;
+}
+
+} // namespace weft::fabric

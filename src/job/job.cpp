@@ -1,0 +1,127 @@
+#include "job/job.hpp"
+
+#include "base/settings.hpp"
+#include "base/signals.hpp"
+#include "base/text.hpp"
+
+#include <pmix.h>
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+namespace weft::job {
+namespace {
+
+void check(pmix_status_t status, std::string_view action) {
+  if (status != PMIX_SUCCESS)
+    throw Error("cannot {} through PMIx: {}", action, PMIx_Error_string(status));
+}
+
+struct ReleaseValue {
+  void operator()(pmix_value_t *value) const { PMIX_VALUE_RELEASE(value); }
+};
+using Value = std::unique_ptr<pmix_value_t, ReleaseValue>;
+
+Value get(const std::string &job, pmix_rank_t rank, const char *key, pmix_data_type_t type) {
+  pmix_proc_t process{};
+  job.copy(process.nspace, PMIX_MAX_NSLEN);
+  process.rank = rank;
+  pmix_value_t *found = nullptr;
+  check(PMIx_Get(&process, key, nullptr, 0, &found), fmt::format("look up {}", key));
+  Value value(found);
+  if (value->type != type)
+    throw Error("the launcher gave {} as {}", key, PMIx_Data_type_string(value->type));
+  return value;
+}
+
+// Launchers that start many processes but offer them no PMIx. Each would run as a job of its own.
+constexpr struct {
+  const char *size_variable;
+  const char *name;
+  const char *cure;
+} foreign_launchers[] = {
+    {"SLURM_STEP_NUM_TASKS", "srun without PMIx", "use oshrun, or srun --mpi=pmix"},
+    {"PMI_SIZE", "a launcher without PMIx, such as MPICH's Hydra", "use oshrun"},
+    {"OMPI_COMM_WORLD_SIZE", "an mpirun without PMIx", "use oshrun"},
+};
+
+void refuse_foreign_launchers() {
+  for (const auto &launcher : foreign_launchers)
+    if (const auto text = environment_variable(launcher.size_variable))
+      if (parse_integer(*text).value_or(1) > 1)
+        throw Error("this program was started by {} ({}={}), which Weft cannot join; {}",
+                    launcher.name, launcher.size_variable, *text, launcher.cure);
+}
+
+} // namespace
+
+Job::Job() {
+  if (!environment_variable("PMIX_NAMESPACE")) {
+    refuse_foreign_launchers();
+    return;
+  }
+
+  pmix_proc_t self{};
+  {
+    const SignalsBlocked for_its_thread;
+    check(PMIx_Init(&self, nullptr, 0), "reach the launcher");
+  }
+  connected_ = true;
+  name_ = self.nspace;
+  me_ = WorldPe(self.rank);
+  size_ = static_cast<int>(get(name_, PMIX_RANK_WILDCARD, PMIX_JOB_SIZE, PMIX_UINT32)->data.uint32);
+
+  // The list of local peers is the one description of the hosts that every launcher gets right.
+  const Value peers = get(name_, PMIX_RANK_WILDCARD, PMIX_LOCAL_PEERS, PMIX_STRING);
+  host_pes_.clear();
+  for (const std::string &rank : split(peers->data.string, ','))
+    host_pes_.push_back(WorldPe(std::stoi(rank)));
+  std::ranges::sort(host_pes_);
+}
+
+void Job::publish(const char *key, Bytes value) {
+  if (size_ == 1)
+    return;
+  pmix_value_t entry{};
+  entry.type = PMIX_BYTE_OBJECT;
+  entry.data.bo.bytes = const_cast<char *>(reinterpret_cast<const char *>(value.data()));
+  entry.data.bo.size = value.size();
+  check(PMIx_Put(PMIX_GLOBAL, key, &entry), fmt::format("publish {}", key));
+}
+
+void Job::exchange() {
+  if (size_ == 1)
+    return;
+  check(PMIx_Commit(), "publish this PE's addresses");
+  fence(true);
+}
+
+std::vector<std::byte> Job::lookup_bytes(WorldPe pe, const char *key) const {
+  const Value value = get(name_, number(pe), key, PMIX_BYTE_OBJECT);
+  const auto *bytes = reinterpret_cast<const std::byte *>(value->data.bo.bytes);
+  return {bytes, bytes + value->data.bo.size};
+}
+
+void Job::synchronise() {
+  if (size_ > 1)
+    fence(false);
+}
+
+void Job::fence(bool collect) {
+  pmix_info_t option{};
+  PMIx_Info_load(&option, PMIX_COLLECT_DATA, &collect, PMIX_BOOL);
+  check(PMIx_Fence(nullptr, 0, &option, 1), "meet the other PEs");
+}
+
+void Job::abort(int status) {
+  if (connected_)
+    PMIx_Abort(status, "shmem_global_exit was called", nullptr, 0);
+}
+
+void Job::disconnect() {
+  if (std::exchange(connected_, false))
+    PMIx_Finalize(nullptr, 0);
+}
+
+} // namespace weft::job

@@ -1,0 +1,22 @@
+#include "job/oshrun_link.hpp"
+
+#include "base/abstract_socket.hpp"
+#include "base/descriptor.hpp"
+#include "base/settings.hpp"
+
+#include <cerrno>
+
+namespace weft::job {
+
+bool notify_oshrun(LauncherNotice::Event event, WorldPe me, int status) {
+  const auto name = environment_variable(launcher_socket_variable);
+  if (!name)
+    return false;
+  const AbstractAddress address(*name);
+  const Descriptor sender(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+  const LauncherNotice notice{event, number(me), status};
+  return TEMP_FAILURE_RETRY(sendto(sender.get(), &notice, sizeof notice, MSG_NOSIGNAL,
+                                   address.get(), address.size())) > 0;
+}
+
+} // namespace weft::job

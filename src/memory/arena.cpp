@@ -1,0 +1,96 @@
+#include "memory/arena.hpp"
+
+#include "base/error.hpp"
+
+#include <jemalloc/jemalloc.h>
+
+#include <cstring>
+
+// The build leaves these as the private copy's only symbols, so the program's malloc stays its own.
+extern "C" {
+void *weft_mallocx(std::size_t size, int flags);
+std::size_t weft_xallocx(void *block, std::size_t size, std::size_t extra, int flags);
+void weft_dallocx(void *block, int flags);
+int weft_mallctl(const char *name, void *old, std::size_t *old_size, void *value, std::size_t size);
+
+// The copy reads its options through these, and so finds none: MALLOC_CONF and /etc/malloc.conf
+// are meant for the program's allocator, and options such as junk would write to the heap.
+char *weft_secure_getenv(const char *) { return nullptr; }
+ssize_t weft_readlink(const char *, char *, std::size_t) { return -1; }
+}
+
+namespace weft::memory {
+namespace {
+
+void control(const std::string &name, void *result, std::size_t result_size, void *value,
+             std::size_t value_size) {
+  if (const int error =
+          weft_mallctl(name.c_str(), result, result ? &result_size : nullptr, value, value_size))
+    throw Error("jemalloc refused {}: {} (Weft needs 5.3 or later)", name, std::strerror(error));
+}
+
+} // namespace
+
+// Gives the range to jemalloc once, as one extent. Growing piece by piece fragments it badly.
+struct Arena::Source : extent_hooks_t {
+  explicit Source(MutableBytes range) : extent_hooks_t{}, range(range) {
+    alloc = give;
+    // False is success. The hooks left null decline to release or purge anything.
+    split = [](extent_hooks_t *, void *, size_t, size_t, size_t, bool, unsigned) { return false; };
+    merge = [](extent_hooks_t *, void *, size_t, void *, size_t, bool, unsigned) { return false; };
+  }
+
+  static void *give(extent_hooks_t *hooks, void *at, size_t size, size_t, bool *, bool *committed,
+                    unsigned) {
+    auto &self = *static_cast<Source *>(hooks);
+    if (self.given || at || size > self.range.size())
+      return nullptr;
+    self.given = *committed = true;
+    return self.range.data();
+  }
+
+  MutableBytes range;
+  bool given = false;
+};
+
+Arena::Arena(MutableBytes range) : source_(std::make_unique<Source>(range)) {
+  struct {
+    extent_hooks_t *hooks;
+    bool metadata_in_range;
+  } configuration{source_.get(), false};
+  control("experimental.arenas_create_ext", &index_, sizeof index_, &configuration,
+          sizeof configuration);
+  // A thread's cache could hand out blocks of another arena.
+  flags_ = MALLOCX_ARENA(index_) | MALLOCX_TCACHE_NONE;
+
+  // Freed extents must join their neighbours at once, or a freed heap cannot be refilled.
+  ssize_t no_delay = 0;
+  for (const char *stage : {"dirty", "muzzy"})
+    control(fmt::format("arena.{}.{}_decay_ms", index_, stage), nullptr, 0, &no_delay,
+            sizeof no_delay);
+
+  // jemalloc rounds a request up to a size class, so look for the largest that fits.
+  for (std::size_t size = range.size(); size > 0 && !source_->given; size = size / 16 * 15)
+    if (void *seed = weft_mallocx(size, flags_))
+      weft_dallocx(seed, flags_);
+}
+
+Arena::~Arena() {
+  weft_mallctl(fmt::format("arena.{}.destroy", index_).c_str(), nullptr, nullptr, nullptr, 0);
+}
+
+std::optional<std::size_t> Arena::allocate(std::size_t size, std::size_t alignment) {
+  if (void *block = weft_mallocx(size, flags_ | MALLOCX_ALIGN(alignment)))
+    return static_cast<std::byte *>(block) - source_->range.data();
+  return std::nullopt;
+}
+
+bool Arena::resize_in_place(std::size_t offset, std::size_t size) {
+  const std::size_t usable = weft_xallocx(&source_->range[offset], size, 0, flags_);
+  // A block that could not shrink is better moved: the spare room would count against nobody.
+  return usable >= size && usable <= 2 * size + cache_line;
+}
+
+void Arena::free(std::size_t offset) { weft_dallocx(&source_->range[offset], flags_); }
+
+} // namespace weft::memory

@@ -1,0 +1,58 @@
+#include "memory/executable.hpp"
+
+#include "memory/segments.hpp"
+
+#include <link.h>
+
+#include <algorithm>
+
+namespace weft::memory {
+namespace {
+
+int read_program_headers(dl_phdr_info *program, std::size_t, void *result) {
+  auto &[writable, constant] = *static_cast<Executable *>(result);
+  const std::span headers(program->dlpi_phdr, program->dlpi_phnum);
+  const auto range_of = [&](const ElfW(Phdr) & header) {
+    return MutableBytes(reinterpret_cast<std::byte *>(program->dlpi_addr + header.p_vaddr),
+                        header.p_memsz);
+  };
+  // The loader makes this start of a writable range read-only once it has relocated it.
+  const auto relro = std::ranges::find(headers, PT_GNU_RELRO, &ElfW(Phdr)::p_type);
+
+  for (const ElfW(Phdr) & header : headers) {
+    if (header.p_type != PT_LOAD)
+      continue;
+    std::size_t fixed = header.p_flags & PF_W ? 0 : header.p_memsz;
+    if (relro != headers.end() && relro->p_vaddr - header.p_vaddr < header.p_memsz)
+      fixed = std::min(relro->p_vaddr + relro->p_memsz - header.p_vaddr, header.p_memsz);
+
+    if (fixed > 0)
+      constant.emplace_back(range_of(header).first(fixed));
+    if (fixed < header.p_memsz && writable.size() < segment_count - globals_segment)
+      writable.push_back({range_of(header).subspan(fixed),
+                          header.p_filesz - std::min<std::size_t>(fixed, header.p_filesz)});
+  }
+  return 1; // The executable comes first. Variables of shared libraries are not symmetric.
+}
+
+} // namespace
+
+bool Executable::holds_constant(const void *address, std::size_t bytes) const {
+  return std::ranges::any_of(constant, [&](Bytes range) {
+    const std::size_t offset =
+        reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(range.data());
+    return offset < range.size() && bytes <= range.size() - offset;
+  });
+}
+
+const Executable &executable() {
+  // Never destroyed: exit handlers may still communicate.
+  static const Executable *const found = [] {
+    auto *result = new Executable;
+    dl_iterate_phdr(read_program_headers, result);
+    return result;
+  }();
+  return *found;
+}
+
+} // namespace weft::memory

@@ -1,0 +1,25 @@
+// Where the program's global variables are.
+#pragma once
+
+#include "base/types.hpp"
+
+#include <vector>
+
+namespace weft::memory {
+
+struct WritableRange {
+  MutableBytes bytes;
+  std::size_t from_file; // So many are initialised data; the rest began as zero pages.
+};
+
+struct Executable {
+  std::vector<WritableRange> writable;
+  std::vector<Bytes> constant;
+
+  // Constants are equal on every PE, so each PE can read its own in place of another's.
+  bool holds_constant(const void *address, std::size_t bytes) const;
+};
+
+const Executable &executable();
+
+} // namespace weft::memory

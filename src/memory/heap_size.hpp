@@ -1,0 +1,29 @@
+// How large a heap to offer, and how much address space to reserve for it.
+#pragma once
+
+#include "base/types.hpp"
+
+#include <functional>
+#include <optional>
+
+namespace weft::memory {
+
+inline constexpr std::size_t heap_alignment = 1_GiB;
+inline constexpr std::size_t huge_page = 2_MiB;
+
+struct HeapSize {
+  std::size_t capacity; // What the program may allocate in total.
+  std::size_t reserved; // The range that its blocks are placed in.
+};
+
+// Whether a range of this size can be reserved for every heap that the PE maps.
+using FitTest = std::function<bool(std::size_t reserved)>;
+
+// Throws if a size that the user asked for does not fit. The default shrinks to fit.
+HeapSize choose_heap_size(std::optional<std::size_t> requested, std::size_t memory_share,
+                          const FitTest &fits);
+
+// The real test. It tries the mappings, so it sees ulimit -v, valgrind and sanitizers alike.
+FitTest address_space_test(std::size_t heaps_mapped, std::size_t file_room);
+
+} // namespace weft::memory

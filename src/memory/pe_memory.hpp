@@ -1,0 +1,58 @@
+// One PE's shared file, as that PE or a neighbour maps it:
+//
+//   | header | globals | mailboxes | heap ... |
+#pragma once
+
+#include "memory/globals.hpp"
+#include "memory/heap_size.hpp"
+#include "memory/mapping.hpp"
+
+#include <atomic>
+
+namespace weft::memory {
+
+// Written once by its owner, before any neighbour has the file.
+struct Layout {
+  GlobalsLayout globals;
+  std::size_t mailbox_offset;
+  std::size_t heap_offset;
+  HeapSize heap;
+};
+
+// What neighbours tell each other about ending.
+struct LifeSigns {
+  std::atomic<std::uint32_t> finalizes_begun;
+  std::atomic<std::uint32_t> exit_stage;
+};
+
+class PeMemory {
+public:
+  PeMemory() = default;
+
+  // Lays out and maps this PE's own file.
+  static PeMemory create(std::size_t mailbox_size, HeapSize heap);
+  static PeMemory of_neighbour(int fd);
+
+  const Layout &layout() const { return header().layout; }
+  LifeSigns &life_signs() const { return header().life_signs; }
+  std::byte *mailboxes() const { return mapping_.data() + layout().mailbox_offset; }
+  MutableBytes heap() const {
+    return {mapping_.data() + layout().heap_offset, layout().heap.reserved};
+  }
+
+  // A neighbour's globals count only if they are in its file and are laid out as ours are.
+  Bases bases() const;
+
+private:
+  struct Header {
+    Layout layout;
+    alignas(cache_line) LifeSigns life_signs;
+  };
+
+  PeMemory(int fd, const Layout &layout, std::size_t alignment);
+  Header &header() const { return *reinterpret_cast<Header *>(mapping_.data()); }
+
+  Mapping mapping_;
+};
+
+} // namespace weft::memory

@@ -1,0 +1,36 @@
+// Copies between mapped memory.
+#pragma once
+
+#include "base/types.hpp"
+
+#include <atomic>
+#include <cstring>
+
+namespace weft::node {
+
+// A word is written exactly once. memmove may store it twice, and the second store could undo
+// what a PE that had seen the first wrote back.
+inline void copy(void *dest, const void *source, std::size_t bytes) {
+  if (bytes == 8)
+    std::memmove(dest, source, 8);
+  else if (bytes == 4)
+    std::memmove(dest, source, 4);
+  else if (bytes == 2)
+    std::memmove(dest, source, 2);
+  else if (bytes == 1)
+    std::memmove(dest, source, 1);
+  else
+    std::memmove(dest, source, bytes);
+}
+
+inline void copy(void *dest, Bytes source) {
+  if (!source.empty() && dest != source.data())
+    copy(dest, source.data(), source.size());
+}
+
+// A get that reads a flag is complete before a later get reads the data. On x86 this costs nothing.
+inline void order_later_loads() { std::atomic_thread_fence(std::memory_order_acquire); }
+
+void copy_strided(std::byte *dest, const std::byte *source, const Strides &strides);
+
+} // namespace weft::node

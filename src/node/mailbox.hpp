@@ -1,0 +1,93 @@
+// A queue of short messages from one PE to a neighbour, in the receiver's memory.
+#pragma once
+
+#include "base/types.hpp"
+
+#include <array>
+#include <atomic>
+#include <optional>
+
+namespace weft::node {
+
+struct Letter {
+  static constexpr std::size_t largest_body = 8_KiB;
+
+  std::uint64_t tag;
+  std::uint16_t kind;
+  Bytes body;
+};
+
+// All zero is an empty mailbox, so one that is never used costs no memory.
+struct alignas(4_KiB) Mailbox {
+  static constexpr std::uint32_t slot_count = 32;
+  static constexpr std::uint32_t buffer_count = 8;
+
+  // A small body rides in the cache line that announces it.
+  struct alignas(cache_line) Slot {
+    std::atomic<std::uint32_t> stamp; // The letter's number, plus one.
+    std::uint16_t kind;
+    std::uint16_t size;
+    std::uint64_t tag;
+    std::array<std::byte, 48> body;
+  };
+
+  std::byte *body_of(std::uint32_t letter, std::size_t size) {
+    return size <= sizeof(Slot::body) ? slots[letter % slot_count].body.data()
+                                      : buffers[letter % buffer_count].data();
+  }
+
+  std::array<Slot, slot_count> slots;
+  alignas(2 * cache_line) std::atomic<std::uint32_t> taken; // Read only when the box seems full.
+  alignas(4_KiB) std::array<std::array<std::byte, Letter::largest_body>, buffer_count> buffers;
+};
+
+// The acquire and release pairs below hand each slot to the receiver and back.
+class MailboxWriter {
+public:
+  explicit MailboxWriter(Mailbox &box) : box_(box) {}
+
+  bool try_send(const Letter &letter) {
+    const std::size_t size = letter.body.size();
+    const std::uint32_t room =
+        size <= sizeof(Mailbox::Slot::body) ? Mailbox::slot_count : Mailbox::buffer_count;
+    if (sent_ - known_taken_ >= room) {
+      known_taken_ = box_.taken.load(std::memory_order_acquire);
+      if (sent_ - known_taken_ >= room)
+        return false;
+    }
+    Mailbox::Slot &slot = box_.slots[sent_ % Mailbox::slot_count];
+    if (size > 0)
+      std::memcpy(box_.body_of(sent_, size), letter.body.data(), size);
+    slot.kind = letter.kind;
+    slot.size = size;
+    slot.tag = letter.tag;
+    slot.stamp.store(++sent_, std::memory_order_release);
+    return true;
+  }
+
+private:
+  Mailbox &box_;
+  std::uint32_t sent_ = 0;
+  std::uint32_t known_taken_ = 0;
+};
+
+class MailboxReader {
+public:
+  explicit MailboxReader(Mailbox &box) : box_(box) {}
+
+  // The oldest letter, which stays valid until pop().
+  std::optional<Letter> peek() const {
+    const Mailbox::Slot &slot = box_.slots[taken_ % Mailbox::slot_count];
+    if (slot.stamp.load(std::memory_order_acquire) != taken_ + 1)
+      return std::nullopt;
+    return Letter{slot.tag, slot.kind, {box_.body_of(taken_, slot.size), slot.size}};
+  }
+
+  void pop() { box_.taken.store(++taken_, std::memory_order_release); }
+
+private:
+  Mailbox &box_;
+  std::uint32_t taken_ = 0;
+};
+
+} // namespace weft::node

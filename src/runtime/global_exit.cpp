@@ -1,0 +1,128 @@
+#include "runtime/global_exit.hpp"
+
+#include "base/signals.hpp"
+#include "job/oshrun_link.hpp"
+
+#include <linux/futex.h>
+#include <sys/syscall.h>
+
+#include <thread>
+
+namespace weft::runtime {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A PE's stage lies in memory that its neighbours map. `done` also marks a leader: it needs no
+// asking, and nobody need wait for it.
+enum Stage : std::uint32_t { running, asked, done };
+enum class Message : std::uint8_t { request, answer };
+
+constexpr auto patience = 1200ms;
+
+// Not std::atomic's wait and notify, which work only within a process.
+void futex(std::atomic<std::uint32_t> &word, int operation, std::uint32_t value) {
+  syscall(SYS_futex, &word, operation, value, nullptr, nullptr, 0);
+}
+
+bool leave_running(std::atomic<std::uint32_t> &stage, Stage next) {
+  std::uint32_t expected = running;
+  return stage.compare_exchange_strong(expected, next);
+}
+
+void ask(std::atomic<std::uint32_t> &stage) {
+  if (leave_running(stage, asked))
+    futex(stage, FUTEX_WAKE, 1);
+}
+
+} // namespace
+
+GlobalExit::GlobalExit(Wiring &wiring)
+    : wiring_(wiring), stage_(wiring.host.own().life_signs().exit_stage) {
+  if (wiring.fabric)
+    wiring.fabric->subscribe(fabric::Topic::global_exit,
+                             [this](WorldPe from, Bytes message) { on_message(from, message); });
+  const SignalsBlocked for_the_thread;
+  std::thread thread([this] { follow_when_asked(); });
+  pthread_setname_np(thread.native_handle(), "weft-control");
+  thread.detach();
+}
+
+bool GlobalExit::has_begun() const { return stage_ != running; }
+
+void GlobalExit::lead(int status) {
+  const bool under_oshrun =
+      job::notify_oshrun(LauncherNotice::Event::global_exit, wiring_.paths.me, status);
+  if (!leave_running(stage_, done))
+    for (;;) // Some other thread is ending this PE.
+      pause();
+
+  if (!end_the_others() && !under_oshrun) {
+    flush_output();
+    wiring_.job.abort(status);
+  }
+  // An exit handler that calls a collective would wait for PEs that are gone.
+  static int final_status = status;
+  abandon_long_waits([] {
+    flush_output();
+    _exit(final_status);
+  });
+  std::exit(status);
+}
+
+// Returns whether all have flushed their output.
+bool GlobalExit::end_the_others() {
+  const auto &neighbours = wiring_.host.memories();
+  if (wiring_.fabric)
+    wiring_.fabric->expect_departures(true);
+  for (const memory::PeMemory &neighbour : neighbours)
+    ask(neighbour.life_signs().exit_stage);
+  for (int pe = 0; pe < wiring_.job.size(); ++pe)
+    if (!wiring_.host.index_of(WorldPe(pe)))
+      wiring_.fabric->send(WorldPe(pe), fabric::Topic::global_exit, bytes_of(Message::request));
+
+  return wait_at_most(patience, [&] {
+    return answers_ + std::ranges::count_if(neighbours,
+                                            [](const memory::PeMemory &neighbour) {
+                                              return neighbour.life_signs().exit_stage == done;
+                                            }) ==
+           wiring_.job.size();
+  });
+}
+
+void GlobalExit::on_message(WorldPe from, Bytes message) {
+  if (take<Message>(message) == Message::answer) {
+    ++answers_;
+    return;
+  }
+  wiring_.fabric->expect_departures(true);
+  int nobody = no_leader;
+  if (stage_ == running && remote_leader_.compare_exchange_strong(nobody, number(from)))
+    ask(stage_);
+  else
+    answer(from, nullptr);
+}
+
+void GlobalExit::answer(WorldPe leader, fabric::Pending *delivered) {
+  wiring_.fabric->send(leader, fabric::Topic::global_exit, bytes_of(Message::answer), {},
+                       delivered);
+}
+
+void GlobalExit::follow_when_asked() {
+  for (std::uint32_t stage = 0; (stage = stage_) != asked;)
+    futex(stage_, FUTEX_WAIT, stage);
+
+  exit_within(1s, 0);
+  if (wiring_.fabric)
+    wiring_.fabric->expect_departures(true);
+  flush_output();
+  wiring_.job.disconnect();
+  stage_ = done;
+  if (fabric::Pending delivered; remote_leader_ != no_leader) {
+    answer(WorldPe(remote_leader_.load()), &delivered);
+    wait_at_most(200ms, [&] { return delivered.is_done(); });
+  }
+  _exit(0);
+}
+
+} // namespace weft::runtime

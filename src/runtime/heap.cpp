@@ -1,0 +1,154 @@
+#include "runtime/heap.hpp"
+
+#include "base/text.hpp"
+#include "collectives/collectives.hpp"
+
+#include <bit>
+
+namespace weft::runtime {
+namespace {
+
+constexpr const char *cannot_register =
+    "some PE cannot register the memory with libfabric (see ulimit -l)";
+
+memory::HeapSize least_over_job(Call &world, memory::HeapSize own) {
+  return collectives::agree(world, own, [](memory::HeapSize left, memory::HeapSize right) {
+    return memory::HeapSize{std::min(left.capacity, right.capacity),
+                            std::min(left.reserved, right.reserved)};
+  });
+}
+
+} // namespace
+
+Heap::Heap(Call &&world, const comm::Paths &paths, memory::Segment &segment)
+    : decides_(world.rank() == 0), size_(least_over_job(world, paths.host.own().layout().heap)),
+      pages_(paths, segment, size_.reserved) {}
+
+void *Heap::allocate(Call &&world, std::size_t size, std::size_t alignment, Fill fill) {
+  const bool fits = size <= capacity() - used_ && alignment <= memory::heap_alignment;
+  const Offset offset = agree_on(world, {size, derive_tag(static_cast<int>(fill), alignment)},
+                                 decides_ && fits ? place(size, alignment) : std::nullopt);
+  if (alignment > memory::heap_alignment)
+    return refuse(world.routine(), size, "no alignment above 1 GiB can be had");
+  if (!offset)
+    return refuse(world.routine(), size, why_full(size));
+
+  const std::size_t stale = fill == Fill::zero ? pages_.used_before(*offset, size) : 0;
+  if (!pages_.cover(world, *offset + size)) {
+    if (decides_)
+      arena_->free(*offset);
+    return refuse(world.routine(), size, cannot_register);
+  }
+  record(*offset, size);
+  if (stale > 0) {
+    pages_.zero(*offset, stale);
+    collectives::barrier(world); // Or a slow PE's zeroing could erase a fast PE's put.
+  }
+  return pages_.at(*offset);
+}
+
+void *Heap::reallocate(Call &&world, void *block, std::size_t size) {
+  const std::size_t from = offset_of_block(world.routine(), block);
+  const std::size_t old_size = blocks_[from];
+  Offset decision;
+  if (decides_ && size <= capacity() - used_ + old_size)
+    decision = arena_->resize_in_place(from, size) ? from : place(size, 1);
+  const Offset to = agree_on(world, {size, from + 1}, decision);
+  if (!to)
+    return refuse(world.routine(), size, why_full(size - std::min(size, old_size)));
+
+  if (!pages_.cover(world, *to + size)) {
+    if (decides_ && to != from)
+      arena_->free(*to);
+    return refuse(world.routine(), size, cannot_register);
+  }
+  record(*to, size);
+  if (to != from) {
+    std::memcpy(pages_.at(*to), block, std::min(size, old_size));
+    release(from);
+    collectives::barrier(world); // Or a slow PE's copy could erase a fast PE's put.
+  } else if (size < old_size) {
+    pages_.discard(from + size, old_size - size);
+  }
+  return pages_.at(*to);
+}
+
+void Heap::free(Call &&world, void *block) {
+  const std::size_t offset = offset_of_block(world.routine(), block);
+  agree_on(world, {0, offset + 1}, std::nullopt);
+  release(offset);
+}
+
+void Heap::clear() {
+  while (!blocks_.empty())
+    release(blocks_.begin()->first);
+}
+
+// Blocks are whole cache lines, so that a flag in one does not slow the data in another.
+Heap::Offset Heap::place(std::size_t size, std::size_t alignment) {
+  if (!arena_)
+    arena_.emplace(MutableBytes(pages_.at(0), size_.reserved));
+  return arena_->allocate(size, std::bit_ceil(std::max(alignment, cache_line)));
+}
+
+Heap::Offset Heap::agree_on(Call &world, Request request, Offset decision) {
+  struct Tally {
+    Request least;
+    Request most;
+    std::size_t offset;
+  };
+  const auto [least, most, offset] = collectives::agree(
+      world, Tally{request, request, decision.value_or(any_size)}, [](Tally a, Tally b) {
+        return Tally{
+            {std::min(a.least.size, b.least.size), std::min(a.least.detail, b.least.detail)},
+            {std::max(a.most.size, b.most.size), std::max(a.most.detail, b.most.detail)},
+            std::min(a.offset, b.offset)};
+      });
+  if (least.detail != most.detail)
+    fail(world.routine(), "the PEs differ in routine, block or alignment; all must make the same "
+                          "allocation calls in the same order");
+  if (least.size != most.size)
+    fail(world.routine(),
+         "the size must be the same on every PE, but it is {} here, and from {} to {} over the job",
+         request.size, least.size, most.size);
+  return offset == any_size ? Offset() : offset;
+}
+
+std::size_t Heap::offset_of_block(Routine routine, void *block) const {
+  const std::size_t offset = pages_.offset_of(block);
+  if (blocks_.contains(offset)) [[likely]]
+    return offset;
+  if (offset >= size_.reserved)
+    fail(routine, "{} is not in the symmetric heap; it must come from shmem_malloc", block);
+  for (const auto &[start, size] : blocks_)
+    if (offset - start < size)
+      fail(routine, "{} is not the start of a block, but {} bytes into one", block, offset - start);
+  fail(routine, "{} is not an allocated block; was it freed already?", block);
+}
+
+void Heap::record(std::size_t offset, std::size_t size) {
+  used_ += size - std::exchange(blocks_[offset], size);
+}
+
+void Heap::release(std::size_t offset) {
+  const std::size_t size = blocks_.extract(offset).mapped();
+  used_ -= size;
+  pages_.discard(offset, size);
+  if (decides_)
+    arena_->free(offset);
+}
+
+// Programs probe for the largest block that they can get, so this speaks only once.
+void *Heap::refuse(Routine routine, std::size_t size, std::string_view reason) {
+  if (decides_ && !std::exchange(has_refused_, true))
+    report(routine, fmt::format("returning NULL for {}: {}", format_size(size), reason));
+  return nullptr;
+}
+
+std::string Heap::why_full(std::size_t size) const {
+  return fmt::format("the symmetric heap {} ({} of {} in use); raise SHMEM_SYMMETRIC_SIZE",
+                     size > capacity() - used_ ? "is too full" : "has no gap so large",
+                     format_size(used_), format_size(capacity()));
+}
+
+} // namespace weft::runtime

@@ -1,0 +1,56 @@
+// Collective allocation.
+//
+// PE 0 places each block, and tells the others in the barrier that allocation needs anyway. The
+// same exchange checks that all asked for the same thing. Every PE keeps the same accounts, so all
+// know without asking whether the heap is full, and whether a second exchange must follow.
+#pragma once
+
+#include "memory/arena.hpp"
+#include "runtime/heap_pages.hpp"
+
+#include <unordered_map>
+
+namespace weft::runtime {
+
+class Heap {
+public:
+  enum class Fill { anything, zero };
+
+  // Collective, as all that takes a Call is. Each is a barrier, but completes no operations.
+  Heap(Call &&world, const comm::Paths &paths, memory::Segment &segment);
+
+  void *allocate(Call &&world, std::size_t size, std::size_t alignment, Fill fill);
+  void *reallocate(Call &&world, void *block, std::size_t size);
+  void free(Call &&world, void *block);
+
+  // Frees every block, at the last finalize.
+  void clear();
+
+  std::size_t capacity() const { return size_.capacity; }
+
+private:
+  using Offset = std::optional<std::size_t>;
+
+  struct Request {
+    std::size_t size;
+    std::uint64_t detail; // The other arguments, which must be equal too.
+  };
+
+  Offset place(std::size_t size, std::size_t alignment);
+  Offset agree_on(Call &world, Request request, Offset decision);
+  std::size_t offset_of_block(Routine routine, void *block) const;
+  void record(std::size_t offset, std::size_t size);
+  void release(std::size_t offset);
+  void *refuse(Routine routine, std::size_t size, std::string_view reason);
+  std::string why_full(std::size_t size) const;
+
+  const bool decides_;
+  const memory::HeapSize size_;
+  HeapPages pages_;
+  std::optional<memory::Arena> arena_;                  // PE 0's, from its first block on.
+  std::unordered_map<std::size_t, std::size_t> blocks_; // Sizes, by offset.
+  std::size_t used_ = 0;
+  bool has_refused_ = false;
+};
+
+} // namespace weft::runtime

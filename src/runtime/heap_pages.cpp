@@ -1,0 +1,77 @@
+#include "runtime/heap_pages.hpp"
+
+#include "collectives/collectives.hpp"
+#include "memory/shared_file.hpp"
+
+namespace weft::runtime {
+namespace {
+
+// Faulting pages back in takes several times as long as writing them, so only large ranges go.
+constexpr std::size_t discard_from = 32_MiB;
+constexpr std::size_t zero_by_punching_from = 1_MiB;
+
+constexpr std::size_t least_registration = 64_MiB;
+
+} // namespace
+
+HeapPages::HeapPages(const comm::Paths &paths, memory::Segment &segment, std::size_t reserved)
+    : segment_(segment), reserved_(reserved), file_offset_(paths.host.own().layout().heap_offset),
+      pinning_(paths.fabric && paths.fabric->pins() ? paths.fabric : nullptr) {}
+
+bool HeapPages::cover(Call &world, std::size_t end) {
+  if (pinning_ && end > pinning_->registered_heap() && !register_up_to(world, end))
+    return false;
+  segment_.grow_to(std::max(end, segment_.range().size()));
+  return true;
+}
+
+// Growing by a share of what there is keeps the number of registrations small.
+bool HeapPages::register_up_to(Call &world, std::size_t end) {
+  const std::size_t registered = pinning_->registered_heap();
+  end = std::max(end, registered + std::max(least_registration, registered / 4));
+  std::optional<std::uint64_t> key;
+  try {
+    key = pinning_->register_heap_to(std::min(round_up(end, memory::huge_page), reserved_));
+  } catch (const Error &) { // The allocation reports it.
+  }
+
+  std::vector<std::uint64_t> keys;
+  for (const auto &theirs : collectives::gather_all(world, key)) {
+    if (!theirs) {
+      pinning_->drop_heap_chunk();
+      return false;
+    }
+    keys.push_back(*theirs);
+  }
+  pinning_->add_heap_chunk(std::move(keys));
+  return true;
+}
+
+std::size_t HeapPages::used_before(std::size_t offset, std::size_t size) const {
+  return std::clamp(segment_.range().size(), offset, offset + size) - offset;
+}
+
+void HeapPages::zero(std::size_t offset, std::size_t size) {
+  const MutableBytes range(at(offset), size);
+  const MutableBytes punched =
+      size >= zero_by_punching_from ? punch_within(offset, size) : range.first(0);
+  std::fill(range.data(), punched.data(), std::byte{0});
+  std::fill(punched.data() + punched.size(), range.data() + size, std::byte{0});
+}
+
+void HeapPages::discard(std::size_t offset, std::size_t size) {
+  if (size >= discard_from)
+    punch_within(offset, size);
+}
+
+// Returns the pages that went. A card would go on using pinned ones, so those stay.
+MutableBytes HeapPages::punch_within(std::size_t offset, std::size_t size) {
+  if (pinning_)
+    return {at(offset), 0};
+  const std::size_t first = round_up(offset, memory::page_size());
+  const std::size_t length = round_down(offset + size, memory::page_size()) - first;
+  memory::SharedFile::own().punch(file_offset_ + first, length);
+  return {at(first), length};
+}
+
+} // namespace weft::runtime

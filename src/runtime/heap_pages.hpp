@@ -1,0 +1,36 @@
+// The memory under this PE's heap: how much of it is in use, registered, or given back.
+#pragma once
+
+#include "runtime/team.hpp"
+
+namespace weft::runtime {
+
+class HeapPages {
+public:
+  HeapPages(const comm::Paths &paths, memory::Segment &segment, std::size_t reserved);
+
+  std::byte *at(std::size_t offset) const { return segment_.range().data() + offset; }
+  std::size_t offset_of(const void *address) const { return segment_.offset_of(address); }
+
+  // Collective. Makes the heap up to `end` symmetric. If any PE fails to, all return false.
+  bool cover(Call &world, std::size_t end);
+
+  // How many leading bytes of a range may be other than zero. It is the same on every PE.
+  std::size_t used_before(std::size_t offset, std::size_t size) const;
+
+  void zero(std::size_t offset, std::size_t size);
+
+  // The range's contents are no longer needed.
+  void discard(std::size_t offset, std::size_t size);
+
+private:
+  bool register_up_to(Call &world, std::size_t end);
+  MutableBytes punch_within(std::size_t offset, std::size_t size);
+
+  memory::Segment &segment_;
+  std::size_t reserved_;
+  std::size_t file_offset_;
+  fabric::Fabric *pinning_; // The fabric, if its registrations pin pages.
+};
+
+} // namespace weft::runtime

@@ -1,0 +1,150 @@
+#include "runtime/lifecycle.hpp"
+
+#include "collectives/collectives.hpp"
+#include "job/oshrun_link.hpp"
+#include "runtime/announcements.hpp"
+#include "runtime/runtime.hpp"
+
+#include <dlfcn.h>
+
+namespace weft::runtime {
+namespace {
+
+using Event = LauncherNotice::Event;
+
+constinit struct {
+  std::mutex lock;
+  job::Job *job = nullptr; // These two are never destroyed.
+  Runtime *runtime = nullptr;
+  int depth = 0;
+  std::atomic<int> thread_level = SHMEM_THREAD_SINGLE;
+  std::optional<int> exit_status;
+  bool is_forked_child = false;
+} life;
+
+constexpr const char *in_forked_child = "called in a forked child, which is not a PE";
+
+void disown_in_child() {
+  life.is_forked_child = true;
+  global.running = nullptr;
+  life.runtime->teams.close_contexts_without_lock(in_forked_child);
+}
+
+void join_job(Routine routine) {
+  const bool is_first = !life.job;
+  if (is_first) {
+    life.job = new job::Job;
+    label_messages(number(life.job->me()));
+  }
+  job::notify_oshrun(Event::joined, life.job->me());
+  if (is_first) {
+    life.runtime = new Runtime(*life.job);
+    pthread_atfork(nullptr, nullptr, disown_in_child);
+    on_exit([](int status, void *) { life.exit_status = status & 0xff; }, nullptr);
+  }
+
+  Runtime &runtime = *life.runtime;
+  runtime.teams.open();
+  if (is_first) {
+    runtime.heap.emplace(runtime.call_world(routine), runtime.wiring.paths,
+                         global.segments[memory::heap_segment]);
+    announce_start(routine, runtime);
+  } else {
+    collectives::barrier(runtime.call_world(routine));
+  }
+  if (runtime.wiring.fabric)
+    runtime.wiring.fabric->expect_departures(false);
+  global.running = &runtime;
+}
+
+// Returns once every PE has completed its operations, and needs nothing more from this one.
+void leave_job(Routine routine, Runtime &runtime) {
+  runtime.teams.quiet_every_context(routine);
+  runtime.wiring.post.announce_finalize();
+  // With a tag of its own, this cannot be mistaken for a barrier that another PE is still in.
+  Team everyone = runtime.teams.world();
+  everyone.tag = derive_tag(everyone.tag, 0);
+  collectives::barrier(runtime.call(routine, everyone));
+
+  if (runtime.wiring.fabric) {
+    // This PE's last letters may still be on their way, and would die with it.
+    runtime.wiring.fabric->expect_departures(true);
+    runtime.wiring.job.synchronise();
+  }
+  job::notify_oshrun(Event::left, runtime.wiring.job.me());
+}
+
+} // namespace
+
+void init(Routine routine, int thread_level) try {
+  if (life.is_forked_child)
+    fail_with(routine, in_forked_child);
+  const std::lock_guard guard(life.lock);
+  life.thread_level =
+      life.depth == 0 ? thread_level : std::max<int>(life.thread_level, thread_level);
+  if (life.depth++ == 0)
+    join_job(routine);
+} catch (const std::exception &error) {
+  fail_with(routine, error.what());
+}
+
+void finalize(Routine routine) try {
+  // A child's exit handlers, or those that a global exit runs, may well call this.
+  if (life.is_forked_child || (life.runtime && life.runtime->global_exit.has_begun()))
+    return;
+  const std::lock_guard guard(life.lock);
+  if (life.runtime && life.depth == 0)
+    return;
+  Runtime &runtime = running(routine);
+  if (--life.depth > 0) {
+    default_context().quiet_for_barrier(routine);
+    collectives::barrier(runtime.call_world(routine));
+    return;
+  }
+  leave_job(routine, runtime);
+  global.running = nullptr;
+  runtime.teams.close("called after shmem_finalize");
+  runtime.heap->clear();
+} catch (const std::exception &error) {
+  fail_with(routine, error.what());
+}
+
+int thread_level() { return life.thread_level; }
+
+void global_exit(int status) {
+  if (life.runtime && !life.is_forked_child)
+    life.runtime->global_exit.lead(status);
+  std::exit(status);
+}
+
+const job::Job &identity(Routine routine) {
+  if (!life.job)
+    fail_with(routine, default_context().why_closed());
+  return *life.job;
+}
+
+void on_load() {
+  // The program is an interpreter, with threads, unless it was itself linked with this library.
+  if (dlsym(dlopen(nullptr, RTLD_LAZY), "pshmem_init"))
+    memory::share_globals();
+}
+
+void on_unload() try {
+  if (!life.runtime || life.is_forked_child)
+    return;
+  Runtime &runtime = *life.runtime;
+  bool is_orderly = !global.running || runtime.global_exit.has_begun();
+  if (!is_orderly && life.exit_status == 0) {
+    flush_output(); // If another PE fails while this one waits, the launcher kills it.
+    leave_job("exit", runtime);
+    is_orderly = true;
+  }
+  if (runtime.wiring.fabric) // libfabric is about to be unloaded under the progress thread.
+    runtime.wiring.fabric->close();
+  if (is_orderly) // Otherwise the launcher must see this PE's end as a failure.
+    runtime.wiring.job.disconnect();
+} catch (const std::exception &error) {
+  fail_with("exit", error.what());
+}
+
+} // namespace weft::runtime

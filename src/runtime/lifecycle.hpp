@@ -1,0 +1,26 @@
+// Starting and ending: loading, init, finalize, fork and exit.
+#pragma once
+
+#include "base/error.hpp"
+#include "job/job.hpp"
+
+namespace weft::runtime {
+
+// These nest, and init may follow the last finalize. Every level of threading is always safe;
+// `thread_level` is only what the program has said that it needs.
+void init(Routine routine, int thread_level);
+void finalize(Routine routine);
+int thread_level();
+
+[[noreturn]] void global_exit(int status);
+
+// Fails before the first init. Programs often ask who they are after finalize.
+const job::Job &identity(Routine routine);
+
+// Call as the library is loaded.
+void on_load();
+
+// Call as the process exits, after the program's own exit handlers.
+void on_unload();
+
+} // namespace weft::runtime

@@ -1,0 +1,50 @@
+// The library's state, and the one global through which the entry points find it.
+#pragma once
+
+#include "runtime/global_exit.hpp"
+#include "runtime/heap.hpp"
+#include "runtime/teams.hpp"
+
+namespace weft::runtime {
+
+// Made by the first init, and never destroyed.
+struct Runtime {
+  explicit Runtime(job::Job &job);
+
+  Call call(Routine routine, const Team &team) { return {routine, wiring.post, team}; }
+  Call call_world(Routine routine) { return call(routine, teams.world()); }
+
+  Wiring wiring;
+  GlobalExit global_exit;
+  Teams teams;
+  std::optional<Heap> heap; // Sized by the first collective.
+};
+
+// What the hot path reads has a fixed address, and is valid before any constructor has run.
+struct Global {
+  memory::Segments segments;
+  weft_context predefined_contexts[2] = { // By the handle's number.
+      weft_context("ctx is SHMEM_CTX_INVALID"), weft_context("called before shmem_init")};
+  std::atomic<Runtime *> running = nullptr; // From init to the last finalize.
+};
+static_assert(std::is_trivially_destructible_v<Global>, "the program's threads may outlast it");
+
+[[gnu::visibility("hidden")]] extern constinit Global global;
+
+inline weft_context &context(shmem_ctx_t handle) {
+  const auto number = reinterpret_cast<std::uintptr_t>(handle);
+  return number < std::size(global.predefined_contexts) ? global.predefined_contexts[number]
+                                                        : *handle;
+}
+
+inline weft_context &default_context() { return context(SHMEM_CTX_DEFAULT); }
+
+// Fails, saying why, unless the library is initialised.
+inline Runtime &running(Routine routine) {
+  Runtime *runtime = global.running;
+  if (!runtime) [[unlikely]]
+    fail_with(routine, default_context().why_closed());
+  return *runtime;
+}
+
+} // namespace weft::runtime

@@ -1,0 +1,57 @@
+// Teams, and the contexts that are made from them: the objects behind the API's handles.
+#pragma once
+
+#include "collectives/group.hpp"
+#include "comm/context.hpp"
+#include "comm/post_office.hpp"
+
+#include <weft/constants.h>
+
+struct weft_team {
+  weft::comm::Members members;
+  int rank = 0;
+  std::uint64_t tag = 0;    // Equal on all members, and different from their other teams'.
+  std::uint64_t splits = 0; // Splits are collective, so the members count them alike.
+  shmem_team_config_t config{};
+  bool is_live = false;
+  std::vector<weft::memory::Bases> bases = {}; // By rank. Filled for the team's first context.
+};
+
+// Aligned, since threads that use different contexts must not share a cache line.
+struct alignas(weft::cache_line) weft_context : weft::comm::Context {
+  using Context::Context;
+
+  shmem_team_t team = SHMEM_TEAM_WORLD;
+};
+
+namespace weft::runtime {
+
+using Team = weft_team;
+
+// A tag for something that `parent` and `detail` identify together. (SplitMix64's mixing step.)
+constexpr std::uint64_t derive_tag(std::uint64_t parent, std::uint64_t detail) {
+  std::uint64_t tag = parent + (detail + 1) * 0x9e3779b97f4a7c15;
+  tag = (tag ^ (tag >> 30)) * 0xbf58476d1ce4e5b9;
+  tag = (tag ^ (tag >> 27)) * 0x94d049bb133111eb;
+  return (tag ^ (tag >> 31)) << 1;
+}
+
+// This PE's part in one collective call on a team.
+class Call final : public collectives::Group {
+public:
+  Call(Routine routine, comm::PostOffice &post, const Team &team)
+      : Group(team.rank, team.members.size()),
+        post_(post), conversation_{routine, team.members, team.tag} {}
+
+  Routine routine() const { return conversation_.routine; }
+
+  void exchange(const comm::Send &send, const comm::Receive &receive) override {
+    post_.exchange(conversation_, send, receive);
+  }
+
+private:
+  comm::PostOffice &post_;
+  comm::Conversation conversation_;
+};
+
+} // namespace weft::runtime

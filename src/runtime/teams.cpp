@@ -1,0 +1,115 @@
+#include "runtime/teams.hpp"
+
+namespace weft::runtime {
+
+Team Teams::make(const comm::Members &members, std::uint64_t tag) const {
+  return {.members = members, .rank = *members.rank_of(paths_.me), .tag = tag, .is_live = true};
+}
+
+void Teams::open() {
+  // New tags, so that a letter left unread at finalize matches nothing.
+  ++openings_;
+  world_ = make(comm::Members(paths_.job_size), derive_tag(1, openings_));
+  shared_ = make(comm::Members(paths_.host.neighbours()), derive_tag(2, openings_));
+  default_context_.open(paths_, world_.members, paths_.host.bases());
+}
+
+void Teams::close(const char *why) {
+  const std::lock_guard guard(lock_);
+  for (weft_context &context : contexts_)
+    if (context.is_open())
+      contexts_.give_back(context);
+  close_contexts_without_lock(why);
+  for (Team &team : teams_)
+    if (team.is_live)
+      teams_.give_back(team = {});
+}
+
+void Teams::close_contexts_without_lock(const char *why) {
+  default_context_.close(why);
+  for (weft_context &context : contexts_)
+    context.close(why);
+}
+
+Team *Teams::find(Routine routine, shmem_team_t handle) {
+  if (handle == SHMEM_TEAM_WORLD)
+    return &world_;
+  if (handle == SHMEM_TEAM_SHARED)
+    return &shared_;
+  if (handle != SHMEM_TEAM_INVALID && !handle->is_live)
+    fail(routine, "the team has been destroyed");
+  return handle;
+}
+
+shmem_team_t Teams::split(Team &parent, const comm::Members &members, shmem_team_config_t config) {
+  const std::uint64_t tag = derive_tag(parent.tag, ++parent.splits);
+  if (!members.rank_of(paths_.me))
+    return SHMEM_TEAM_INVALID;
+  const std::lock_guard guard(lock_);
+  Team &team = teams_.take() = make(members, tag);
+  team.config = config;
+  return &team;
+}
+
+void Teams::destroy(Routine routine, Team &team) {
+  if (&team == &world_ || &team == &shared_)
+    fail(routine, "a predefined team cannot be destroyed");
+  for (weft_context *context : open_contexts(&team))
+    destroy_context(routine, *context);
+  const std::lock_guard guard(lock_);
+  teams_.give_back(team = {});
+}
+
+Team Teams::active_set(Routine routine, int start, int log_stride, int size,
+                       const long *sync) const {
+  const auto members = log_stride >= 0 && log_stride < 31
+                           ? world_.members.slice(start, 1L << log_stride, size)
+                           : std::nullopt;
+  if (!members || !members->rank_of(paths_.me))
+    fail(routine, "the active set (PE_start {}, logPE_stride {}, PE_size {}) {}", start, log_stride,
+         size,
+         members ? "does not include this PE"
+                 : fmt::format("does not lie within PEs 0 to {}", paths_.job_size - 1));
+
+  const auto key = paths_.segments.locate(sync, 1).value_or(memory::Location{});
+  std::uint64_t tag = derive_tag(derive_tag(~world_.tag, key.segment), key.offset);
+  for (const int detail : {start, log_stride, size})
+    tag = derive_tag(tag, detail);
+  return make(*members, tag);
+}
+
+shmem_ctx_t Teams::create_context(shmem_team_t handle, Team &team) {
+  const std::lock_guard guard(lock_);
+  if (&team != &world_ && team.bases.empty())
+    for (int rank = 0; rank < team.members.size(); ++rank)
+      team.bases.push_back(paths_.host.bases()[number(team.members[rank])]);
+
+  weft_context &context = contexts_.take();
+  context.team = handle;
+  context.open(paths_, team.members, &team == &world_ ? paths_.host.bases() : team.bases);
+  return &context;
+}
+
+void Teams::destroy_context(Routine routine, weft_context &context) {
+  context.quiet(routine);
+  const std::lock_guard guard(lock_);
+  context.close("the context has been destroyed");
+  contexts_.give_back(context);
+}
+
+void Teams::quiet_every_context(Routine routine) {
+  default_context_.quiet(routine);
+  for (weft_context *context : open_contexts())
+    context->quiet(routine);
+}
+
+std::vector<weft_context *> Teams::open_contexts(shmem_team_t only_of) {
+  const std::lock_guard guard(lock_);
+  std::vector<weft_context *> found;
+  for (weft_context &context : contexts_)
+    if (context.is_open() && (only_of == SHMEM_TEAM_INVALID || context.team == only_of))
+      found.push_back(&context);
+  return found;
+}
+
+} // namespace weft::runtime

@@ -1,0 +1,54 @@
+// Makes, finds and destroys this PE's teams and contexts. Nothing here communicates but quiet.
+#pragma once
+
+#include "runtime/pool.hpp"
+#include "runtime/team.hpp"
+
+#include <mutex>
+
+namespace weft::runtime {
+
+class Teams {
+public:
+  Teams(const comm::Paths &paths, comm::Context &default_context)
+      : paths_(paths), default_context_(default_context) {}
+
+  // Init opens the predefined teams and the default context; the last finalize closes everything.
+  void open();
+  void close(const char *why);
+
+  // For a forked child, in which another thread's hold on the lock would last for ever.
+  void close_contexts_without_lock(const char *why);
+
+  Team &world() { return world_; }
+
+  // Null for SHMEM_TEAM_INVALID. Fails if the team has been destroyed.
+  Team *find(Routine routine, shmem_team_t handle);
+
+  // Every member of the parent calls this, and those outside `members` get SHMEM_TEAM_INVALID.
+  shmem_team_t split(Team &parent, const comm::Members &members, shmem_team_config_t config);
+  void destroy(Routine routine, Team &team);
+
+  // A team for the length of one call. Sets with different `sync` arrays may be in use at once.
+  Team active_set(Routine routine, int start, int log_stride, int size, const long *sync) const;
+
+  shmem_ctx_t create_context(shmem_team_t handle, Team &team);
+  void destroy_context(Routine routine, weft_context &context);
+  void quiet_every_context(Routine routine);
+
+private:
+  Team make(const comm::Members &members, std::uint64_t tag) const;
+  std::vector<weft_context *> open_contexts(shmem_team_t only_of = SHMEM_TEAM_INVALID);
+
+  const comm::Paths &paths_;
+  comm::Context &default_context_;
+  std::uint64_t openings_ = 0;
+  Team world_;
+  Team shared_;
+
+  std::mutex lock_;
+  Pool<Team> teams_;
+  Pool<weft_context> contexts_;
+};
+
+} // namespace weft::runtime

@@ -1,0 +1,70 @@
+#include "runtime/wiring.hpp"
+
+#include "comm/neighbour_link.hpp"
+#include "job/crowding.hpp"
+#include "job/neighbourhood.hpp"
+#include "job/resources.hpp"
+#include "memory/shared_file.hpp"
+
+namespace weft::runtime {
+namespace {
+
+memory::HostMemory make_memory(job::Job &job, const Settings &settings) {
+  memory::share_globals_if_forked();
+  std::vector<WorldPe> neighbours = job::neighbourhood(job.me(), job.host_pes(), settings);
+  const std::size_t mailboxes = comm::NeighbourLink::memory_needed(neighbours.size());
+
+  const std::size_t before_heap = memory::SharedFile::own().size() + mailboxes + memory::huge_page;
+  const std::size_t limit = memory::SharedFile::size_limit();
+  const memory::HeapSize heap = memory::choose_heap_size(
+      settings.symmetric_size, job::usable_memory(job::read_group_limits()) / job.host_pes().size(),
+      memory::address_space_test(neighbours.size(), limit - std::min(limit, before_heap)));
+  return {job, std::move(neighbours), mailboxes, heap};
+}
+
+// Makes the job's one exchange, and returns the fabric if the job needs one.
+std::unique_ptr<fabric::Fabric> connect(job::Job &job, const Settings &settings,
+                                        memory::HostMemory &host) {
+  std::unique_ptr<fabric::Fabric> fabric;
+  const auto open_fabric = [&] {
+    fabric = std::make_unique<fabric::Fabric>(job, settings, host.own_ranges());
+  };
+  if (settings.transport == Transport::ofi || std::ssize(host.neighbours()) < job.size())
+    open_fabric();
+  job::publish_cpus(job);
+  job.exchange();
+  host.attach();
+
+  // Without a fabric all PEs are neighbours, so all come to the same answer here.
+  if (!fabric && job.size() > 1 && std::ranges::any_of(host.memories(), [](const auto &memory) {
+        return memory.layout().globals.sharing == memory::Sharing::through_fabric;
+      })) {
+    open_fabric();
+    job.exchange();
+  }
+  return fabric;
+}
+
+} // namespace
+
+Wiring::Wiring(job::Job &job, memory::Segments &segments)
+    : job(job), settings(Settings::from_environment()), host(make_memory(job, settings)),
+      fabric(connect(job, settings, host)), paths{job.me(), job.size(), segments, host,
+                                                  fabric.get()},
+      post(paths), oversubscribed(job::is_oversubscribed(job)) {
+  const auto ranges = host.own_ranges();
+  for (std::uint32_t segment = 0; segment < memory::segment_count; ++segment)
+    segments[segment].assign(ranges[segment]);
+  segments[memory::heap_segment].grow_to(0);
+  configure_waiting(oversubscribed, fabric.get());
+}
+
+std::string Wiring::describe() const {
+  constexpr const char *globals[] = {"private", "through the fabric", "mapped"};
+  return fmt::format("{} of {} PEs share memory; globals {}; {}; {}", host.neighbours().size(),
+                     job.size(), globals[static_cast<int>(memory::globals_layout().sharing)],
+                     oversubscribed ? "oversubscribed" : "a processor for each PE",
+                     fabric ? fabric->describe() : "no fabric");
+}
+
+} // namespace weft::runtime

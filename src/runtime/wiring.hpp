@@ -1,0 +1,25 @@
+// This PE's connections to the rest of the job. The first init makes them, and they last as long
+// as the process, so a later init needs no help from the launcher.
+#pragma once
+
+#include "comm/post_office.hpp"
+
+namespace weft::runtime {
+
+struct Wiring {
+  // Collective. Fills `segments`, leaving the heap's empty.
+  Wiring(job::Job &job, memory::Segments &segments);
+
+  // What this PE chose, for SHMEM_DEBUG.
+  std::string describe() const;
+
+  job::Job &job;
+  const Settings settings;
+  memory::HostMemory host;
+  const std::unique_ptr<fabric::Fabric> fabric;
+  const comm::Paths paths;
+  comm::PostOffice post;
+  const bool oversubscribed;
+};
+
+} // namespace weft::runtime
