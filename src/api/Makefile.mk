@@ -1,1 +1,62 @@
-# Build rules of src/api.
+# The headers and entry points, generated from the tables. A release tarball carries them, and uses
+# its copies where there is no Python.
+
+API_GENERATOR = \
+  src/api/generate.py \
+  src/api/generator/__init__.py \
+  src/api/generator/entry_points.py \
+  src/api/generator/generics.py \
+  src/api/generator/headers.py \
+  src/api/generator/overloads.py \
+  src/api/generator/routines.py \
+  src/api/tables/__init__.py \
+  src/api/tables/atomics.py \
+  src/api/tables/collectives.py \
+  src/api/tables/elements.py \
+  src/api/tables/memory.py \
+  src/api/tables/model.py \
+  src/api/tables/rma.py \
+  src/api/tables/setup.py \
+  src/api/tables/synchronization.py \
+  src/api/tables/teams.py \
+  src/api/templates/pshmem.h.in \
+  src/api/templates/shmem.h.in \
+  src/api/templates/shmemx.h.in \
+  src/api/templates/weft/volatile.h.in
+
+API_ENTRY_POINTS = \
+  src/api/generated/atomics.cpp \
+  src/api/generated/collectives.cpp \
+  src/api/generated/reductions.cpp \
+  src/api/generated/rma.cpp \
+  src/api/generated/runtime.cpp \
+  src/api/generated/synchronization.cpp
+
+include_HEADERS = include/shmem.h include/pshmem.h include/shmemx.h
+pkginclude_HEADERS = \
+  include/weft/compiler.h include/weft/constants.h include/weft/generic.h include/weft/volatile.h
+mppincludedir = $(includedir)/mpp
+mppinclude_HEADERS = mpp/shmem.h mpp/pshmem.h mpp/shmemx.h
+
+API_GENERATED = $(include_HEADERS) include/weft/volatile.h $(API_ENTRY_POINTS)
+BUILT_SOURCES += $(API_GENERATED)
+EXTRA_DIST += $(API_GENERATOR) $(API_ENTRY_POINTS)
+
+if HAVE_PYTHON
+GENERATE_API = $(PYTHON) -B $(srcdir)/src/api/generate.py .
+CLEANFILES += $(API_GENERATED) src/api/generated/stamp
+
+src/api/generated/stamp: $(API_GENERATOR)
+	$(AM_V_GEN)$(GENERATE_API) && touch $@
+
+$(API_GENERATED): src/api/generated/stamp
+	@test -e $@ || $(GENERATE_API)
+endif
+
+# The build tree's include folder gets the mpp/ twins too, for the wrappers in bin/.
+API_MPP_COPIES = include/mpp/shmem.h include/mpp/pshmem.h include/mpp/shmemx.h
+BUILT_SOURCES += $(API_MPP_COPIES)
+CLEANFILES += $(API_MPP_COPIES)
+
+$(API_MPP_COPIES): include/%: %
+	$(AM_V_at)$(MKDIR_P) $(@D) && cat $< >$@

@@ -1,0 +1,103 @@
+"""Atomic operations.
+
+The deprecated names come in every type of their replacements, which is more than the specification
+asks: programs written against Sandia OpenSHMEM use them.
+"""
+
+from dataclasses import replace
+
+from .elements import BITWISE_ATOMIC, EXTENDED_ATOMIC, LONG, STANDARD_ATOMIC
+from .model import Element, Family, Row
+
+_OPERAND = "TYPE *dest, TYPE value"
+
+
+def _update(name: str, parameters: str, over: tuple[Element, ...], operator: str = "") -> Row:
+    return Row(f"void shmem_TYPENAME_atomic_{name}({parameters}, int pe)", over, context=True,
+               generic=True, calls=operator and "atomic_update", operator=operator)
+
+
+def _fetching(name: str, parameters: str, over: tuple[Element, ...],
+              operator: str = "") -> tuple[Row, Row]:
+    """The row that returns the old value, and the non-blocking one that stores it."""
+    return (
+        Row(f"TYPE shmem_TYPENAME_atomic_{name}({parameters}, int pe)", over, context=True,
+            generic=True, calls=operator and "atomic_fetch_update", operator=operator),
+        Row(f"void shmem_TYPENAME_atomic_{name}_nbi(TYPE *fetch, {parameters}, int pe)", over,
+            context=True, generic=True, calls=operator and "atomic_fetch_update_nbi",
+            operator=operator),
+    )
+
+
+_SET = _update("set", _OPERAND, EXTENDED_ATOMIC, "AtomicOp::swap")
+_FETCH, _FETCH_NBI = _fetching("fetch", "const TYPE *source", EXTENDED_ATOMIC)
+_SWAP, _SWAP_NBI = _fetching("swap", _OPERAND, EXTENDED_ATOMIC, "AtomicOp::swap")
+_COMPARE_SWAP, _COMPARE_SWAP_NBI = _fetching(
+    "compare_swap", "TYPE *dest, TYPE cond, TYPE value", STANDARD_ATOMIC)
+_ADD = _update("add", _OPERAND, STANDARD_ATOMIC, "AtomicOp::add")
+_INC = _update("inc", "TYPE *dest", STANDARD_ATOMIC)
+_FETCH_ADD, _FETCH_ADD_NBI = _fetching("fetch_add", _OPERAND, STANDARD_ATOMIC, "AtomicOp::add")
+_FETCH_INC, _FETCH_INC_NBI = _fetching("fetch_inc", "TYPE *dest", STANDARD_ATOMIC)
+
+_GUARANTEES = """
+    The object is *pe*'s copy of a symmetric variable, aligned to its size. The operation is
+    indivisible with respect to other atomic routines of the same type, but not to puts, loads or
+    stores. A routine that fetches nothing may return before it takes effect, as a put does. The
+    `_nbi` forms store the old value in the local variable *fetch*, which is valid after the next
+    quiet on the same context.
+    """
+_OLD_VALUE = "The blocking routines that fetch return the value that the object had before."
+
+SWAP = Family(
+    name="shmem_atomic_swap",
+    summary="read, write and exchange a variable atomically",
+    rows=(
+        _FETCH, _FETCH_NBI, _SET, _SWAP, _SWAP_NBI, _COMPARE_SWAP, _COMPARE_SWAP_NBI,
+        _FETCH.formerly("shmem_TYPENAME_fetch"),
+        _SET.formerly("shmem_TYPENAME_set"),
+        _SWAP.formerly("shmem_TYPENAME_swap"),
+        _COMPARE_SWAP.formerly("shmem_TYPENAME_cswap"),
+        replace(_SWAP.formerly("shmem_swap"), over=LONG, generic=False),
+    ),
+    description="""
+    `shmem_atomic_fetch` reads a variable, `shmem_atomic_set` writes *value* to it, and
+    `shmem_atomic_swap` does both in one step. `shmem_atomic_compare_swap` writes only if the
+    variable equals *cond*; it succeeded if the old value is *cond*.
+    """ + _GUARANTEES,
+    returns=_OLD_VALUE,
+    see_also=("shmem_atomic_add", "shmem_atomic_or", "shmem_wait_until", "shmem_set_lock"),
+)
+
+ADD = Family(
+    name="shmem_atomic_add",
+    summary="add to a variable atomically",
+    rows=(
+        _ADD, _FETCH_ADD, _FETCH_ADD_NBI, _INC, _FETCH_INC, _FETCH_INC_NBI,
+        _ADD.formerly("shmem_TYPENAME_add"),
+        _FETCH_ADD.formerly("shmem_TYPENAME_fadd"),
+        _INC.formerly("shmem_TYPENAME_inc"),
+        _FETCH_INC.formerly("shmem_TYPENAME_finc"),
+    ),
+    description="""
+    The `add` routines add *value* to *dest*, and the `inc` routines add 1. Those without `fetch`
+    in their names need not wait for an answer, so they are the faster ones between hosts.
+    """ + _GUARANTEES,
+    returns=_OLD_VALUE,
+    see_also=("shmem_atomic_swap", "shmem_atomic_or", "shmem_quiet"),
+)
+
+BITWISE = Family(
+    name="shmem_atomic_or",
+    summary="set, clear and flip bits atomically",
+    rows=tuple(row for name in ("and", "or", "xor") for row in (
+        _update(name, _OPERAND, BITWISE_ATOMIC, f"AtomicOp::bit_{name}"),
+        *_fetching(f"fetch_{name}", _OPERAND, BITWISE_ATOMIC, f"AtomicOp::bit_{name}"),
+    )),
+    description="""
+    These replace *dest* by its bitwise AND, OR or exclusive OR with *value*.
+    """ + _GUARANTEES,
+    returns=_OLD_VALUE,
+    see_also=("shmem_atomic_swap", "shmem_atomic_add", "shmem_quiet"),
+)
+
+FAMILIES = (SWAP, ADD, BITWISE)

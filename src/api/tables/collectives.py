@@ -1,0 +1,154 @@
+"""Collectives over teams, and their deprecated forms over active sets."""
+
+from .elements import (ACTIVE_SET_WORDS, ARITHMETIC, BYTES, COMPLEX, FLOATING, INTEGER, REAL,
+                       SIGNED)
+from .model import Family, Row
+
+_SET = "int PE_start, int logPE_stride, int PE_size"
+_TYPED = "shmem_team_t team, TYPE *dest, const TYPE *source"
+_UNTYPED = "void *dest, const void *source"
+
+_TOGETHER = """
+    Every PE of *team* makes the call, and all make their collective calls on it in the same order.
+    *dest* and *source* are symmetric. On return the caller's *dest* is complete and its *source*
+    may be reused; other PEs may still be inside the call.
+    """
+_ACTIVE_SETS = """
+    The deprecated forms run over an active set: *PE_size* PEs of the job, beginning at *PE_start*,
+    with a stride of 2 to the power *logPE_stride*. Only those PEs call. *pSync* is a symmetric
+    array of `SHMEM_SYNC_SIZE` elements, which portable programs fill with `SHMEM_SYNC_VALUE`. Weft
+    leaves its contents alone.
+    """
+_STATUS = "The team forms return 0 on success."
+
+
+def _moving(name: str, shape: str) -> tuple[Row, ...]:
+    """The typed, byte and active-set rows of a collective that only moves data."""
+    return (
+        Row(f"int shmem_TYPENAME_{name}({_TYPED}, {shape})", over=REAL, generic=True),
+        Row(f"int shmem_{name}SIZE(shmem_team_t team, {_UNTYPED}, {shape})", over=BYTES),
+        Row(f"void shmem_{name}SIZE({_UNTYPED}, {shape}, {_SET}, long *pSync)",
+            over=ACTIVE_SET_WORDS, replaced_by=f"shmem_TYPENAME_{name}"),
+    )
+
+
+BARRIER = Family(
+    name="shmem_barrier_all",
+    summary="wait for other PEs to reach the same point",
+    rows=(
+        Row("void shmem_barrier_all(void)"),
+        Row("void shmem_sync_all(void)"),
+        Row("int shmem_team_sync(shmem_team_t team)"),
+        Row(f"void shmem_barrier({_SET}, long *pSync)",
+            replaced_by="shmem_quiet and shmem_team_sync"),
+        Row(f"void shmem_sync({_SET}, long *pSync)", replaced_by="shmem_team_sync"),
+    ),
+    description="""
+    `shmem_sync_all` returns when every PE of the job has called it, and `shmem_team_sync` when
+    every PE of *team* has. They make earlier stores visible, but puts and atomic updates may still
+    be on their way. In C11 and C++, `shmem_sync` with a team as its one argument is
+    `shmem_team_sync`.
+
+    A barrier is a quiet on the default context followed by a sync, so afterwards each PE sees what
+    the others sent on that context before it.
+    """ + _ACTIVE_SETS,
+    returns="`shmem_team_sync` returns 0 on success.",
+    see_also=("shmem_quiet", "shmem_team_split_strided"),
+)
+
+BROADCAST = Family(
+    name="shmem_broadcast",
+    summary="copy one PE's data to a team",
+    rows=_moving("broadcast", "size_t nelems, int PE_root"),
+    description="""
+    Copies *nelems* elements from *source* on *PE_root*, which is numbered within the team or
+    active set, to *dest* on the others. The team forms write the root's *dest* too; the active-set
+    forms do not. *dest* may be *source*.
+    """ + _TOGETHER + _ACTIVE_SETS,
+    returns=_STATUS,
+    see_also=("shmem_collect", "shmem_sum_reduce", "shmem_team_split_strided"),
+)
+
+COLLECT = Family(
+    name="shmem_collect",
+    summary="give every PE the data of all",
+    rows=_moving("collect", "size_t nelems") + _moving("fcollect", "size_t nelems"),
+    description="""
+    Each PE contributes *nelems* elements from *source*, and each receives in *dest* all the
+    contributions, end to end in PE order. For `shmem_collect` the counts may differ. For
+    `shmem_fcollect` they are equal, which saves exchanging them.
+    """ + _TOGETHER + _ACTIVE_SETS,
+    returns=_STATUS,
+    see_also=("shmem_alltoall", "shmem_broadcast"),
+)
+
+ALLTOALL = Family(
+    name="shmem_alltoall",
+    summary="exchange a different block between each pair of PEs",
+    rows=(*_moving("alltoall", "size_t nelems"),
+          *_moving("alltoalls", "ptrdiff_t dst, ptrdiff_t sst, size_t nelems")),
+    description="""
+    *source* and *dest* each hold one block of *nelems* elements for every PE, and do not overlap.
+    Block j of PE i's *source* becomes block i of PE j's *dest*. For `shmem_alltoalls`, successive
+    elements lie *sst* apart in *source* and *dst* apart in *dest*, within blocks and between them.
+    """ + _TOGETHER + _ACTIVE_SETS,
+    returns=_STATUS,
+    see_also=("shmem_collect", "shmem_iput"),
+)
+
+# Name, operator, types over a team, types over an active set.
+_OPERATORS = (
+    ("and", "bit_and", INTEGER, SIGNED),
+    ("or", "bit_or", INTEGER, SIGNED),
+    ("xor", "bit_xor", INTEGER, SIGNED),
+    ("max", "max", REAL, SIGNED + FLOATING),
+    ("min", "min", REAL, SIGNED + FLOATING),
+    ("sum", "sum", ARITHMETIC, SIGNED + FLOATING + COMPLEX),
+    ("prod", "prod", ARITHMETIC, SIGNED + FLOATING + COMPLEX),
+)
+
+REDUCE = Family(
+    name="shmem_sum_reduce",
+    summary="combine arrays from every PE, element by element",
+    rows=tuple(row for name, operator, team_types, active_set_types in _OPERATORS for row in (
+        Row(f"int shmem_TYPENAME_{name}_reduce({_TYPED}, size_t nreduce)", over=team_types,
+            generic=True, calls="reduce", operator=f"ReduceOp::{operator}"),
+        Row(f"void shmem_TYPENAME_{name}_to_all(TYPE *dest, const TYPE *source, int nreduce, "
+            f"{_SET}, TYPE *pWrk, long *pSync)", over=active_set_types, calls="to_all",
+            operator=f"ReduceOp::{operator}", replaced_by=f"shmem_TYPENAME_{name}_reduce"),
+    )),
+    description="""
+    Element i of *dest*, on every PE, becomes the bitwise AND, OR or exclusive OR, the maximum, the
+    minimum, the sum or the product of element i of all the PEs' *source* arrays. The arrays have
+    *nreduce* elements, and are either the same array or do not overlap.
+
+    The bitwise team reductions on `char`, `signed char`, `short`, `int`, `long`, `long long` and
+    `ptrdiff_t` are an extension. C++ may pass `std::complex` for `_Complex`. Weft does not use
+    *pWrk*; portable programs give it `nreduce / 2 + 1` elements, and at least
+    `SHMEM_REDUCE_MIN_WRKDATA_SIZE`.
+    """ + _TOGETHER + _ACTIVE_SETS,
+    returns=_STATUS,
+    see_also=("shmem_sum_inscan", "shmem_broadcast"),
+    other_names=("shmem_reduce",),
+)
+
+SCAN = Family(
+    name="shmem_sum_inscan",
+    summary="sum arrays over the PEs up to each one",
+    rows=(
+        Row(f"int shmem_TYPENAME_sum_inscan({_TYPED}, size_t nelems)", ARITHMETIC, generic=True),
+        Row(f"int shmem_TYPENAME_sum_exscan({_TYPED}, size_t nelems)", ARITHMETIC, generic=True),
+    ),
+    description="""
+    On the team's PE k, `shmem_sum_inscan` stores in *dest* the element-wise sum of *source* over
+    PEs 0 to k. `shmem_sum_exscan` leaves out PE k itself, so PE 0 receives zeros. The arrays have
+    *nelems* elements, and are either the same array or do not overlap. C++ may pass
+    `std::complex` for `_Complex`.
+    """ + _TOGETHER,
+    returns="0 on success.",
+    see_also=("shmem_sum_reduce",),
+    other_names=("shmem_scan",),
+)
+
+MOVING = (BARRIER, BROADCAST, COLLECT, ALLTOALL)
+COMBINING = (REDUCE, SCAN)

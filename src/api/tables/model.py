@@ -1,0 +1,67 @@
+"""The vocabulary of the tables."""
+
+from dataclasses import dataclass, replace
+
+
+@dataclass(frozen=True)
+class Element:
+    """One of the types or sizes that a row is repeated for."""
+
+    name: str  # Replaces TYPENAME or SIZE in the routine's name.
+    type: str  # Replaces TYPE in the prototype, and is the implementation's template argument.
+    same_as: str = ""  # For a typedef: the standard type that it is, or is as wide as, on LP64.
+
+
+@dataclass(frozen=True)
+class Row:
+    """A prototype that stands for one routine, or for one routine of each element."""
+
+    prototype: str
+    over: tuple[Element, ...] = ()
+    context: bool = False  # It acts on a context, which a shmem_ctx_ twin takes first.
+    generic: bool = False  # Without TYPENAME, the name is a C11 macro and a set of C++ overloads.
+    volatile: bool = False  # The first argument may point to a volatile object.
+    noreturn: bool = False
+    calls: str = ""  # The function of weft::api, if it is not what is left of the name.
+    operator: str = ""  # That function's last template argument.
+    replaced_by: str = ""  # Marks the row as deprecated.
+
+    def formerly(self, name: str) -> "Row":
+        """This row under a deprecated name."""
+        head, _, parameters = self.prototype.partition("(")
+        returns = head.removesuffix(self.name)
+        return replace(self, prototype=f"{returns}{name}({parameters}",
+                       calls=self.implementation, replaced_by=self.name)
+
+    @property
+    def name(self) -> str:
+        return self.prototype.partition("(")[0].split()[-1].lstrip("*")
+
+    @property
+    def generic_name(self) -> str:
+        return self.name.replace("TYPENAME_", "")
+
+    @property
+    def has_context_form(self) -> bool:
+        """Deprecated names are older than contexts, and always use the default one."""
+        return self.context and not self.replaced_by
+
+    @property
+    def implementation(self) -> str:
+        return self.calls or self.generic_name.removeprefix("shmem_").replace("SIZE", "")
+
+
+@dataclass(frozen=True)
+class Family:
+    """Routines that share a manual page. Its example is man/examples/NAME.c.
+
+    In the prose, a blank line ends a paragraph, `word` is code and *word* is a parameter.
+    """
+
+    name: str
+    summary: str
+    rows: tuple[Row, ...]
+    description: str
+    returns: str = ""
+    see_also: tuple[str, ...] = ()
+    other_names: tuple[str, ...] = ()  # Types and topics that the page covers too.

@@ -1,0 +1,120 @@
+"""Puts, gets and signals."""
+
+from .elements import BYTES, REAL, WORDS
+from .model import Element, Family, Row
+
+_BLOCK = "size_t nelems"
+_STRIDED = "ptrdiff_t dst, ptrdiff_t sst, size_t nelems"
+_BLOCK_STRIDED = "ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks"
+_SIGNALLED = "size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op"
+
+
+def _transfer(name: str, shape: str, sizes: tuple[Element, ...] = WORDS + BYTES) -> tuple[Row, ...]:
+    """The typed and the sized row of one kind of transfer."""
+    typed = name.replace("SIZE", "")
+    return (
+        Row(f"void shmem_TYPENAME_{typed}(TYPE *dest, const TYPE *source, {shape}, int pe)",
+            over=REAL, context=True, generic=True),
+        Row(f"void shmem_{name}(void *dest, const void *source, {shape}, int pe)",
+            over=sizes, context=True),
+    )
+
+
+PUT = Family(
+    name="shmem_put",
+    summary="write to another PE's memory",
+    rows=(
+        *_transfer("putSIZE", _BLOCK),
+        *_transfer("putSIZE_nbi", _BLOCK),
+        Row("void shmem_TYPENAME_p(TYPE *dest, TYPE value, int pe)",
+            over=REAL, context=True, generic=True),
+    ),
+    description="""
+    A put copies *nelems* elements from *source*, which may be any local memory, to *pe*'s copy of
+    the symmetric object *dest*. That PE takes no part. `shmem_p` writes the one element *value*.
+
+    When a put returns, *source* may be reused, but the data may still be on its way, and two puts
+    may arrive in either order. `shmem_fence` orders them; `shmem_quiet` and `shmem_barrier_all`
+    wait for their arrival.
+
+    The `_nbi` forms may return before they have read *source*. Leave it unchanged until the next
+    quiet on the same context.
+    """,
+    see_also=("shmem_get", "shmem_iput", "shmem_put_signal", "shmem_quiet"),
+)
+
+GET = Family(
+    name="shmem_get",
+    summary="read another PE's memory",
+    rows=(
+        *_transfer("getSIZE", _BLOCK),
+        *_transfer("getSIZE_nbi", _BLOCK),
+        Row("TYPE shmem_TYPENAME_g(const TYPE *source, int pe)",
+            over=REAL, context=True, generic=True),
+    ),
+    description="""
+    A get copies *nelems* elements from *pe*'s copy of the symmetric object *source* to *dest*,
+    which may be any local memory. That PE takes no part. The data is in *dest* on return.
+
+    The `_nbi` forms only start the copy, so that many can overlap. Do not use *dest* until the
+    next quiet on the same context.
+    """,
+    returns="`shmem_g` returns the one element at *source*.",
+    see_also=("shmem_put", "shmem_iput", "shmem_quiet"),
+)
+
+STRIDED = Family(
+    name="shmem_iput",
+    summary="write and read evenly spaced elements or blocks",
+    rows=(
+        *_transfer("iputSIZE", _STRIDED, WORDS),
+        *_transfer("igetSIZE", _STRIDED, WORDS),
+        *_transfer("ibputSIZE", _BLOCK_STRIDED, WORDS),
+        *_transfer("ibgetSIZE", _BLOCK_STRIDED, WORDS),
+    ),
+    description="""
+    `shmem_iput` and `shmem_iget` copy *nelems* elements that lie *sst* apart in *source* to places
+    *dst* apart in *dest*. Strides count elements, so 1 means contiguous and the length of a
+    matrix's row selects a column.
+
+    `shmem_ibput` and `shmem_ibget` copy *nblocks* runs of *bsize* elements each. The strides go
+    from the start of one run to the start of the next, and are at least *bsize*.
+
+    For a put, *dest* is a symmetric object and *pe*'s copy is written; for a get, *source* is,
+    and *pe*'s copy is read. They complete as `shmem_put` and `shmem_get` do.
+    """,
+    see_also=("shmem_put", "shmem_get"),
+)
+
+SIGNAL = Family(
+    name="shmem_put_signal",
+    summary="write data and then a flag that says it has arrived",
+    rows=(
+        *_transfer("putSIZE_signal", _SIGNALLED),
+        *_transfer("putSIZE_signal_nbi", _SIGNALLED),
+        Row("void shmem_signal_set(uint64_t *sig_addr, uint64_t signal, int pe)", context=True),
+        Row("void shmem_signal_add(uint64_t *sig_addr, uint64_t signal, int pe)", context=True),
+        Row("uint64_t shmem_signal_fetch(const uint64_t *sig_addr)", volatile=True),
+        Row("uint64_t shmem_signal_wait_until(uint64_t *sig_addr, int cmp, uint64_t cmp_value)",
+            volatile=True),
+    ),
+    description="""
+    `shmem_put_signal` is a put followed by an atomic update of *pe*'s copy of the symmetric word
+    *sig_addr*, which lies outside *dest*. With `SHMEM_SIGNAL_SET` as *sig_op* the word becomes
+    *signal*; with `SHMEM_SIGNAL_ADD` it grows by that much. A PE that sees the update can read the
+    data of that call. Earlier puts are covered only if a fence came between. After an `_nbi` form,
+    leave *source* unchanged until the next quiet.
+
+    `shmem_signal_set` and `shmem_signal_add` update the word and send no data.
+
+    The receiver reads its own word with `shmem_signal_fetch`, or waits for it with
+    `shmem_signal_wait_until`, which compares as `shmem_wait_until` does.
+    """,
+    returns="""
+    `shmem_signal_fetch` returns the word's value, and `shmem_signal_wait_until` the value that
+    ended the wait.
+    """,
+    see_also=("shmem_put", "shmem_wait_until", "shmem_quiet"),
+)
+
+FAMILIES = (PUT, GET, STRIDED, SIGNAL)
