@@ -1,5 +1,5 @@
-# The headers and entry points, generated from the tables. A release tarball carries them, and uses
-# its copies where there is no Python.
+# The headers, entry points and manual, generated from the tables. A release tarball carries them,
+# and uses its copies where there is no Python.
 
 API_GENERATOR = \
   src/api/generate.py \
@@ -7,7 +7,9 @@ API_GENERATOR = \
   src/api/generator/entry_points.py \
   src/api/generator/generics.py \
   src/api/generator/headers.py \
+  src/api/generator/manual.py \
   src/api/generator/overloads.py \
+  src/api/generator/roff.py \
   src/api/generator/routines.py \
   src/api/tables/__init__.py \
   src/api/tables/atomics.py \
@@ -38,19 +40,22 @@ pkginclude_HEADERS = \
 mppincludedir = $(includedir)/mpp
 mppinclude_HEADERS = mpp/shmem.h mpp/pshmem.h mpp/shmemx.h
 
-API_GENERATED = $(include_HEADERS) include/weft/volatile.h $(API_ENTRY_POINTS)
+API_GENERATED = $(include_HEADERS) include/weft/volatile.h $(API_ENTRY_POINTS) man/man3/aliases
 BUILT_SOURCES += $(API_GENERATED)
-EXTRA_DIST += $(API_GENERATOR) $(API_ENTRY_POINTS)
+EXTRA_DIST += $(API_GENERATOR) $(API_ENTRY_POINTS) man/examples man/man3
 
 if HAVE_PYTHON
 GENERATE_API = $(PYTHON) -B $(srcdir)/src/api/generate.py .
-CLEANFILES += $(API_GENERATED) src/api/generated/stamp
+CLEANFILES += $(API_GENERATED) src/api/generated/stamp man/man3/*.3
 
-src/api/generated/stamp: $(API_GENERATOR)
+src/api/generated/stamp: $(API_GENERATOR) $(srcdir)/man/examples/*.c
 	$(AM_V_GEN)$(GENERATE_API) && touch $@
 
 $(API_GENERATED): src/api/generated/stamp
 	@test -e $@ || $(GENERATE_API)
+
+man/man3: man/man3/aliases
+	@$(MKDIR_P) $@
 endif
 
 # The build tree's include folder gets the mpp/ twins too, for the wrappers in bin/.
@@ -60,3 +65,21 @@ CLEANFILES += $(API_MPP_COPIES)
 
 $(API_MPP_COPIES): include/%: %
 	$(AM_V_at)$(MKDIR_P) $(@D) && cat $< >$@
+
+# Each line of the aliases file is a page and its other names. There are two thousand of those, so
+# the loop writes them without starting a process for each. Old files go first, since one may be a
+# link to another page.
+install-api-manual: man/man3/aliases uninstall-api-manual
+	$(MKDIR_P) '$(DESTDIR)$(mandir)/man3'
+	$(INSTALL_DATA) $(<D)/*.3 '$(DESTDIR)$(mandir)/man3'
+	(cd '$(DESTDIR)$(mandir)/man3' && umask 022 && while read -r page names; do \
+	  for name in $$names; do echo ".so man3/$$page.3" >$$name.3 || exit; done; \
+	done) <$<
+
+uninstall-api-manual: man/man3/aliases
+	for name in $$(cat $<); do echo '$(DESTDIR)$(mandir)/man3'/$$name.3; done | \
+	  tr '\n' '\0' | xargs -0 rm -f
+
+install-data-local: install-api-manual
+uninstall-local: uninstall-api-manual
+.PHONY: install-api-manual uninstall-api-manual

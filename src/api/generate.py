@@ -5,6 +5,7 @@ import pathlib
 
 from generator.entry_points import entry_points
 from generator.headers import headers
+from generator.manual import manual
 from tables import CHAPTERS, FAMILIES
 
 
@@ -14,6 +15,7 @@ def outputs() -> dict[str, str]:
         **{f"include/{name}": text for name, text in headers(FAMILIES).items()},
         **{f"src/api/generated/{chapter}.cpp": entry_points(families)
            for chapter, families in CHAPTERS.items()},
+        **{f"man/man3/{name}": text for name, text in manual(FAMILIES).items()},
     }
 
 
