@@ -4,6 +4,7 @@ import pathlib
 import textwrap
 from collections.abc import Iterable, Sequence
 
+from tables.elements import BYTES
 from tables.model import Element, Family, Row
 
 from . import roff
@@ -84,9 +85,10 @@ def _wrapped(routine: Routine, name: str = "") -> str:
 
 def _legend(row: Row, elements: Sequence[Element]) -> str:
     if "SIZE" in row.name:
-        sizes = (f"`{element.name}`" + (" (bytes)" if element.name == "mem" else " (bits)")
-                 for element in elements)
-        return f"*SIZE* is the size of an element: {', '.join(sizes)}."
+        bits = ", ".join(f"`{element.name}`" for element in elements if element not in BYTES)
+        choices = [f"the bits in an element ({bits})"] if bits else []
+        choices += [f"`{element.name}` for bytes" for element in elements if element in BYTES]
+        return f"*SIZE* is {', or '.join(choices)}."
     types = (f"`{element.name}`" + ("" if element.name == element.type else f" ({element.type})")
              for element in elements)
     return f"*TYPENAME* (and *TYPE*, where it differs) is one of {', '.join(types)}."

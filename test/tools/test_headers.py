@@ -1,0 +1,158 @@
+"""The public headers: what they declare, and what compiles against them."""
+
+import functools
+import re
+import shutil
+import unittest
+
+from support import BUILD, PROGRAMS, SCRATCH, SOURCE, run
+
+COMPILERS = [name for name in ("gcc", "clang") if shutil.which(name)]
+STRICT = ["-Wall", "-Wextra", "-pedantic", "-Werror"]
+INCLUDES = [f"-I{BUILD}/include", f"-I{SOURCE}/include"]
+HEADERS = ["shmem.h", "shmemx.h", "pshmem.h", "mpp/shmem.h", "mpp/shmemx.h", "mpp/pshmem.h"]
+
+# Return type, name and parameters of each routine.
+PROTOTYPES = re.findall(r"^(\w.*?)(\w+)\((.*)\) WEFT_ROUTINE",
+                        (BUILD / "include/shmem.h").read_text(), re.MULTILINE)
+NAMES = {name for _, name, _ in PROTOTYPES}
+
+# The name of each type, and of the standard type that it is on LP64.
+TYPES = {name: name for name in "char schar short int long longlong uchar ushort uint ulong "
+         "ulonglong float double longdouble complexf complexd".split()}
+TYPES.update(int8="schar", int16="short", int32="int", int64="long", uint8="uchar",
+             uint16="ushort", uint32="uint", uint64="ulong", size="ulong", ptrdiff="long")
+
+
+def compile_text(compiler, standard, text, *flags):
+    language = "c++" if "++" in standard else "c"
+    return run(compiler, f"-std={standard}", *INCLUDES, "-x", language, "-", "-x", "none", *flags,
+               input=text)
+
+
+def including(*headers):
+    return "".join(f"#include <{header}>\n" for header in headers)
+
+
+def profiler():
+    """Defines every routine, by its exact prototype, to print its name."""
+    lines = [including("shmem.h", "pshmem.h", "stdio.h", "stdlib.h")]
+    for returns, name, parameters in PROTOTYPES:
+        ending = "" if returns == "void " else "return 0;"
+        if name == "shmem_global_exit":
+            ending = "exit(0);"
+        declarator = f"({name})" if name in ("shmem_wait_until", "shmem_swap") else name
+        lines.append(f'{returns}{declarator}({parameters}) {{ puts("{name}"); {ending} }}')
+    return "\n".join(lines)
+
+
+@functools.lru_cache(maxsize=None)
+def profiler_object():
+    output = SCRATCH / "profiler.o"
+    result = compile_text(COMPILERS[0], "c11", profiler(), "-c", "-o", output)
+    assert result.returncode == 0, result.stderr
+    return output
+
+
+def generic_calls():
+    """A program that makes every typed call by its generic name, and the routines it must reach."""
+    calls, expected = [], []
+    for _, name, parameters in PROTOTYPES:
+        match = re.fullmatch(rf"shmem_(ctx_)?({'|'.join(TYPES)})_(\w+)", name)
+        if not match or match[3] == "wait" or match[3].endswith("to_all"):
+            continue
+        types = [re.sub(r"\w+$", "", parameter) for parameter in parameters.split(", ")]
+        if match[3] in ("wait_until", "test"):
+            types[0] = f"volatile {types[0]}"
+        calls.append(f"shmem_{match[3]}({', '.join(f'({type})0' for type in types)});")
+        standard_name = name.replace(f"_{match[2]}_", f"_{TYPES[match[2]]}_")
+        expected.append(standard_name if standard_name in NAMES else name)
+    return including("shmem.h") + "int main(void) {\n" + "\n".join(calls) + "\n}", expected
+
+
+class Headers(unittest.TestCase):
+    def assert_compiles(self, compiler, standard, text, *flags):
+        result = compile_text(compiler, standard, text, *flags)
+        self.assertEqual((result.returncode, result.stderr[:2000]), (0, ""), (compiler, standard))
+
+    def routines_called(self, compiler, standard, text, *flags):
+        program = SCRATCH / "calls"
+        self.assert_compiles(compiler, standard, text, *flags, profiler_object(), "-o", program)
+        return run(program).stdout.split()
+
+    def test_old_programs_are_clean_in_every_standard(self):
+        text = including("mpp/shmem.h") + (PROGRAMS / "old_and_odd_calls.c").read_text()
+        for compiler in COMPILERS:
+            for standard in "c89 c99 c11 c17 c++98 c++11 c++14 c++17 c++20".split():
+                self.assert_compiles(compiler, standard, text, *STRICT, "-fsyntax-only")
+
+    def test_headers_work_alone_and_together_in_any_order(self):
+        use = "int main(void) { return shmem_my_pe(); }\n"
+        for header in HEADERS:
+            self.assert_compiles(COMPILERS[0], "c11", including(header) + use, "-fsyntax-only")
+        for compiler in COMPILERS:
+            for standard, order in (("c89", 1), ("c17", -1), ("c++98", -1), ("c++20", 1)):
+                self.assert_compiles(compiler, standard, including(*HEADERS[::order]) + use,
+                                     *STRICT, "-fsyntax-only")
+
+    def test_no_stray_macros(self):
+        for standard in ("c11", "c++17"):
+            ours, system = (
+                set(re.findall(r"#define (\w+)", compile_text(
+                    COMPILERS[0], standard, including(*headers), "-E", "-dM").stdout))
+                for headers in (HEADERS, ["stddef.h", "stdint.h"]))
+            self.assertIn("SHMEM_TEAM_WORLD", ours)
+            stray = [name for name in ours - system if not re.match("_?SHMEM_|shmem_|WEFT_", name)]
+            self.assertEqual(stray, [])
+
+    def test_a_profiler_may_define_every_routine(self):
+        for compiler in COMPILERS:
+            for standard in ("c11", "c++17"):
+                self.assert_compiles(compiler, standard, profiler(), "-Wall", "-fsyntax-only")
+
+    def test_generic_names_choose_the_typed_routine(self):
+        text, expected = generic_calls()
+        self.assertGreater(len(expected), 1500)
+        for standard in ("c11", "c++11"):
+            self.assertEqual(self.routines_called(COMPILERS[0], standard, text, "-w"), expected)
+
+    def test_awkward_arguments(self):
+        for name, standard in (("generic_arguments.c", "c11"), ("overload_arguments.cpp", "c++98")):
+            text = (PROGRAMS / name).read_text()
+            expected = re.findall(r"/\* (shmem_\w+) \*/", text)
+            for compiler in COMPILERS:
+                driver = compiler if standard == "c11" else {"gcc": "g++"}.get(compiler, "clang++")
+                self.assertEqual(self.routines_called(driver, standard, text, *STRICT), expected)
+
+    def test_wrong_types_are_rejected(self):
+        for standard, call in (
+                ("c11", "shmem_atomic_inc(SHMEM_CTX_DEFAULT, (float *)p, 0)"),
+                ("c11", "shmem_put(p, p, 1, 0)"),
+                ("c11", "shmem_wait_until((double *)p, SHMEM_CMP_EQ, 0)"),
+                ("c11", "shmem_int_wait_until((double *)p, SHMEM_CMP_EQ, 0)"),
+                ("c++17", "shmem_int_wait_until((double *)p, SHMEM_CMP_EQ, 0)"),
+                ("c++17", "shmem_sum_reduce(0, (Box<double> *)p, (Box<double> *)p, 1)")):
+            box = "template <class T> struct Box {};" if "++" in standard else ""
+            text = f"{including('shmem.h')}{box} void f(void *p) {{ {call}; }}"
+            result = compile_text(COMPILERS[0], standard, text, "-Werror", "-fsyntax-only")
+            self.assertRegex(result.stderr, "weft_no_routine|compatible|static_cast|imag", call)
+
+    def test_deprecated_names_warn_on_request(self):
+        old = including("shmem.h") + "void f(int *p) { shmem_fadd(p, 1, 0); }"
+        new = including("shmem.h") + "void f(int *p) { shmem_wait_until(p, 1, 0); shmem_sync(0); }"
+        flags = ["-DSHMEM_WARN_DEPRECATED", "-fsyntax-only"]
+        for standard in ("c11", "c++17"):
+            self.assert_compiles(COMPILERS[0], standard, old, *STRICT, "-fsyntax-only")
+            self.assert_compiles(COMPILERS[0], standard, new, *flags)
+            self.assertIn("deprecated", compile_text(COMPILERS[0], standard, old, *flags).stderr)
+
+    def test_the_library_exports_exactly_what_is_declared(self):
+        symbols = run("nm", "-D", "--defined-only", BUILD / ".libs/libweft.so").stdout
+        exported = {name: kind for kind, name in re.findall(r" ([^A]) (\w+)\S*$", symbols, re.M)}
+        self.assertGreaterEqual(len(NAMES), 1788)
+        expected = {**{name: "W" for name in NAMES}, **{f"p{name}": "T" for name in NAMES}}
+        self.assertEqual(exported.items() ^ expected.items(), set())
+
+
+if __name__ == "__main__":
+    unittest.main()

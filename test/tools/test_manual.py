@@ -1,0 +1,97 @@
+"""The manual: every name has a page, and every page's example does what it says."""
+
+import re
+import shutil
+import unittest
+
+from support import BUILD, SCRATCH, SOURCE, run
+
+MANUAL = SCRATCH / "man"
+
+# The lines that each page's example prints on two PEs, in any order.
+OUTPUT = {
+    "shmem_alltoall": ["column 0 ends with 10", "column 1 ends with 11"],
+    "shmem_atomic_add": ["the tasks add up to 4950"],
+    "shmem_atomic_or": ["the mask is 0x3"],
+    "shmem_atomic_swap": ["the best bid is 101"],
+    "shmem_barrier_all": ["PE 0 ends with 1", "PE 1 ends with 0"],
+    "shmem_broadcast": ["PE 0 has a grid of 640 by 480", "PE 1 has a grid of 640 by 480"],
+    "shmem_collect": ["the loads run from 30 to 31"] * 2,
+    "shmem_ctx_create": ["urgent is 5"] * 2,
+    "shmem_ctx_session_start": ["each bin holds 200"],
+    "shmem_get": ["PE 0 read 1.0 1.5", "PE 1 read 0.0 0.5"],
+    "shmem_global_exit": ["the square root is 1234"],
+    "shmem_info_get_name": ["Weft implements OpenSHMEM 1.6"],
+    "shmem_init": ["funneled threads are allowed"],
+    "shmem_iput": ["column 2 is 7 8 9"],
+    "shmem_malloc": ["the last square is 1"],
+    "shmem_my_pe": ["PE 0 has rows 0 to 499", "PE 1 has rows 500 to 999"],
+    "shmem_pcontrol": ["counted 1 of 2 barriers"],
+    "shmem_ptr": ["the pressure is 101.3"],
+    "shmem_put": ["PE 0 received 1 11 21", "PE 1 received 0 10 20"],
+    "shmem_put_signal": ["PE 0 has greetings from 1", "PE 1 has greetings from 0"],
+    "shmem_quiet": ["the result is 2.5"],
+    "shmem_set_lock": ["the amount is 6.0"],
+    "shmem_sum_inscan": ["PE 0 writes 5 records at 0", "PE 1 writes 6 records at 5"],
+    "shmem_sum_reduce": ["the area is 9.000"],
+    "shmem_team_my_pe": ["PE 0 is number 0 of 2 led by PE 0", "PE 1 is number 1 of 2 led by PE 0"],
+    "shmem_team_split_strided": ["PE 0 is now 1", "PE 1 is now 0"],
+    "shmem_udcflush": ["inbox holds 7"],
+    "shmem_wait_until": ["PE 0 runs leg 1", "PE 1 runs leg 2"],
+    "shmem_wait_until_all": ["PE 0 reports 50", "PE 1 reports 51"],
+}
+
+
+def page_for(name):
+    text = (MANUAL / "man3" / f"{name}.3").read_text()
+    return (MANUAL / text.split()[1]).read_text() if text.startswith(".so ") else text
+
+
+class Manual(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        run("make", "-C", BUILD, "install-api-manual", "install-man", f"mandir={MANUAL}",
+            "DESTDIR=", env={"MAKEFLAGS": ""}, check=True)
+        cls.pages = [path for path in MANUAL.glob("man3/*") if path.read_text().startswith(".TH")]
+
+    def test_every_routine_and_generic_name_leads_to_a_page_that_shows_it(self):
+        header = (BUILD / "include/shmem.h").read_text()
+        names = re.findall(r"(\w+)\(.*\) WEFT_ROUTINE", header)
+        names += re.findall(r"#define (shmem_\w+)\(", header)
+        self.assertGreater(len(names), 1788)
+        shown = {}
+        for name in names:
+            page = page_for(name)
+            if page not in shown:
+                listed = re.findall(r"^\w[\w *]*?(\w+)\(", page, re.MULTILINE)
+                shown[page] = re.sub("TYPENAME|SIZE", "[a-z0-9]+", "|".join(listed))
+            self.assertTrue(re.fullmatch(shown[page], name), name)
+
+    def test_references_lead_to_pages(self):
+        for page in self.pages:
+            references = re.findall(r"\.BR (\w+) \(3\)", page.read_text())
+            self.assertTrue(references, page.name)
+            for name in references:
+                self.assertIn(".SH EXAMPLE", page_for(name))
+
+    @unittest.skipUnless(shutil.which("man") and shutil.which("groff"), "needs man and groff")
+    def test_man_finds_and_formats_pages(self):
+        for name, words in (("shmem_ctx_int_put", "write to another"), ("oshCC", "WEFT_CXX")):
+            self.assertIn(words, run("man", "-M", MANUAL, name).stdout)
+        result = run("groff", "-man", "-Tutf8", "-ww", "-z", *self.pages, MANUAL / "man1/oshcc.1")
+        self.assertEqual(result.stderr, "")
+
+    def test_examples_print_what_they_should(self):
+        self.assertEqual(sorted(page.stem for page in self.pages), sorted(OUTPUT))
+        for name, lines in OUTPUT.items():
+            with self.subTest(name):
+                built = run("oshcc", "-std=c99", "-Wall", "-Wextra", "-pedantic",
+                            SOURCE / "man/examples" / f"{name}.c", "-o", SCRATCH / name)
+                self.assertEqual((built.returncode, built.stderr), (0, ""))
+                job = run(BUILD / "bin/oshrun", "-np", 2, SCRATCH / name, timeout=20)
+                self.assertEqual((job.returncode, sorted(job.stdout.splitlines())), (0, lines),
+                                 job.stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()
