@@ -39,7 +39,7 @@ void weft_no_routine_for_this_type(void);
   WEFT_PUT_DEST_FROM(past_end(__VA_ARGS__, WEFT_HIT, ~), WEFT_ARG2(__VA_ARGS__), \
                      WEFT_ARG3(__VA_ARGS__))
 #define WEFT_PUT_DEST_FROM(end, second, third) \
-  WEFT_IF_HIT(WEFT_HIT second, WEFT_IF_HIT(end(), (second + sizeof !third), 0), second)
+  WEFT_IF_HIT(WEFT_HIT second, WEFT_IF_HIT(end(), (second + (intptr_t)third), 0), second)
 
 /* clang-format on */
 

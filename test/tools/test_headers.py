@@ -114,7 +114,10 @@ class Headers(unittest.TestCase):
         text, expected = generic_calls()
         self.assertGreater(len(expected), 1500)
         for standard in ("c11", "c++11"):
-            self.assertEqual(self.routines_called(COMPILERS[0], standard, text, "-w"), expected)
+            called = self.routines_called(COMPILERS[0], standard, text, "-w")
+            # In C++ the old C function shmem_swap is itself the overload for long.
+            called = ["shmem_long_swap" if name == "shmem_swap" else name for name in called]
+            self.assertEqual(called, expected)
 
     def test_awkward_arguments(self):
         for name, standard in (("generic_arguments.c", "c11"), ("overload_arguments.cpp", "c++98")):
@@ -151,7 +154,7 @@ class Headers(unittest.TestCase):
         exported = {name: kind for kind, name in re.findall(r" ([^A]) (\w+)\S*$", symbols, re.M)}
         self.assertGreaterEqual(len(NAMES), 1788)
         expected = {**{name: "W" for name in NAMES}, **{f"p{name}": "T" for name in NAMES}}
-        self.assertEqual(exported.items() ^ expected.items(), set())
+        self.assertEqual(sorted(exported.items() ^ expected.items())[:20], [])
 
 
 if __name__ == "__main__":
