@@ -58,13 +58,13 @@ man/man3: man/man3/aliases
 	@$(MKDIR_P) $@
 endif
 
-# The build tree's include folder gets the mpp/ twins too, for the wrappers in bin/.
-API_MPP_COPIES = include/mpp/shmem.h include/mpp/pshmem.h include/mpp/shmemx.h
-BUILT_SOURCES += $(API_MPP_COPIES)
-CLEANFILES += $(API_MPP_COPIES)
+# The wrappers in bin/ need mpp/ twins that find the real headers in either tree.
+MPP_IN_BUILD = include/mpp/shmem.h include/mpp/pshmem.h include/mpp/shmemx.h
+BUILT_SOURCES += $(MPP_IN_BUILD)
+CLEANFILES += $(MPP_IN_BUILD)
 
-$(API_MPP_COPIES): include/%: %
-	$(AM_V_at)$(MKDIR_P) $(@D) && cat $< >$@
+$(MPP_IN_BUILD):
+	$(AM_V_at)$(MKDIR_P) $(@D) && echo '#include <$(@F)>' >$@
 
 # Each line of the aliases file is a page and its other names. There are two thousand of those, so
 # the loop writes them without starting a process for each. Old files go first, since one may be a
