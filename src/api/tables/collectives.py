@@ -49,8 +49,8 @@ BARRIER = Family(
     be on their way. In C11 and C++, `shmem_sync` with a team as its one argument is
     `shmem_team_sync`.
 
-    A barrier is a quiet on the default context followed by a sync, so afterwards each PE sees what
-    the others sent on that context before it.
+    A barrier also completes what the caller started on the default context, so afterwards each PE
+    sees what the others sent on it before the barrier.
     """ + _ACTIVE_SETS,
     returns="`shmem_team_sync` returns 0 on success.",
     see_also=("shmem_quiet", "shmem_team_split_strided"),

@@ -71,7 +71,7 @@ WAIT_MANY = Family(
     The `short` and `unsigned short` forms are an extension.
     """,
     returns="""
-    The `_any` forms return the index of an element that passes, or `SIZE_MAX` if there is none.
+    The `_any` forms give a passing element's index, or `SIZE_MAX` if there is none.
     The `_some` forms return how many indices they stored. The `_all` tests return 1 unless a
     watched element fails, and then 0.
     """,

@@ -112,6 +112,8 @@ SESSION = Family(
     that their rate matters more than the latency of each. If *config_mask* holds
     `SHMEM_CTX_SESSION_TOTAL_OPS`, the `total_ops` field of *config* says about how many; with a
     mask of 0, *config* may be null. Both routines ignore `SHMEM_CTX_INVALID`.
+
+    Weft accepts these hints but does not act on them.
     """,
     see_also=("shmem_ctx_create", "shmem_quiet"),
     other_names=("shmem_ctx_session_config_t",),
