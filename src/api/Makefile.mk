@@ -1,1 +1,85 @@
-# Build rules of src/api.
+# The headers, entry points and manual, generated from the tables. A release tarball carries them,
+# and uses its copies where there is no Python.
+
+API_GENERATOR = \
+  src/api/generate.py \
+  src/api/generator/__init__.py \
+  src/api/generator/entry_points.py \
+  src/api/generator/generics.py \
+  src/api/generator/headers.py \
+  src/api/generator/manual.py \
+  src/api/generator/overloads.py \
+  src/api/generator/roff.py \
+  src/api/generator/routines.py \
+  src/api/tables/__init__.py \
+  src/api/tables/atomics.py \
+  src/api/tables/collectives.py \
+  src/api/tables/elements.py \
+  src/api/tables/memory.py \
+  src/api/tables/model.py \
+  src/api/tables/rma.py \
+  src/api/tables/setup.py \
+  src/api/tables/synchronization.py \
+  src/api/tables/teams.py \
+  src/api/templates/pshmem.h.in \
+  src/api/templates/shmem.h.in \
+  src/api/templates/shmemx.h.in \
+  src/api/templates/weft/volatile.h.in
+
+API_ENTRY_POINTS = \
+  src/api/generated/atomics.cpp \
+  src/api/generated/collectives.cpp \
+  src/api/generated/reductions.cpp \
+  src/api/generated/rma.cpp \
+  src/api/generated/runtime.cpp \
+  src/api/generated/synchronization.cpp
+
+include_HEADERS = include/shmem.h include/pshmem.h include/shmemx.h
+pkginclude_HEADERS = \
+  include/weft/compiler.h include/weft/constants.h include/weft/generic.h include/weft/volatile.h
+mppincludedir = $(includedir)/mpp
+mppinclude_HEADERS = mpp/shmem.h mpp/pshmem.h mpp/shmemx.h
+
+API_GENERATED = $(include_HEADERS) include/weft/volatile.h $(API_ENTRY_POINTS) man/man3/aliases
+BUILT_SOURCES += $(API_GENERATED)
+EXTRA_DIST += $(API_GENERATOR) $(API_ENTRY_POINTS) man/examples man/man3
+
+if HAVE_PYTHON
+GENERATE_API = $(PYTHON) -B $(srcdir)/src/api/generate.py .
+CLEANFILES += $(API_GENERATED) src/api/generated/stamp man/man3/*.3
+
+src/api/generated/stamp: $(API_GENERATOR) $(srcdir)/man/examples/*.c
+	$(AM_V_GEN)$(GENERATE_API) && touch $@
+
+$(API_GENERATED): src/api/generated/stamp
+	@test -e $@ || $(GENERATE_API)
+
+man/man3: man/man3/aliases
+	@$(MKDIR_P) $@
+endif
+
+# The wrappers in bin/ need mpp/ twins that find the real headers in either tree.
+MPP_IN_BUILD = include/mpp/shmem.h include/mpp/pshmem.h include/mpp/shmemx.h
+BUILT_SOURCES += $(MPP_IN_BUILD)
+CLEANFILES += $(MPP_IN_BUILD)
+
+$(MPP_IN_BUILD):
+	$(AM_V_at)$(MKDIR_P) $(@D) && echo '#include <$(@F)>' >$@
+
+# Each line of the aliases file is a page and its other names. There are two thousand of those, so
+# the loop writes them without starting a process for each. Old files go first, since one may be a
+# link to another page.
+install-api-manual: man/man3/aliases uninstall-api-manual
+	$(MKDIR_P) '$(DESTDIR)$(mandir)/man3'
+	$(INSTALL_DATA) $(<D)/*.3 '$(DESTDIR)$(mandir)/man3'
+	(cd '$(DESTDIR)$(mandir)/man3' && umask 022 && while read -r page names; do \
+	  for name in $$names; do echo ".so man3/$$page.3" >$$name.3 || exit; done; \
+	done) <$<
+
+uninstall-api-manual: man/man3/aliases
+	for name in $$(cat $<); do echo '$(DESTDIR)$(mandir)/man3'/$$name.3; done | \
+	  tr '\n' '\0' | xargs -0 rm -f
+
+install-data-local: install-api-manual
+uninstall-local: uninstall-api-manual
+.PHONY: install-api-manual uninstall-api-manual
