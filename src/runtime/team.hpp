@@ -21,7 +21,7 @@ struct weft_team {
 struct alignas(weft::cache_line) weft_context : weft::comm::Context {
   using Context::Context;
 
-  shmem_team_t team = SHMEM_TEAM_WORLD;
+  shmem_team_t team = nullptr;
 };
 
 namespace weft::runtime {

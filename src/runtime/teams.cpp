@@ -11,6 +11,7 @@ void Teams::open() {
   ++openings_;
   world_ = make(comm::Members(paths_.job_size), derive_tag(1, openings_));
   shared_ = make(comm::Members(paths_.host.neighbours()), derive_tag(2, openings_));
+  default_context_.team = SHMEM_TEAM_WORLD;
   default_context_.open(paths_, world_.members, paths_.host.bases());
 }
 

@@ -10,7 +10,7 @@ namespace weft::runtime {
 
 class Teams {
 public:
-  Teams(const comm::Paths &paths, comm::Context &default_context)
+  Teams(const comm::Paths &paths, weft_context &default_context)
       : paths_(paths), default_context_(default_context) {}
 
   // Init opens the predefined teams and the default context; the last finalize closes everything.
@@ -41,7 +41,7 @@ private:
   std::vector<weft_context *> open_contexts(shmem_team_t only_of = SHMEM_TEAM_INVALID);
 
   const comm::Paths &paths_;
-  comm::Context &default_context_;
+  weft_context &default_context_;
   std::uint64_t openings_ = 0;
   Team world_;
   Team shared_;

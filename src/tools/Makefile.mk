@@ -39,3 +39,8 @@ uninstall-wrappers:
 install-exec-local: install-wrappers
 uninstall-local: uninstall-wrappers
 .PHONY: install-wrappers uninstall-wrappers
+
+bin_PROGRAMS += bin/oshinfo
+bin_oshinfo_SOURCES = src/tools/oshinfo.cpp
+bin_oshinfo_LDADD = src/libcore.la
+dist_man_MANS += man/oshinfo.1
