@@ -1,1 +1,21 @@
-# Build rules of oshrun.
+# The launcher. It links no uninstalled shared library, so libtool leaves it a real executable.
+
+bin_PROGRAMS += bin/oshrun
+dist_man_MANS += man/oshrun.1
+bin_oshrun_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS) $(HWLOC_CFLAGS)
+bin_oshrun_LDADD = src/libbase.la $(PMIX_LIBS) $(HWLOC_LIBS)
+bin_oshrun_SOURCES = \
+  oshrun/deadline.hpp \
+  oshrun/descriptors.cpp oshrun/descriptors.hpp \
+  oshrun/environment.cpp oshrun/environment.hpp \
+  oshrun/line_merger.cpp oshrun/line_merger.hpp \
+  oshrun/local_job.cpp oshrun/local_job.hpp \
+  oshrun/main.cpp \
+  oshrun/notice_socket.cpp oshrun/notice_socket.hpp \
+  oshrun/options.cpp oshrun/options.hpp \
+  oshrun/output.cpp oshrun/output.hpp \
+  oshrun/placement.cpp oshrun/placement.hpp \
+  oshrun/pmix_server.cpp oshrun/pmix_server.hpp \
+  oshrun/processes.cpp oshrun/processes.hpp \
+  oshrun/referee.cpp oshrun/referee.hpp \
+  oshrun/signal_queue.cpp oshrun/signal_queue.hpp

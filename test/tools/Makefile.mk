@@ -7,3 +7,9 @@ TOOL_TESTS += test/tools/test_headers.py test/tools/test_manual.py test/tools/te
 if HAVE_PYTHON
 TESTS += $(TOOL_TESTS)
 endif
+
+check_PROGRAMS += test/tools/stand_in_pe
+test_tools_stand_in_pe_SOURCES = test/tools/stand_in_pe.cpp
+test_tools_stand_in_pe_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS)
+test_tools_stand_in_pe_CXXFLAGS = $(TEST_CXXFLAGS)
+test_tools_stand_in_pe_LDADD = src/libbase.la $(PMIX_LIBS)

@@ -1,0 +1,46 @@
+#include "environment.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+namespace weft::oshrun {
+
+Environment::Environment(const Options &options) {
+  for (char **assignment = environ; *assignment; ++assignment)
+    assign(*assignment);
+
+  // What an enclosing launcher told oshrun would lead the PEs to that launcher's server.
+  std::erase_if(variables_, [](const auto &variable) {
+    return variable.first.starts_with("PMIX_SERVER_URI") || variable.first == "PMIX_MCA_gds";
+  });
+
+  for (const std::string &assignment : options.exports)
+    assign(assignment);
+  if (options.virtual_hosts)
+    variables_["SHMEM_VIRTUAL_HOSTS"] = std::to_string(*options.virtual_hosts);
+  reserve_static_tls();
+}
+
+void Environment::assign(std::string_view assignment) {
+  if (const std::size_t equals = assignment.find('='); equals != std::string_view::npos)
+    variables_[std::string(assignment.substr(0, equals))] = assignment.substr(equals + 1);
+}
+
+std::vector<std::string> Environment::assignments() const {
+  std::vector<std::string> result;
+  result.reserve(variables_.size());
+  for (const auto &[name, value] : variables_)
+    result.push_back(fmt::format("{}={}", name, value));
+  return result;
+}
+
+// jemalloc needs more static thread-local storage than glibc keeps for libraries that are loaded
+// late, as Python loads Weft. The amount is fixed at exec, so only a launcher can raise it.
+void Environment::reserve_static_tls() {
+  constexpr std::string_view tunable = "glibc.rtld.optional_static_tls=";
+  std::string &tunables = variables_["GLIBC_TUNABLES"];
+  if (tunables.find(tunable) == std::string::npos)
+    tunables += fmt::format("{}{}4096", tunables.empty() ? "" : ":", tunable);
+}
+
+} // namespace weft::oshrun

@@ -1,0 +1,141 @@
+#include "local_job.hpp"
+
+#include "base/error.hpp"
+
+#include <sys/wait.h>
+
+#include <cerrno>
+#include <cstring>
+
+namespace weft::oshrun {
+namespace {
+
+using namespace std::chrono_literals;
+
+// How long the PEs have to act on a signal that ends the job.
+constexpr auto signal_grace = 2s;
+// How long output may go on once the PEs have ended: a wrapper's filter may still be writing.
+constexpr auto output_grace = 500ms;
+
+// As timeout(1) and the shell have them.
+constexpr int timed_out = 124;
+constexpr int not_executable = 126;
+constexpr int not_found = 127;
+
+} // namespace
+
+LocalJob::LocalJob(const Options &options)
+    : options_(options), environment_(options), placement_(options.binding, options.pes),
+      server_(options.pes, placement_.topology()), notices_(options.pes),
+      output_(options.tag_output), processes_(options.command, signals_.original_mask()),
+      referee_(options.pes, [this](std::string_view text) { output_.announce(text); }) {
+  environment_.assign(fmt::format("{}={}", launcher_socket_variable, notices_.name()));
+  if (options.timeout)
+    timeout_ = Clock::now() + std::chrono::ceil<Clock::duration>(*options.timeout);
+}
+
+int LocalJob::run() {
+  start_pes();
+  while (processes_.any_running())
+    handle_events(never);
+  finish_output();
+
+  if (write_error_ == 0 || write_error_ == EPIPE)
+    return referee_.status();
+  report("oshrun", fmt::format("cannot write the job's output: {}", std::strerror(write_error_)));
+  return referee_.status() != 0 ? referee_.status() : EXIT_FAILURE;
+}
+
+void LocalJob::start_pes() {
+  for (int pe = 0; pe < options_.pes; ++pe) {
+    server_.admit(pe, environment_);
+    placement_.bind(pe, processes_.add(environment_, output_.connect(pe)));
+    if (options_.report_bindings)
+      report("oshrun", fmt::format("PE {} runs on CPUs {}", pe, placement_.describe(pe)));
+  }
+  output_.start();
+  processes_.release();
+}
+
+void LocalJob::finish_output() {
+  const auto wait_until = [&](const Deadline &deadline) {
+    while (!output_.finished() && Clock::now() < deadline)
+      handle_events(deadline);
+  };
+  output_.close_announcements();
+  wait_until(Clock::now() + output_grace);
+
+  for (int pe = 0; pe < options_.pes; ++pe)
+    processes_.kill(pe);
+  output_.drain();
+  wait_until(abandon_output_); // Like any program, oshrun waits for its reader unless interrupted.
+}
+
+void LocalJob::handle_events(Deadline latest) {
+  pollfd watched[] = {{signals_.descriptor(), POLLIN, 0},
+                      {notices_.descriptor(), POLLIN, 0},
+                      {server_.descriptor(), POLLIN, 0},
+                      {output_.descriptor(), POLLIN, 0}};
+  poll_until(watched, std::min({latest, timeout_, referee_.next_deadline()}));
+
+  while (const auto signal = signals_.next())
+    on_signal(*signal);
+
+  // Exits are collected first and judged last, so that all that led up to them is known.
+  const std::vector<Exit> exits = processes_.reap();
+  while (const auto error = processes_.exec_error())
+    on_exec_error(*error);
+  while (const auto notice = notices_.next())
+    referee_.on_notice(*notice);
+  while (const auto abort = server_.next_abort())
+    referee_.end_job(abort->status,
+                     fmt::format("PE {} aborted the job with status {}: {}", abort->pe,
+                                 abort->status, abort->message),
+                     failure_grace);
+  while (const auto error = output_.next_result())
+    write_error_ = write_error_ != 0 ? write_error_ : *error;
+  for (const Exit &exit : exits)
+    on_exit(exit);
+
+  if (Clock::now() >= timeout_) {
+    timeout_ = never;
+    interrupt(SIGTERM, timed_out, "the job reached its --timeout");
+  }
+  for (const int pe : referee_.take_overdue())
+    processes_.kill(pe);
+}
+
+void LocalJob::on_signal(int signal) {
+  switch (signal) {
+  case SIGCHLD: break;
+  case SIGUSR1:
+  case SIGUSR2:
+  case SIGCONT: processes_.signal_all(signal); break;
+  case SIGTSTP:
+    processes_.signal_all(signal);
+    raise(SIGSTOP);
+    break;
+  default: interrupt(signal, 128 + signal, "ending the job on " + describe_signal(signal));
+  }
+}
+
+void LocalJob::on_exec_error(int error) {
+  referee_.end_job(error == ENOENT ? not_found : not_executable,
+                   fmt::format("cannot run {}: {}", options_.command.front(), std::strerror(error)),
+                   0s);
+}
+
+void LocalJob::on_exit(const Exit &exit) {
+  // As in any pipeline, dying because the reader has had enough deserves no message.
+  if (write_error_ != 0 && WIFSIGNALED(exit.wait_status) && WTERMSIG(exit.wait_status) == SIGPIPE)
+    referee_.end_job(128 + SIGPIPE, "", failure_grace);
+  referee_.on_exit(exit.pe, exit.wait_status);
+}
+
+void LocalJob::interrupt(int signal, int status, std::string_view reason) {
+  referee_.end_job(status, reason, signal_grace);
+  processes_.signal_all(signal);
+  abandon_output_ = std::min(abandon_output_, Clock::now() + signal_grace + output_grace);
+}
+
+} // namespace weft::oshrun

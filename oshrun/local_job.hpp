@@ -1,0 +1,45 @@
+// Runs a job on this host, from its start to its status.
+#pragma once
+
+#include "notice_socket.hpp"
+#include "options.hpp"
+#include "output.hpp"
+#include "placement.hpp"
+#include "pmix_server.hpp"
+#include "processes.hpp"
+#include "referee.hpp"
+#include "signal_queue.hpp"
+
+namespace weft::oshrun {
+
+class LocalJob {
+public:
+  explicit LocalJob(const Options &options);
+
+  // Returns the job's status.
+  int run();
+
+private:
+  void start_pes();
+  void finish_output();
+  void handle_events(Deadline latest);
+  void on_signal(int signal);
+  void on_exit(const Exit &exit);
+  void on_exec_error(int error);
+  void interrupt(int signal, int status, std::string_view reason);
+
+  const Options &options_;
+  Environment environment_; // First, so that the PEs get none of oshrun's settings for itself.
+  SignalQueue signals_;     // Before anything starts a thread.
+  Placement placement_;
+  PmixServer server_;
+  NoticeSocket notices_;
+  Output output_;
+  Processes processes_;
+  Referee referee_;
+  Deadline timeout_ = never;
+  Deadline abandon_output_ = never;
+  int write_error_ = 0;
+};
+
+} // namespace weft::oshrun

@@ -1,0 +1,150 @@
+#include "options.hpp"
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+#include <getopt.h>
+
+#include <charconv>
+
+namespace weft::oshrun {
+namespace {
+
+int parse_count(std::string_view option, std::string_view text) {
+  const int count = parse_integer(text).value_or(0);
+  if (count < 1)
+    throw Error("{} takes a whole number of at least 1, not '{}'", option, text);
+  return count;
+}
+
+std::string parse_export(std::string_view text) {
+  if (text.empty() || text.front() == '=' || text.front() == '-')
+    throw Error("-x takes VAR or VAR=value, not '{}'", text);
+  return std::string(text);
+}
+
+Binding parse_binding(std::string_view text) {
+  if (text == "core")
+    return Binding::core;
+  if (text == "numa")
+    return Binding::numa;
+  if (text == "none")
+    return Binding::none;
+  throw Error("--bind-to takes core, numa or none, not '{}'", text);
+}
+
+std::chrono::duration<double> parse_timeout(std::string_view text) {
+  double seconds = 0;
+  const char *end = std::from_chars(text.begin(), text.end(), seconds).ptr;
+  if (end != text.end() || !(seconds > 0 && seconds < 1e9))
+    throw Error("--timeout takes a number of seconds above 0 and below 1e9, not '{}'", text);
+  return std::chrono::duration<double>(seconds);
+}
+
+// One row feeds both the parser and --help.
+struct Rule {
+  const char *name;
+  const char *alias = nullptr;
+  const char *value = nullptr; // What --help calls the option's value, if it takes one.
+  const char *help;
+  void (*apply)(Options &, const char *value) = [](Options &, const char *) {};
+};
+
+const Rule rules[] = {
+    {.name = "np",
+     .alias = "n",
+     .value = "N",
+     .help = "start N PEs (default 1)",
+     .apply = [](Options &to, const char *value) { to.pes = parse_count("-np", value); }},
+    {.name = "x",
+     .value = "VAR[=value]",
+     .help = "set a variable for the PEs, which inherit all the others",
+     .apply = [](Options &to, const char *value) { to.exports.push_back(parse_export(value)); }},
+    {.name = "bind-to",
+     .value = "core|numa|none",
+     .help = "bind each PE (default: to an even share of the cores)",
+     .apply = [](Options &to, const char *value) { to.binding = parse_binding(value); }},
+    {.name = "report-bindings",
+     .help = "print the CPUs of each PE",
+     .apply = [](Options &to, const char *) { to.report_bindings = true; }},
+    {.name = "tag-output",
+     .help = "begin each line of output with its PE's number",
+     .apply = [](Options &to, const char *) { to.tag_output = true; }},
+    {.name = "timeout",
+     .value = "SECONDS",
+     .help = "end the job after this long, with status 124",
+     .apply = [](Options &to, const char *value) { to.timeout = parse_timeout(value); }},
+    {.name = "virtual-hosts",
+     .value = "K",
+     .help = "treat the PEs as K hosts joined by loopback",
+     .apply = [](Options &to,
+                 const char *value) { to.virtual_hosts = parse_count("--virtual-hosts", value); }},
+    {.name = "oversubscribe", .help = "ignored: it is always allowed"},
+    {.name = "allow-run-as-root", .help = "ignored: it is always allowed"},
+    {.name = "help",
+     .alias = "h",
+     .help = "print this text",
+     .apply = [](Options &to, const char *) { to.action = Options::Action::help; }},
+    {.name = "version",
+     .alias = "V",
+     .help = "print the version",
+     .apply = [](Options &to, const char *) { to.action = Options::Action::version; }},
+};
+
+// getopt returns this plus the number of the rule.
+constexpr int first_rule = 256;
+
+std::vector<option> getopt_table() {
+  std::vector<option> table;
+  for (int code = first_rule; const Rule &rule : rules) {
+    for (const char *name : {rule.name, rule.alias})
+      if (name)
+        table.push_back({name, rule.value ? required_argument : no_argument, nullptr, code});
+    ++code;
+  }
+  table.push_back({});
+  return table;
+}
+
+std::string with_dashes(std::string_view name) {
+  return fmt::format("{}{}", name.size() > 2 ? "--" : "-", name);
+}
+
+} // namespace
+
+Options parse_options(int argc, char **argv) {
+  const std::vector<option> table = getopt_table();
+  Options options;
+  // "+" stops at the program, whose arguments are its own. ":" leaves the messages to us.
+  for (int code = 0; (code = getopt_long_only(argc, argv, "+:", table.data(), nullptr)) != -1;) {
+    if (code == ':')
+      throw Error("{} needs a value", argv[optind - 1]);
+    if (code == '?')
+      throw Error("{} is not a valid option; see oshrun --help", argv[optind - 1]);
+    rules[code - first_rule].apply(options, optarg);
+    if (options.action != Options::Action::run)
+      return options;
+  }
+
+  options.command.assign(argv + optind, argv + argc);
+  if (options.command.empty())
+    throw Error("no program was named; see oshrun --help");
+  if (options.virtual_hosts.value_or(1) > options.pes)
+    throw Error("--virtual-hosts is {}, but every host needs a PE and -np is {}",
+                options.virtual_hosts.value_or(1), options.pes);
+  return options;
+}
+
+std::string usage() {
+  std::string text = "Usage: oshrun [OPTION]... PROGRAM [ARGUMENT]...\n"
+                     "Run an OpenSHMEM program on this host.\n\n";
+  for (const Rule &rule : rules) {
+    const std::string form =
+        fmt::format("{}{} {}", rule.alias ? with_dashes(rule.alias) + ", " : "",
+                    with_dashes(rule.name), rule.value ? rule.value : "");
+    text += fmt::format("  {:<26}{}\n", form, rule.help);
+  }
+  return text + "\nStandard input goes to PE 0. See oshrun(1) for how a job ends.\n";
+}
+
+} // namespace weft::oshrun

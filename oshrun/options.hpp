@@ -1,0 +1,33 @@
+// The command line: what job to run, whichever launcher runs it.
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace weft::oshrun {
+
+enum class Binding { blocks, core, numa, none };
+
+struct Options {
+  enum class Action { run, help, version };
+
+  Action action = Action::run;
+  int pes = 1;
+  std::vector<std::string> exports; // "NAME=value", or "NAME" to pass on oshrun's own value.
+  Binding binding = Binding::blocks;
+  bool report_bindings = false;
+  bool tag_output = false;
+  std::optional<std::chrono::duration<double>> timeout;
+  std::optional<int> virtual_hosts;
+  std::vector<std::string> command;
+};
+
+// Throws an Error that names the bad word.
+Options parse_options(int argc, char **argv);
+
+std::string usage();
+
+} // namespace weft::oshrun
