@@ -12,6 +12,8 @@ constexpr std::size_t hold_limit = 256 << 10;
 // More than a pipe can hold, yet an end to what a process that outlives the job may add.
 constexpr std::size_t drain_limit = hold_limit + (1 << 20);
 constexpr auto prompt_delay = 50ms;
+// A full stdio buffer also ends in the middle of a line, but nobody meant that as a prompt.
+constexpr ssize_t stdio_block = 4096;
 
 // How long an open line keeps others waiting. At a terminal, the user's answer often ends it.
 Clock::duration patience(int destination) { return isatty(destination) ? 250ms : 5000ms; }
@@ -46,7 +48,7 @@ bool LineMerger::wait_for_input(int stop) {
       due = std::min(due, open_line_expiry_);
     else if (ready_size(source) > 0)
       due = Clock::now();
-    else if (source.prompts)
+    else
       due = std::min(due, source.prompt_at);
   }
   watched.push_back({stop, POLLIN, 0});
@@ -59,17 +61,18 @@ bool LineMerger::wait_for_input(int stop) {
 }
 
 void LineMerger::read_from(Source &source, std::size_t limit) {
-  if (source.held.empty())
-    source.prompt_at = Clock::now() + prompt_delay;
   while (source.pipe && source.held.size() < limit) {
     char buffer[1 << 16];
     const ssize_t size = read(source.pipe.get(), buffer, sizeof buffer);
-    if (size > 0)
-      source.held.append(buffer, size);
-    else if (size < 0 && errno == EAGAIN)
+    if (size < 0 && errno == EAGAIN)
       return;
-    else
+    if (size <= 0) {
       source.pipe = {};
+      return;
+    }
+    source.held.append(buffer, size);
+    const bool may_prompt = source.prompts && size % stdio_block != 0;
+    source.prompt_at = may_prompt ? std::min(source.prompt_at, Clock::now() + prompt_delay) : never;
   }
 }
 
@@ -85,7 +88,7 @@ void LineMerger::write_what_is_ready() {
 std::size_t LineMerger::ready_size(const Source &source) const {
   if (const std::size_t newline = source.held.rfind('\n'); newline != std::string::npos)
     return newline + 1;
-  const bool is_prompt = source.prompts && Clock::now() >= source.prompt_at;
+  const bool is_prompt = Clock::now() >= source.prompt_at;
   return !source.pipe || source.held.size() >= hold_limit || is_prompt ? source.held.size() : 0;
 }
 
@@ -108,7 +111,8 @@ void LineMerger::write_lines(Source &source, std::size_t size) {
   write_fully(source.destination, text);
 
   source.held.erase(0, size);
-  source.prompt_at = Clock::now() + prompt_delay;
+  if (source.prompt_at != never)
+    source.prompt_at = source.held.empty() ? never : Clock::now() + prompt_delay;
   open_line_ = text.back() == '\n' ? nullptr : &source;
   // A long line that keeps coming keeps its turn; a trickle of dots does not.
   if (open_line_ && (!continues || size >= hold_limit))

@@ -18,12 +18,12 @@ namespace weft::oshrun {
 class LineMerger {
 public:
   struct Source {
-    Descriptor pipe;      // Non-blocking; closed once it has ended.
-    int destination;      // Every source's destination leads to the same file.
-    std::string tag;      // Begins each of its lines.
-    bool prompts;         // Whether someone may be waiting to see an unfinished line.
-    std::string held{};   // Read, and not yet written.
-    Deadline prompt_at{}; // When `held` counts as a prompt.
+    Descriptor pipe;            // Non-blocking; closed once it has ended.
+    int destination;            // Every source's destination leads to the same file.
+    std::string tag;            // Begins each of its lines.
+    bool prompts;               // Whether someone may be waiting to see an unfinished line.
+    std::string held{};         // Read, and not yet written.
+    Deadline prompt_at = never; // When `held` counts as a prompt.
   };
 
   explicit LineMerger(std::vector<Source> sources);

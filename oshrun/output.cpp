@@ -1,6 +1,7 @@
 #include "output.hpp"
 
-#include <fmt/core.h>
+#include "base/error.hpp"
+
 #include <sys/stat.h>
 
 #include <memory>
@@ -9,11 +10,10 @@
 namespace weft::oshrun {
 namespace {
 
-bool same_file(int first, int second) {
-  struct stat a {};
-  struct stat b {};
-  return fstat(first, &a) == 0 && fstat(second, &b) == 0 && a.st_dev == b.st_dev &&
-         a.st_ino == b.st_ino;
+struct stat describe_file(int descriptor) {
+  struct stat file {};
+  check_system(fstat(descriptor, &file), "examine an output stream");
+  return file;
 }
 
 } // namespace
@@ -27,8 +27,10 @@ Streams Output::connect(int pe) {
 
 Descriptor Output::add_source(Pipe pipe, int destination, std::string tag, bool prompts) {
   make_nonblocking(pipe.reader);
-  const int file = same_file(destination, STDOUT_FILENO) ? 0 : 1;
-  sources_[file].push_back({std::move(pipe.reader), destination, std::move(tag), prompts});
+  const struct stat file = describe_file(destination);
+  const bool may_have_audience = !S_ISREG(file.st_mode);
+  sources_[{file.st_dev, file.st_ino}].push_back(
+      {std::move(pipe.reader), destination, std::move(tag), prompts && may_have_audience});
   return std::move(pipe.writer);
 }
 
@@ -45,8 +47,9 @@ void Output::start() {
 
   // A thread owns all that it uses, since oshrun may exit while it is blocked in a write.
   const auto ends = std::make_shared<Pipe>(Pipe{std::move(stop.reader), std::move(results.writer)});
-  for (auto &sources : sources_) {
-    std::thread([ends, merger = LineMerger(std::move(sources))]() mutable {
+  for (auto &[file, sources] : sources_) {
+    LineMerger lines(std::move(sources));
+    std::thread([ends, merger = std::move(lines)]() mutable {
       // The merger then closes its pipes: after a failed write, the PEs' own writes fail too.
       write_record(ends->writer, merger.run(ends->reader.get()));
     }).detach();

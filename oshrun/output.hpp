@@ -7,6 +7,7 @@
 #include "line_merger.hpp"
 #include "processes.hpp"
 
+#include <map>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -39,7 +40,7 @@ private:
   Descriptor add_source(Pipe pipe, int destination, std::string tag, bool prompts);
 
   bool tagged_;
-  std::vector<LineMerger::Source> sources_[2];
+  std::map<std::pair<dev_t, ino_t>, std::vector<LineMerger::Source>> sources_; // By their file.
   Descriptor announcements_;
   Descriptor stop_;
   Descriptor results_;

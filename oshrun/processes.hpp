@@ -26,6 +26,7 @@ struct Exit {
 class Processes {
 public:
   Processes(std::vector<std::string> command, const sigset_t &signal_mask);
+  ~Processes() { signal_all(SIGKILL); } // After a failed start, none may pass the opening gate.
 
   // Forks the next PE, which waits for release(). Until then none can connect to the PMIx server,
   // so none inherits a socket that the server has accepted.
