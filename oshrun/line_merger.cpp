@@ -103,7 +103,7 @@ void LineMerger::write_lines(Source &source, std::size_t size) {
   const bool continues = open_line_ == &source;
   std::string text = open_line_ && !continues ? "\n" : "";
   for (std::size_t start = 0, end = 0; start < size; start = end) {
-    end = std::min(source.held.find('\n', start), size - 1) + 1;
+    end = source.tag.empty() ? size : std::min(source.held.find('\n', start), size - 1) + 1;
     if (start > 0 || !continues)
       text += source.tag;
     text.append(source.held, start, end - start);
