@@ -24,4 +24,5 @@ include src/Makefile.mk
 include src/api/Makefile.mk
 include src/tools/Makefile.mk
 include oshrun/Makefile.mk
+include examples/Makefile.mk
 include test/Makefile.mk

@@ -1,0 +1,1 @@
+"""Builds one benchmark with several OpenSHMEM installations, runs it, and compares them."""

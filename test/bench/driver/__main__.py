@@ -1,0 +1,79 @@
+"""The command behind `make bench`."""
+
+import argparse
+import pathlib
+import shlex
+import sys
+from typing import Sequence
+
+from . import installation, isolation, report, rows
+from .contender import Contender
+
+
+def assignment(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not name or not equals:
+        raise argparse.ArgumentTypeError(f"'{text}' is not of the form NAME=VALUE")
+    return name, value
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="bench", description="Times Weft against other OpenSHMEM installations.",
+        epilog="Rows: " + ", ".join(row.name for row in rows.ROWS))
+    parser.add_argument("peers", nargs="*", type=assignment, metavar="NAME=PREFIX",
+                        help="another installation, with oshcc and oshrun in PREFIX/bin")
+    parser.add_argument("--weft", required=True, type=pathlib.Path, metavar="PREFIX",
+                        help="Weft's build tree or installation")
+    parser.add_argument("--rows", default="*", metavar="PATTERN,...",
+                        help="the rows to run, such as barrier,put* (default: all)")
+    parser.add_argument("--rounds", type=int, default=5,
+                        help="how many times to run each row (default: %(default)s)")
+    parser.add_argument("--budget", type=float, default=0.1, metavar="SECONDS",
+                        help="about how long to time a row in each round (default: %(default)s)")
+    parser.add_argument("--limit", type=int, default=30, metavar="SECONDS",
+                        help="when a row counts as hung (default: %(default)s)")
+    parser.add_argument("--set", action="append", default=[], type=assignment,
+                        metavar="NAME=VALUE", help="a setting for Weft's jobs; may be repeated")
+    parser.add_argument("--launch", default=[], type=shlex.split, metavar="ARGUMENTS",
+                        help="more arguments for Weft's oshrun, as in --launch='--bind-to none'")
+    options = parser.parse_args()
+    for name in "rounds", "budget", "limit":
+        if not getattr(options, name) > 0:
+            parser.error(f"--{name} must be above zero")
+    return options
+
+
+def run_rounds(contenders: Sequence[Contender], chosen: Sequence[rows.Row], rounds: int) -> None:
+    """Contenders take turns, and a different one goes first in each round, so drift hits all."""
+    for number in range(rounds):
+        print(f"round {number + 1} of {rounds}", file=sys.stderr)
+        first = number % len(contenders)
+        for pes in sorted({row.pes for row in chosen}):
+            for contender in *contenders[first:], *contenders[:first]:
+                contender.measure([row for row in chosen if row.pes == pes])
+
+
+def main() -> int:
+    """Fails if Weft does. A peer's failure is a result like any other."""
+    options = parse_arguments()
+    chosen = rows.select(options.rows.split(","))
+    if options.peers:
+        isolation.enter([sys.executable, "-m", __package__, *sys.argv[1:]])
+
+    ours = installation.Installation("Weft", options.weft, dict(options.set), options.launch)
+    weft = Contender(ours, options.budget, options.limit, takes_floors=True)
+    peers = [Contender(installation.peer(*peer), options.budget, options.limit, takes_floors=False)
+             for peer in options.peers]
+    run_rounds([weft, *peers], chosen, options.rounds)
+    print(report.render(chosen, weft, peers))
+    return 1 if weft.failures or weft.ended_badly else 0
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except (ValueError, OSError) as error:
+        sys.exit(f"bench: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,101 @@
+"""One installation's build of the benchmark, and what it has measured so far."""
+
+import collections
+import pathlib
+import re
+import sys
+import tempfile
+from typing import Optional, Sequence
+
+from .installation import Installation
+from .process import Ended
+from .rows import FLOOR, HELLO, Row
+
+SOURCE = pathlib.Path(__file__).resolve().parents[3]
+KERNEL_SOURCES = sorted((SOURCE / "test" / "bench" / "program").glob("*.c"))
+HELLO_SOURCE = SOURCE / "examples" / "hello.c"
+
+
+class Contender:
+    def __init__(self, installation: Installation, budget: float, limit: int, takes_floors: bool):
+        self.name = installation.name
+        self.nanoseconds: dict[Row, list[float]] = collections.defaultdict(list)
+        # For each of a row's times, the floor taken just before it, if there is one.
+        self.floors: dict[Row, list[float]] = collections.defaultdict(list)
+        # "crash", "hang" or "wrong". A row that has failed is not run again.
+        self.failures: dict[Row, str] = {}
+        self.ended_badly = False
+
+        self._installation = installation
+        self._budget = budget
+        self._limit = limit
+        self._takes_floors = takes_floors
+        self._directory = tempfile.TemporaryDirectory(prefix="weft-bench-")
+        self._kernels = pathlib.Path(self._directory.name) / "bench"
+        self._hello = pathlib.Path(self._directory.name) / "hello"
+        installation.compile(KERNEL_SOURCES, self._kernels)
+        installation.compile([HELLO_SOURCE], self._hello)
+
+    def measure(self, rows: Sequence[Row]) -> None:
+        """Adds one time to each of these rows, which have the same number of PEs."""
+        waiting = [row for row in rows if row not in self.failures]
+        if HELLO in waiting:
+            waiting.remove(HELLO)
+            self._time_hello()
+        while waiting:
+            waiting = self._run_kernels(waiting)
+
+    def _run_kernels(self, rows: list[Row]) -> list[Row]:
+        """Runs the rows in one job. If one of them ends the job, returns those after it."""
+        steps = [step for row in rows for step in self._steps(row)]
+        command = [str(self._kernels), str(self._budget), str(self._limit)]
+        command += [word for step in steps for word in (step.kernel, step.memory, str(step.size))]
+        ended = self._installation.launch(rows[0].pes, command, self._limit * (len(steps) + 2))
+
+        answers = re.findall(r"^bench: ([\d.]+|unavailable)$", ended.output, re.MULTILINE)
+        times = [None if answer == "unavailable" else float(answer) for answer in answers]
+        for index, row in enumerate(rows):
+            count = len(self._steps(row))
+            if len(times) < count:
+                self._fail(row, _diagnose(ended), ended)
+                return rows[index + 1:]
+            self._record(row, times[count - 1], floor=times[0] if count > 1 else None)
+            del times[:count]
+        if ended.status != 0:
+            self.ended_badly = True
+            self._complain(f"{_diagnose(ended)} after the last row", ended)
+        return []
+
+    def _steps(self, row: Row) -> list[Row]:
+        return [FLOOR, row] if row.has_floor and self._takes_floors else [row]
+
+    def _record(self, row: Row, nanoseconds: Optional[float], floor: Optional[float]) -> None:
+        if nanoseconds is not None:
+            self.nanoseconds[row].append(nanoseconds)
+            if floor is not None:
+                self.floors[row].append(floor)
+
+    def _time_hello(self) -> None:
+        ended = self._installation.launch(HELLO.pes, [str(self._hello)], self._limit)
+        greetings = {f"Hello from PE {pe} of {HELLO.pes}" for pe in range(HELLO.pes)}
+        if ended.status != 0 or ended.timed_out:
+            self._fail(HELLO, _diagnose(ended), ended)
+        elif not greetings <= set(ended.output.splitlines()):
+            self._fail(HELLO, "wrong", ended)
+        else:
+            self._record(HELLO, ended.seconds * 1e9, floor=None)
+
+    def _fail(self, row: Row, kind: str, ended: Ended) -> None:
+        self.failures[row] = kind
+        self._complain(f"{kind} in row {row.name}", ended)
+
+    def _complain(self, what: str, ended: Ended) -> None:
+        print(f"{self.name}: {what} (status {ended.status})", file=sys.stderr)
+        for line in ended.errors.splitlines()[:10]:
+            print(f"  | {line}", file=sys.stderr)
+
+
+def _diagnose(ended: Ended) -> str:
+    if "bench: wrong" in ended.output:
+        return "wrong"
+    return "hang" if ended.timed_out or "bench: hang" in ended.output else "crash"

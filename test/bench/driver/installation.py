@@ -1,0 +1,53 @@
+"""How to compile and launch with one OpenSHMEM installation."""
+
+import dataclasses
+import os
+import pathlib
+from typing import Mapping, Sequence
+
+from . import process
+
+COMPILE_LIMIT_SECONDS = 300
+
+# What Open MPI needs. Other libraries ignore these, and the caller's environment overrides them.
+PEER_SETTINGS = {
+    # A user namespace makes every user root.
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    # Without this, version 4 crashes in shmem_finalize.
+    "OMPI_MCA_memory": "^patcher",
+    # More PEs than cores, in the words of versions 4 and 5.
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    # The wrapper from conda-forge otherwise looks for conda's own compiler.
+    "OSHMEM_CC": "gcc",
+}
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Installation:
+    name: str
+    prefix: pathlib.Path
+    settings: Mapping[str, str]
+    launcher_arguments: Sequence[str] = ()
+
+    def compile(self, sources: Sequence[pathlib.Path], output: pathlib.Path) -> None:
+        command = [self._tool("oshcc"), "-std=gnu11", "-O2", *map(str, sources), "-o", str(output)]
+        ended = process.run(command, self.settings, COMPILE_LIMIT_SECONDS)
+        if ended.status != 0:
+            raise ValueError(f"{self.name} cannot compile the benchmark:\n{ended.errors}")
+
+    def launch(self, pes: int, command: Sequence[str], limit: float) -> process.Ended:
+        launcher = [self._tool("oshrun"), "-np", str(pes), *self.launcher_arguments]
+        return process.run([*launcher, *command], self.settings, limit)
+
+    def _tool(self, name: str) -> str:
+        path = self.prefix.absolute() / "bin" / name
+        if not os.access(path, os.X_OK):
+            raise ValueError(f"{self.name} has no {path}")
+        return str(path)
+
+
+def peer(name: str, prefix: str) -> Installation:
+    settings = {key: os.environ.get(key, value) for key, value in PEER_SETTINGS.items()}
+    return Installation(name, pathlib.Path(prefix).expanduser(), settings)

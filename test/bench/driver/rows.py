@@ -1,0 +1,64 @@
+"""What is measured: one row of the report for each entry."""
+
+import dataclasses
+import fnmatch
+from typing import Sequence
+
+KIB = 1024
+MIB = 1024 * KIB
+
+
+@dataclasses.dataclass(frozen=True)
+class Row:
+    name: str
+    title: str
+    kernel: str
+    size: int = 8
+    memory: str = "heap"
+    pes: int = 2
+    # The time depends on which cores the PEs happen to have, so it is also judged against FLOOR.
+    has_floor: bool = False
+
+
+FLOOR = Row("floor", "round trip through shmem_ptr", "ping_pong_floor")
+# Timed from outside, so it has no kernel.
+HELLO = Row("hello", "whole hello-world job", kernel="")
+
+ROWS = [
+    Row("put", "stream of 8-byte puts, heap", "put_stream"),
+    Row("put-global", "stream of 8-byte puts, global", "put_stream", memory="global"),
+    Row("get", "blocking 8-byte get, heap", "get_blocking"),
+    Row("get-global", "blocking 8-byte get, global", "get_blocking", memory="global"),
+    Row("fetch-add", "fetch-add, heap", "fetch_add"),
+    Row("fetch-add-global", "fetch-add, global", "fetch_add", memory="global"),
+    Row("put-quiet", "put, then quiet", "put_quiet"),
+    Row("ping-pong", "ping-pong round trip", "ping_pong", has_floor=True),
+    Row("random-add", "random atomic add over 32 MiB", "add_random", 32 * MIB),
+    Row("random-get", "random 8-byte get_nbi over 32 MiB", "get_random", 32 * MIB),
+    Row("strided-put", "strided put of 1,024 longs", "put_strided", 8 * KIB),
+    Row("put-1m", "1 MiB put, heap", "put_block", MIB),
+    Row("put-1m-global", "1 MiB put, global", "put_block", MIB, memory="global"),
+    Row("barrier", "barrier", "barrier", has_floor=True),
+    Row("sum", "sum of one double", "sum", has_floor=True),
+    Row("sum-1m", "sum of 1 MiB of doubles", "sum", MIB),
+    Row("lock", "contended lock and unlock", "lock", has_floor=True),
+    Row("malloc", "shmem_malloc and shmem_free", "allocate", KIB, has_floor=True),
+    *(Row(f"{kernel}-{suffix}", f"{kernel} of {label}", kernel, size)
+      for kernel in ("broadcast", "fcollect", "alltoall")
+      for suffix, label, size in (("8", "8 B", 8), ("8k", "8 KiB", 8 * KIB), ("1m", "1 MiB", MIB))),
+    Row("barrier-8pes", "barrier, 8 PEs", "barrier", pes=8),
+    Row("sum-8pes", "sum of one double, 8 PEs", "sum", pes=8),
+    HELLO,
+]
+
+
+def select(patterns: Sequence[str]) -> list[Row]:
+    """The rows whose names match any of these shell patterns, in the report's order."""
+    names = [row.name for row in ROWS]
+    chosen: set[str] = set()
+    for pattern in patterns:
+        matches = fnmatch.filter(names, pattern)
+        if not matches:
+            raise ValueError(f"no row matches '{pattern}'; the rows are {', '.join(names)}")
+        chosen.update(matches)
+    return [row for row in ROWS if row.name in chosen]

@@ -1,0 +1,41 @@
+/* Atomic operations. */
+#include "bench.h"
+
+#include <string.h>
+
+/* PE 0 counts on one word of its partner, which is in a barrier. */
+double fetch_add(Trial trial) {
+  const int pe = partner();
+  long *counter = trial.memory;
+  *counter = 0;
+  start_clock();
+  if (is_origin())
+    for (long i = 0; i < trial.count; i++)
+      verify("the fetched value", shmem_long_atomic_fetch_add(counter, 1, pe), i);
+  const double seconds = stop_clock();
+  if (is_target())
+    verify("the counter", *counter, trial.count);
+  return seconds;
+}
+
+/* Every PE adds to random words of its partner's table. */
+double add_random(Trial trial) {
+  const int pe = partner();
+  const size_t words = trial.bytes / sizeof(long);
+  long *table = trial.memory;
+  unsigned long long state = me;
+  require_memory(trial, trial.bytes);
+  memset(table, 0, trial.bytes);
+  start_clock();
+  for (long i = 0; i < trial.count; i++)
+    shmem_long_atomic_add(&table[random_index(&state, words)], 1, pe);
+  const double seconds = stop_clock_together();
+
+  /* Undoing the partner's sequence must leave nothing. */
+  state = pe;
+  for (long i = 0; i < trial.count; i++)
+    table[random_index(&state, words)]--;
+  for (size_t i = 0; i < words; i++)
+    verify("the surplus in a word of the table", table[i], 0);
+  return seconds;
+}

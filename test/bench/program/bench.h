@@ -1,0 +1,67 @@
+/* What the kernels share. The program keeps to OpenSHMEM 1.4, so that any library can run it. */
+#ifndef BENCH_H
+#define BENCH_H
+
+#include <shmem.h>
+#include <stddef.h>
+
+/* One run of a kernel. */
+typedef struct {
+  long count;   /* How many operations to time. */
+  size_t bytes; /* How much each moves, or the size of the table that it ranges over. */
+  long *memory; /* Symmetric, on the heap or among the globals, and already touched. */
+  size_t capacity;
+} Trial;
+
+/* A kernel runs on every PE. It prepares its data, times `count` operations, verifies what they
+ * did, and returns the seconds that they took. Only PE 0's answer is used. */
+typedef double Kernel(Trial trial);
+
+Kernel put_stream, put_quiet, put_block, put_strided, get_blocking, get_random;
+Kernel fetch_add, add_random;
+Kernel ping_pong, ping_pong_floor, barrier, lock, allocate;
+Kernel sum, broadcast, fcollect, alltoall;
+
+/* What a kernel returns when this job cannot run it. */
+#define UNAVAILABLE (-1.0)
+
+extern int me, n_pes;
+
+/* The PE that this one works with. The two are as far apart in the job as can be. */
+static inline int partner(void) { return n_pes - 1 - me; }
+static inline int is_origin(void) { return me == 0; }
+static inline int is_target(void) { return me == n_pes - 1; }
+
+/* Waits for every PE, then starts the clock. */
+void start_clock(void);
+/* Reads the clock, then waits for every PE: for kernels in which PE 0 sees the last operation. */
+double stop_clock(void);
+/* Waits for every PE, then reads the clock: for kernels in which all PEs work. */
+double stop_clock_together(void);
+
+/* Ends the job, telling the driver that the results were wrong. */
+void fail(const char *what, long actual, long expected);
+
+static inline void verify(const char *what, long actual, long expected) {
+  if (actual != expected)
+    fail(what, actual, expected);
+}
+
+/* Ends the job unless the trial's memory holds this much. */
+void require_memory(Trial trial, size_t bytes);
+
+/* A value that tells where it came from. Never zero. */
+static inline long pattern(int pe, size_t index) { return (long)index * 1024 + pe + 1; }
+
+static inline void fill(long *words, size_t n) {
+  for (size_t i = 0; i < n; i++)
+    words[i] = pattern(me, i);
+}
+
+/* Steps Knuth's MMIX generator, and returns an index below `n`, which is a power of two. */
+static inline size_t random_index(unsigned long long *state, size_t n) {
+  *state = *state * 6364136223846793005ULL + 1442695040888963407ULL;
+  return (size_t)(*state >> 33) & (n - 1);
+}
+
+#endif

@@ -1,0 +1,157 @@
+/* Times the kernels named on the command line, each for about BUDGET seconds.
+ *
+ *   bench BUDGET LIMIT [KERNEL heap|global BYTES]...
+ *
+ * Prints a line for each, in order: "bench: " and then the nanoseconds an operation took, or
+ * "unavailable". The job ends early with "bench: wrong" if a result is wrong, and with
+ * "bench: hang" if a kernel takes LIMIT seconds.
+ */
+#define _POSIX_C_SOURCE 200809L
+#include "bench.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { HEAP_BYTES = 32 << 20, GLOBAL_BYTES = 2 << 20, PAGE_BYTES = 4096 };
+
+static const struct {
+  const char *name;
+  Kernel *run;
+} kernels[] = {
+    {"put_stream", put_stream},     {"put_quiet", put_quiet},
+    {"put_block", put_block},       {"put_strided", put_strided},
+    {"get_blocking", get_blocking}, {"get_random", get_random},
+    {"fetch_add", fetch_add},       {"add_random", add_random},
+    {"ping_pong", ping_pong},       {"ping_pong_floor", ping_pong_floor},
+    {"barrier", barrier},           {"lock", lock},
+    {"allocate", allocate},         {"sum", sum},
+    {"broadcast", broadcast},       {"fcollect", fcollect},
+    {"alltoall", alltoall},
+};
+
+int me, n_pes;
+static _Alignas(PAGE_BYTES) long globals[GLOBAL_BYTES / sizeof(long)];
+static double started;
+
+static double now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+void start_clock(void) {
+  shmem_barrier_all();
+  started = now();
+}
+
+double stop_clock(void) {
+  const double seconds = now() - started;
+  shmem_barrier_all();
+  return seconds;
+}
+
+double stop_clock_together(void) {
+  shmem_barrier_all();
+  return now() - started;
+}
+
+static _Noreturn void give_up(const char *reason) {
+  fprintf(stderr, "PE %d: %s\n", me, reason);
+  fflush(NULL);
+  shmem_global_exit(EXIT_FAILURE);
+  abort();
+}
+
+void fail(const char *what, long actual, long expected) {
+  char reason[200];
+  snprintf(reason, sizeof reason, "%s is %ld, but should be %ld", what, actual, expected);
+  puts("bench: wrong");
+  give_up(reason);
+}
+
+void require_memory(Trial trial, size_t bytes) {
+  if (bytes > trial.capacity)
+    give_up("the kernel's buffers do not fit the benchmark's memory");
+}
+
+/* Each PE minds its own time limit, so none is left spinning if its launcher loses track of it. */
+static void report_hang(int signal_number) {
+  static const char line[] = "bench: hang\n";
+  const ssize_t written = write(STDOUT_FILENO, line, sizeof line - 1);
+  _exit(written < 0 ? EXIT_FAILURE : 128 + signal_number);
+}
+
+static Kernel *kernel_named(const char *name) {
+  for (size_t i = 0; i < sizeof kernels / sizeof *kernels; i++)
+    if (strcmp(kernels[i].name, name) == 0)
+      return kernels[i].run;
+  give_up("no such kernel");
+}
+
+/* Runs a trial and gives every PE the time that PE 0 saw, so that all choose the same count. */
+static double run_trial(Kernel *kernel, Trial trial) {
+  static double seconds;
+  seconds = kernel(trial);
+  shmem_barrier_all();
+  const double agreed = shmem_double_g(&seconds, 0);
+  shmem_barrier_all();
+  return agreed;
+}
+
+/* Raises the count until a trial fills half the budget. The shorter trials are the warm-up. */
+static double seconds_per_operation(Kernel *kernel, Trial trial, double budget) {
+  trial.count = 1;
+  if (run_trial(kernel, trial) == UNAVAILABLE) /* This one also pays for making connections. */
+    return UNAVAILABLE;
+  for (trial.count = 2;;) {
+    const double seconds = run_trial(kernel, trial);
+    if (seconds >= budget / 2)
+      return seconds / (double)trial.count;
+    const double growth = seconds > budget / 16 ? budget / seconds : 8;
+    trial.count = (long)((double)trial.count * growth);
+  }
+}
+
+int main(int argc, char **argv) {
+  if (argc < 3 || argc % 3 != 0) {
+    fprintf(stderr, "usage: %s BUDGET LIMIT [KERNEL heap|global BYTES]...\n", argv[0]);
+    return EXIT_FAILURE;
+  }
+  const double budget = strtod(argv[1], NULL);
+  const unsigned limit = (unsigned)strtoul(argv[2], NULL, 10);
+  signal(SIGALRM, report_hang);
+  alarm(limit);
+
+  shmem_init();
+  me = shmem_my_pe();
+  n_pes = shmem_n_pes();
+  if (n_pes % 2 != 0)
+    give_up("the kernels pair the PEs, so their number must be even");
+  long *heap = shmem_align(PAGE_BYTES, HEAP_BYTES);
+  if (heap == NULL)
+    give_up("the symmetric heap is too small");
+  memset(heap, 0, HEAP_BYTES);
+  memset(globals, 0, GLOBAL_BYTES);
+
+  for (char **words = argv + 3; *words != NULL; words += 3) {
+    const int global = strcmp(words[1], "global") == 0;
+    const Trial trial = {.bytes = strtoul(words[2], NULL, 10),
+                         .memory = global ? globals : heap,
+                         .capacity = global ? GLOBAL_BYTES : HEAP_BYTES};
+    alarm(limit);
+    const double seconds = seconds_per_operation(kernel_named(words[0]), trial, budget);
+    if (me == 0 && seconds == UNAVAILABLE)
+      puts("bench: unavailable");
+    else if (me == 0)
+      printf("bench: %.3f\n", 1e9 * seconds);
+    fflush(stdout);
+  }
+
+  shmem_free(heap);
+  shmem_finalize();
+  return 0;
+}
