@@ -26,6 +26,10 @@ double add_random(Trial trial) {
   unsigned long long state = me;
   require_memory(trial, trial.bytes);
   memset(table, 0, trial.bytes);
+  shmem_barrier_all();
+  if (is_first(trial)) /* Take the page faults now: a short trial would miss some pages. */
+    for (size_t i = 0; i < words; i += PAGE_WORDS)
+      shmem_long_atomic_add(&table[i], 0, pe);
   start_clock();
   for (long i = 0; i < trial.count; i++)
     shmem_long_atomic_add(&table[random_index(&state, words)], 1, pe);

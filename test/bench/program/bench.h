@@ -13,6 +13,11 @@ typedef struct {
   size_t capacity;
 } Trial;
 
+/* The first trial of a kernel pays the costs that come only once. Its time is never used. */
+static inline int is_first(Trial trial) { return trial.count == 1; }
+
+enum { PAGE_BYTES = 4096, PAGE_WORDS = PAGE_BYTES / sizeof(long) };
+
 /* A kernel runs on every PE. It prepares its data, times `count` operations, verifies what they
  * did, and returns the seconds that they took. Only PE 0's answer is used. */
 typedef double Kernel(Trial trial);

@@ -10,7 +10,7 @@
 
 #include <string.h>
 
-enum { SYNC_TURNS = 4, DEST_TURNS = 2, PAGE_WORDS = 512 };
+enum { SYNC_TURNS = 4, DEST_TURNS = 2 };
 
 typedef struct {
   size_t words; /* In one PE's contribution. */

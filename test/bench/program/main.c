@@ -16,7 +16,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { HEAP_BYTES = 32 << 20, GLOBAL_BYTES = 2 << 20, PAGE_BYTES = 4096 };
+enum { HEAP_BYTES = 32 << 20, GLOBAL_BYTES = 2 << 20 };
 
 static const struct {
   const char *name;
@@ -105,7 +105,7 @@ static double run_trial(Kernel *kernel, Trial trial) {
 /* Raises the count until a trial fills half the budget. The shorter trials are the warm-up. */
 static double seconds_per_operation(Kernel *kernel, Trial trial, double budget) {
   trial.count = 1;
-  if (run_trial(kernel, trial) == UNAVAILABLE) /* This one also pays for making connections. */
+  if (run_trial(kernel, trial) == UNAVAILABLE)
     return UNAVAILABLE;
   for (trial.count = 2;;) {
     const double seconds = run_trial(kernel, trial);

@@ -114,6 +114,10 @@ double get_random(Trial trial) {
   long fetched[WINDOW], total = 0, expected = 0;
   require_memory(trial, trial.bytes);
   fill(trial.memory, words);
+  shmem_barrier_all();
+  if (is_first(trial)) /* Take the page faults now: a short trial would miss some pages. */
+    for (size_t i = 0; i < words; i += PAGE_WORDS)
+      verify("a word of the table", shmem_long_g(&trial.memory[i], pe), pattern(pe, i));
   start_clock();
   for (long left = trial.count; left > 0; left -= WINDOW) {
     const long batch = left < WINDOW ? left : WINDOW;
