@@ -1,1 +1,64 @@
-# Build rules of test/job.
+# One GoogleTest program, run as a job in each configuration below.
+
+# These are names, not files: launch.sh reads the path and the number of PEs from each.
+JOB_CONFIGURATIONS = \
+  test/job/memory-1.job test/job/memory-2.job test/job/memory-3.job test/job/memory-8.job \
+  test/job/tcp-1.job test/job/tcp-2.job test/job/tcp-3.job test/job/tcp-8.job \
+  test/job/hosts-1.job test/job/hosts-2.job test/job/hosts-3.job test/job/hosts-8.job \
+  test/job/sockets-3.job test/job/shm-3.job test/job/software-atomics-3.job
+JOB_LOG_COMPILER = $(SHELL) $(srcdir)/test/job/launch.sh
+$(JOB_CONFIGURATIONS):
+
+EXTRA_DIST += test/job/launch.sh test/job/test_suite.py
+
+test_job_suite_SOURCES = \
+  test/job/allocation.cpp \
+  test/job/atomics.cpp \
+  test/job/atomics_contended.cpp \
+  test/job/collective_habits.cpp \
+  test/job/collectives.cpp \
+  test/job/contexts.cpp \
+  test/job/failing.cpp \
+  test/job/generic_calls.h \
+  test/job/generics.cpp \
+  test/job/generics_c11.c \
+  test/job/globals.cpp \
+  test/job/locks.cpp \
+  test/job/ordering.cpp \
+  test/job/progress.cpp \
+  test/job/put_get.cpp \
+  test/job/queries.cpp \
+  test/job/reductions.cpp \
+  test/job/signals.cpp \
+  test/job/strided.cpp \
+  test/job/teams.cpp \
+  test/job/threads.cpp \
+  test/job/waits.cpp \
+  test/job/support/group.cpp test/job/support/group.hpp \
+  test/job/support/job.cpp test/job/support/job.hpp \
+  test/job/support/main.cpp \
+  test/job/support/memory.cpp test/job/support/memory.hpp \
+  test/job/support/route.cpp test/job/support/route.hpp \
+  test/job/support/types.hpp
+test_job_suite_CFLAGS = -std=c11 -Wall -Wextra
+test_job_suite_CXXFLAGS = $(TEST_CXXFLAGS)
+test_job_suite_LDFLAGS = -no-install
+test_job_suite_LDADD = libweft.la $(GTEST_LIBS)
+
+# Optimising thousands of one-line calls would take minutes. The user's flags come last on a
+# command line, so only they can turn it off.
+test/job/%.$(OBJEXT): override CFLAGS += -O0 -g1
+test/job/%.$(OBJEXT): override CXXFLAGS += -O0 -g1
+
+if HAVE_GTEST
+check_PROGRAMS += test/job/suite
+TESTS += $(JOB_CONFIGURATIONS)
+if HAVE_PYTHON
+TESTS += test/job/test_suite.py
+endif
+else
+# Made before any test runs.
+check_DATA = googletest-is-missing
+googletest-is-missing:
+	@echo 'make check needs GoogleTest: install libgtest-dev and run configure again' >&2; exit 1
+endif

@@ -1,0 +1,19 @@
+// Tests that fail on one PE. test_suite.py runs them to see that the job then fails too.
+#include "support/job.hpp"
+
+namespace job {
+namespace {
+
+TEST(DISABLED_Failing, AndCarryingOn) {
+  EXPECT_NE(me(), 1);
+  shmem_barrier_all();
+}
+
+TEST(DISABLED_Failing, AndLeavingTheOthersWaiting) {
+  static int never_set;
+  ASSERT_NE(me(), 1);
+  shmem_int_wait_until(&never_set, SHMEM_CMP_NE, 0);
+}
+
+} // namespace
+} // namespace job

@@ -1,0 +1,53 @@
+#!/bin/sh
+# Runs the job suite in one configuration.
+#
+#   launch.sh PATH-PES[.job] [GOOGLETEST OPTION]...
+#
+# For example, in the build tree: ../test/job/launch.sh tcp-3 --gtest_filter='Atomics.*'
+set -eu
+
+configuration=$(basename "$1" .job)
+shift
+path=${configuration%-*}
+pes=${configuration##*-}
+build=${WEFT_BUILD:-.}
+
+# The caller's own settings would change what is tested.
+for name in $(env | sed -nE 's/^((SHMEM|SMA)_[A-Z_]*)=.*/\1/p'); do
+  unset "$name"
+done
+
+# The shorter set: what a provider can get wrong, without going through every type.
+transfers='PutGet.S*:PutGet.Floods*:Strided.Shapes*:Signals.S*:Collectives.Sizes*:Allocation.AGib*'
+atomics='Atomics.*/heap:ContendedAtomics.*:Signals.One*:Locks.*:Ordering.*:Progress.*:Threads.*/heap'
+
+# over_fabric PROVIDER: no PE shares memory with another.
+over_fabric() {
+  export SHMEM_TRANSPORT=ofi SHMEM_OFI_PROVIDER="$1"
+  hosts=$pes
+}
+
+filter='*' hosts=1 virtual_hosts=
+case $path in
+memory) ;;
+hosts) hosts=$((pes > 3 ? 3 : pes > 1 ? 2 : 1)) virtual_hosts=$hosts ;;
+tcp) over_fabric 'tcp;ofi_rxm' ;;
+sockets | shm)
+  over_fabric "$path"
+  filter=$transfers:$atomics
+  ;;
+software-atomics)
+  over_fabric 'tcp;ofi_rxm'
+  export SHMEM_OFI_ATOMICS=software
+  filter=$atomics:Signals.S*
+  ;;
+*)
+  echo "$0: the path '$path' is not memory, hosts, tcp, sockets, shm or software-atomics" >&2
+  exit 99
+  ;;
+esac
+
+export WEFT_TEST_PES="$pes" WEFT_TEST_HOSTS="$hosts"
+exec "$build/bin/oshrun" --timeout "${WEFT_TEST_TIMEOUT:-300}" -np "$pes" \
+  ${virtual_hosts:+--virtual-hosts "$virtual_hosts"} \
+  "$build/test/job/suite" --gtest_filter="$filter" "$@"
