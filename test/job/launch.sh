@@ -39,7 +39,7 @@ sockets | shm)
 software-atomics)
   over_fabric 'tcp;ofi_rxm'
   export SHMEM_OFI_ATOMICS=software
-  filter=$atomics:Signals.S*
+  filter="$atomics:Signals.S*"
   ;;
 *)
   echo "$0: the path '$path' is not memory, hosts, tcp, sockets, shm or software-atomics" >&2

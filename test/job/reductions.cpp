@@ -146,9 +146,9 @@ TEST_P(Reductions, EveryTypeAndOperationOnAnActiveSet) {
   check_each(all, TO_ALL(name, T, _and), TO_ALL(name, T, _or), TO_ALL(name, T, _xor));
 #define ORDERED_TO_ALL(name, T) check_each(all, TO_ALL(name, T, _max), TO_ALL(name, T, _min));
 #define ARITHMETIC_TO_ALL(name, T) check_each(all, TO_ALL(name, T, _sum), TO_ALL(name, T, _prod));
-  ACTIVE_SET_INTEGER_TYPES(BITWISE_TO_ALL)
-  ACTIVE_SET_INTEGER_TYPES(ORDERED_TO_ALL)
-  ACTIVE_SET_INTEGER_TYPES(ARITHMETIC_TO_ALL)
+  OLD_INTEGER_TYPES(BITWISE_TO_ALL)
+  OLD_INTEGER_TYPES(ORDERED_TO_ALL)
+  OLD_INTEGER_TYPES(ARITHMETIC_TO_ALL)
   REAL_TYPES(ORDERED_TO_ALL)
   REAL_TYPES(ARITHMETIC_TO_ALL)
   COMPLEX_TYPES(ARITHMETIC_TO_ALL)

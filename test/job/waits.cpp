@@ -179,7 +179,7 @@ TEST_P(Waits, DeprecatedFormsWaitForAChange) {
   EXPECT_TRUE(returns_after_write(T(blank_value<T>() + 1), [](T *array) {                          \
     shmem_##name##_wait(&array[1], blank_value<T>());                                              \
   }));
-  WAIT_TYPES(FOR_A_CHANGE)
+  OLD_INTEGER_TYPES(FOR_A_CHANGE)
 
   const long before = blank_value<long>();
   void (*const wait_until)(long *, int, long) = shmem_wait_until; // The function, not an overload.

@@ -21,7 +21,8 @@
 #define COMPLEX_TYPES(X) X(complexf, std::complex<float>) X(complexd, std::complex<double>)
 #define RMA_TYPES(X) INTEGER_TYPES(X) REAL_TYPES(X)
 
-#define ACTIVE_SET_INTEGER_TYPES(X) X(short, short) X(int, int) X(long, long) X(longlong, long long)
+/* The integers of the active-set reductions and of shmem_wait. */
+#define OLD_INTEGER_TYPES(X) X(short, short) X(int, int) X(long, long) X(longlong, long long)
 
 /* The routines that have a number of bits in place of a type. */
 #define RMA_BITS(X) X(8) X(16) X(32) X(64) X(128)
