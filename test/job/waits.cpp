@@ -176,9 +176,8 @@ TEST_P(Waits, BlockUntilAnotherPeWrites) {
 
 TEST_P(Waits, DeprecatedFormsWaitForAChange) {
 #define FOR_A_CHANGE(name, T)                                                                      \
-  EXPECT_TRUE(returns_after_write(T(blank_value<T>() + 1), [](T *array) {                          \
-    shmem_##name##_wait(&array[1], blank_value<T>());                                              \
-  }));
+  EXPECT_TRUE(returns_after_write(                                                                 \
+      static_cast<T>(7), [](T *array) { shmem_##name##_wait(&array[1], blank_value<T>()); }));
   OLD_INTEGER_TYPES(FOR_A_CHANGE)
 
   const long before = blank_value<long>();

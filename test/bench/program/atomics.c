@@ -1,8 +1,6 @@
 /* Atomic operations. */
 #include "bench.h"
 
-#include <string.h>
-
 /* PE 0 counts on one word of its partner, which is in a barrier. */
 double fetch_add(Trial trial) {
   const int pe = partner();
@@ -25,7 +23,7 @@ double add_random(Trial trial) {
   long *table = trial.memory;
   unsigned long long state = me;
   require_memory(trial, trial.bytes);
-  memset(table, 0, trial.bytes);
+  clear(table, trial.bytes);
   shmem_barrier_all();
   if (is_first(trial)) /* Take the page faults now: a short trial would miss some pages. */
     for (size_t i = 0; i < words; i += PAGE_WORDS)

@@ -58,6 +58,11 @@ void require_memory(Trial trial, size_t bytes);
 /* A value that tells where it came from. Never zero. */
 static inline long pattern(int pe, size_t index) { return (long)index * 1024 + pe + 1; }
 
+static inline void clear(long *words, size_t bytes) {
+  for (size_t i = 0; i < bytes / sizeof(long); i++)
+    words[i] = 0;
+}
+
 static inline void fill(long *words, size_t n) {
   for (size_t i = 0; i < n; i++)
     words[i] = pattern(me, i);

@@ -8,8 +8,6 @@
  */
 #include "bench.h"
 
-#include <string.h>
-
 enum { SYNC_TURNS = 4, DEST_TURNS = 2 };
 
 typedef struct {
@@ -41,7 +39,7 @@ static Buffers prepare(Trial trial, size_t source_blocks, size_t dest_blocks) {
   const size_t bytes = (size_t)(next - trial.memory) * sizeof(long);
   require_memory(trial, bytes);
 
-  memset(trial.memory, 0, bytes);
+  clear(trial.memory, bytes);
   for (int turn = 0; turn < SYNC_TURNS; turn++)
     for (int i = 0; i < SHMEM_SYNC_SIZE; i++)
       buffers.sync[turn][i] = SHMEM_SYNC_VALUE;

@@ -67,10 +67,9 @@ static _Noreturn void give_up(const char *reason) {
 }
 
 void fail(const char *what, long actual, long expected) {
-  char reason[200];
-  snprintf(reason, sizeof reason, "%s is %ld, but should be %ld", what, actual, expected);
+  fprintf(stderr, "PE %d: %s is %ld, but should be %ld\n", me, what, actual, expected);
   puts("bench: wrong");
-  give_up(reason);
+  give_up("the results are wrong");
 }
 
 void require_memory(Trial trial, size_t bytes) {
@@ -134,8 +133,8 @@ int main(int argc, char **argv) {
   long *heap = shmem_align(PAGE_BYTES, HEAP_BYTES);
   if (heap == NULL)
     give_up("the symmetric heap is too small");
-  memset(heap, 0, HEAP_BYTES);
-  memset(globals, 0, GLOBAL_BYTES);
+  clear(heap, HEAP_BYTES);
+  clear(globals, GLOBAL_BYTES);
 
   for (char **words = argv + 3; *words != NULL; words += 3) {
     const int global = strcmp(words[1], "global") == 0;

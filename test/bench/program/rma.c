@@ -1,8 +1,6 @@
 /* Puts and gets. Unless a kernel says otherwise, PE 0 works while its partner is in a barrier. */
 #include "bench.h"
 
-#include <string.h>
-
 /* Small operations go round this many words, which fit the first-level cache. */
 enum { WINDOW = 1024 };
 
@@ -17,7 +15,7 @@ static void verify_window(const long *window, long count, int ordered) {
 
 double put_stream(Trial trial) {
   const int pe = partner();
-  memset(trial.memory, 0, WINDOW * sizeof(long));
+  clear(trial.memory, WINDOW * sizeof(long));
   start_clock();
   if (is_origin()) {
     for (long i = 0; i < trial.count; i++)
@@ -32,7 +30,7 @@ double put_stream(Trial trial) {
 
 double put_quiet(Trial trial) {
   const int pe = partner();
-  memset(trial.memory, 0, WINDOW * sizeof(long));
+  clear(trial.memory, WINDOW * sizeof(long));
   start_clock();
   if (is_origin())
     for (long i = 0; i < trial.count; i++) {
@@ -50,7 +48,7 @@ double put_block(Trial trial) {
   const size_t words = trial.bytes / sizeof(long);
   long *dest = trial.memory, *source = trial.memory + words;
   require_memory(trial, 2 * trial.bytes);
-  memset(dest, 0, trial.bytes);
+  clear(dest, trial.bytes);
   fill(source, words);
   start_clock();
   if (is_origin())
@@ -71,7 +69,7 @@ double put_strided(Trial trial) {
   const size_t words = trial.bytes / sizeof(long);
   long *dest = trial.memory, *source = trial.memory + 2 * words;
   require_memory(trial, 3 * trial.bytes);
-  memset(dest, 0, 2 * trial.bytes);
+  clear(dest, 2 * trial.bytes);
   fill(source, words);
   start_clock();
   if (is_origin())
