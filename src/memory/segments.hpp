@@ -50,7 +50,7 @@ private:
   std::atomic<std::size_t> size_ = 0;
 };
 
-// This PE's own segments. The heap's ends after the highest block that was ever allocated.
+// This PE's own segments. The heap's ends soon after the highest block that was ever allocated.
 class Segments {
 public:
   Segment &operator[](std::uint32_t segment) { return segments_[segment]; }

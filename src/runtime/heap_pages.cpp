@@ -10,6 +10,8 @@ namespace {
 constexpr std::size_t discard_from = 32_MiB;
 constexpr std::size_t zero_by_punching_from = 1_MiB;
 
+// Programs that overrun their last block by a little work elsewhere, and so must here.
+constexpr std::size_t segment_step = 64_KiB;
 constexpr std::size_t least_registration = 64_MiB;
 
 } // namespace
@@ -21,7 +23,7 @@ HeapPages::HeapPages(const comm::Paths &paths, memory::Segment &segment, std::si
 bool HeapPages::cover(Call &world, std::size_t end) {
   if (pinning_ && end > pinning_->registered_heap() && !register_up_to(world, end))
     return false;
-  segment_.grow_to(std::max(end, segment_.range().size()));
+  segment_.grow_to(std::max(round_up(end, segment_step), segment_.range().size()));
   return true;
 }
 
