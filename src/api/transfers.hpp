@@ -6,8 +6,8 @@
 
 namespace weft::api {
 
-// The slow paths take the entry point's arguments in their own order, with the name last, so that
-// the fast path neither moves a register nor needs a stack frame.
+// All but a single mapped element is out of line. These four take the entry point's arguments in
+// their own order, with the name last, so that the fast path needs no stack frame.
 template <class T>
 [[gnu::noinline]] void put_one_elsewhere(T *dest, T value, int pe, shmem_ctx_t ctx,
                                          Routine routine) {
@@ -22,15 +22,22 @@ template <class T>
 }
 
 template <Completion When>
-[[gnu::noinline]] void put_elsewhere(void *dest, const void *source, std::size_t bytes, int pe,
-                                     shmem_ctx_t ctx, Routine routine) {
-  context(ctx).put(routine, dest, source, bytes, pe, When);
+[[gnu::noinline]] void put_range(void *dest, const void *source, std::size_t bytes, int pe,
+                                 shmem_ctx_t ctx, Routine routine) {
+  if (std::byte *mapped = shortcut(ctx, dest, bytes, pe); mapped && source) [[likely]]
+    node::copy(mapped, source, bytes);
+  else
+    context(ctx).put(routine, dest, source, bytes, pe, When);
 }
 
 template <Completion When>
-[[gnu::noinline]] void get_elsewhere(void *dest, const void *source, std::size_t bytes, int pe,
-                                     shmem_ctx_t ctx, Routine routine) {
-  context(ctx).get(routine, dest, source, bytes, pe, When);
+[[gnu::noinline]] void get_range(void *dest, const void *source, std::size_t bytes, int pe,
+                                 shmem_ctx_t ctx, Routine routine) {
+  if (const std::byte *mapped = shortcut(ctx, source, bytes, pe); mapped && dest) [[likely]]
+    node::copy(dest, mapped, bytes);
+  else
+    context(ctx).get(routine, dest, source, bytes, pe, When);
+  node::order_later_loads();
 }
 
 template <class T>
@@ -55,21 +62,19 @@ template <class T>
 template <class T, Completion When = Completion::blocking>
 [[gnu::always_inline]] inline void put(Routine routine, shmem_ctx_t ctx, void *dest,
                                        const void *source, std::size_t count, int pe) {
-  const std::size_t bytes = bytes_in<T>(count);
-  if (std::byte *mapped = shortcut(ctx, dest, bytes, pe); mapped && source) [[likely]]
-    node::copy(mapped, source, bytes);
+  if (std::byte *mapped = count == 1 && source ? shortcut(ctx, dest, sizeof(T), pe) : nullptr)
+    std::memmove(mapped, source, sizeof(T));
   else
-    put_elsewhere<When>(dest, source, bytes, pe, ctx, routine);
+    put_range<When>(dest, source, bytes_in<T>(count), pe, ctx, routine);
 }
 
 template <class T, Completion When = Completion::blocking>
 [[gnu::always_inline]] inline void get(Routine routine, shmem_ctx_t ctx, void *dest,
                                        const void *source, std::size_t count, int pe) {
-  const std::size_t bytes = bytes_in<T>(count);
-  const std::byte *mapped = shortcut(ctx, source, bytes, pe);
-  if (!mapped || !dest) [[unlikely]]
-    return get_elsewhere<When>(dest, source, bytes, pe, ctx, routine);
-  node::copy(dest, mapped, bytes);
+  const std::byte *mapped = count == 1 && dest ? shortcut(ctx, source, sizeof(T), pe) : nullptr;
+  if (!mapped)
+    return get_range<When>(dest, source, bytes_in<T>(count), pe, ctx, routine);
+  std::memmove(dest, mapped, sizeof(T));
   node::order_later_loads();
 }
 

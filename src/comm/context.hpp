@@ -26,8 +26,8 @@ public:
   bool is_open() const { return paths_; }
   const char *why_closed() const { return why_closed_; }
 
-  std::byte *shortcut(const memory::Segments &segments, const void *address, std::size_t bytes,
-                      int pe) const {
+  [[gnu::always_inline]] std::byte *shortcut(const memory::Segments &segments, const void *address,
+                                             std::size_t bytes, int pe) const {
     if (static_cast<unsigned>(pe) >= reach_) [[unlikely]]
       return nullptr;
     return segments.translate(address, bytes, table_[static_cast<unsigned>(pe)]);

@@ -37,7 +37,7 @@ public:
     return reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(start_);
   }
 
-  bool holds(std::size_t offset, std::size_t bytes) const {
+  [[gnu::always_inline]] bool holds(std::size_t offset, std::size_t bytes) const {
     // Relaxed: a thread that was handed a new block has synchronised with the one that got it.
     const std::size_t size = size_.load(std::memory_order_relaxed);
     return offset < size && bytes <= size - offset;
@@ -65,7 +65,8 @@ public:
   }
 
   // The hot path. Null sends the caller to the slow one, which handles every other case.
-  std::byte *translate(const void *address, std::size_t bytes, const Bases &bases) const {
+  [[gnu::always_inline]] std::byte *translate(const void *address, std::size_t bytes,
+                                              const Bases &bases) const {
     std::size_t offset = segments_[heap_segment].offset_of(address);
     std::byte *base = bases[heap_segment];
     if (!segments_[heap_segment].holds(offset, bytes)) [[unlikely]] {
