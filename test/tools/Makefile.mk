@@ -16,3 +16,6 @@ test_tools_stand_in_pe_SOURCES = test/tools/stand_in_pe.cpp
 test_tools_stand_in_pe_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS)
 test_tools_stand_in_pe_CXXFLAGS = $(TEST_CXXFLAGS)
 test_tools_stand_in_pe_LDADD = src/libbase.la $(PMIX_LIBS)
+
+TOOL_TESTS += test/tools/test_errors.py test/tools/test_lifecycle.py test/tools/test_memory.py
+EXTRA_DIST += test/tools/job_support.py

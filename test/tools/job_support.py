@@ -1,0 +1,33 @@
+"""What the tests of whole jobs share: the paths, launching under a time limit, and verdicts."""
+
+import unittest
+
+from support import run
+
+TIME_LIMIT = 20
+
+# Settings for each path. At three or four PEs, virtual hosts use both of the others at once.
+MEMORY = {}
+FABRIC = {"SHMEM_TRANSPORT": "ofi"}
+MIXED = {"SHMEM_VIRTUAL_HOSTS": "2"}
+
+
+def launch(*command, pes=2, env=None, **options):
+    return run("oshrun", "--timeout", TIME_LIMIT, "-np", pes, *command, env=env,
+               timeout=TIME_LIMIT + 10, **options)
+
+
+def each_pe(text, pes=2):
+    return [f"PE {pe} {text}" for pe in range(pes)]
+
+
+class TestCase(unittest.TestCase):
+    def assert_succeeds(self, result, lines=None):
+        """The job is silent on standard error, and prints these lines in any order."""
+        self.assertEqual((result.returncode, result.stderr), (0, ""), result.stdout)
+        if lines is not None:
+            self.assertCountEqual(result.stdout.splitlines(), lines)
+
+    def assert_fails(self, result, pattern, status=1):
+        self.assertRegex(result.stderr, pattern)
+        self.assertEqual(result.returncode, status, result.stderr)

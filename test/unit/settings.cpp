@@ -1,0 +1,87 @@
+#include "base/settings.hpp"
+
+#include "base/error.hpp"
+#include "base/types.hpp"
+
+#include <gtest/gtest.h>
+
+#include <unistd.h>
+
+namespace weft {
+namespace {
+
+using Words = std::vector<std::string>;
+
+// Stands in for the whole environment while it lives.
+class Environment {
+public:
+  Environment(std::initializer_list<const char *> entries) {
+    for (const char *entry : entries)
+      entries_.push_back(const_cast<char *>(entry));
+    entries_.push_back(nullptr);
+    environ = entries_.data();
+  }
+  ~Environment() { environ = real_; }
+
+private:
+  char **real_ = environ;
+  std::vector<char *> entries_;
+};
+
+Settings read(std::initializer_list<const char *> entries) {
+  const Environment environment(entries);
+  return Settings::from_environment();
+}
+
+TEST(Settings, BlankValuesLeaveTheDefaults) {
+  const Settings settings = read({"SHMEM_SYMMETRIC_SIZE= ", "SHMEM_TRANSPORT="});
+  EXPECT_EQ(settings.symmetric_size, std::nullopt);
+  EXPECT_EQ(settings.transport, Transport::automatic);
+  EXPECT_EQ(settings.virtual_hosts, 1);
+  EXPECT_FALSE(settings.print_version || settings.print_info || settings.debug);
+}
+
+TEST(Settings, ValuesIgnoreCaseAndBlanks) {
+  const Settings settings =
+      read({"SHMEM_TRANSPORT= OFI ", "SHMEM_OFI_ATOMICS=Software", "SHMEM_VIRTUAL_HOSTS=3 ",
+            "SHMEM_OFI_PROVIDER=cxi, tcp", "SHMEM_OFI_DOMAIN=lo,"});
+  EXPECT_EQ(settings.transport, Transport::ofi);
+  EXPECT_EQ(settings.ofi_atomics, AtomicsMode::software);
+  EXPECT_EQ(settings.virtual_hosts, 3);
+  EXPECT_EQ(settings.ofi_providers, (Words{"cxi", "tcp"}));
+  EXPECT_EQ(settings.ofi_domains, Words{"lo"});
+}
+
+TEST(Settings, AnyValueTurnsASwitchOn) {
+  EXPECT_TRUE(read({"SHMEM_VERSION="}).print_version);
+  EXPECT_TRUE(read({"SHMEM_INFO=0"}).print_info);
+  EXPECT_TRUE(read({"SMA_DEBUG=no"}).debug);
+}
+
+TEST(Settings, TheNewNameWinsOverTheOld) {
+  EXPECT_EQ(read({"SMA_SYMMETRIC_SIZE=1M"}).symmetric_size, 1_MiB);
+  EXPECT_EQ(read({"SMA_SYMMETRIC_SIZE=bad", "SHMEM_SYMMETRIC_SIZE=2M"}).symmetric_size, 2_MiB);
+}
+
+TEST(Settings, BadValuesThrow) {
+  for (const char *entry : {"SHMEM_VIRTUAL_HOSTS=0", "SHMEM_TRANSPORT=o", "SMA_SYMMETRIC_SIZE=x"})
+    EXPECT_THROW(read({entry}), Error) << entry;
+}
+
+TEST(Settings, OnlyNearMissesGetAHint) {
+  const Environment environment{"SHMEM_DEBUG=1", "SHMEM_TRANSPROT=ofi", "shmem_info=1",
+                                "SHMEM_BARRIER_ALGORITHM=tree", "XHMEM_INFO=1"};
+  EXPECT_EQ(misspelt_settings(),
+            (Words{"SHMEM_TRANSPROT is not a setting; did you mean SHMEM_TRANSPORT?",
+                   "shmem_info is not a setting; did you mean SHMEM_INFO?"}));
+}
+
+TEST(Settings, ABlankVariableIsUnset) {
+  const Environment environment{"BLANK= ", "SET= 4 "};
+  EXPECT_EQ(environment_variable("BLANK"), std::nullopt);
+  EXPECT_EQ(environment_variable("MISSING"), std::nullopt);
+  EXPECT_EQ(environment_variable("SET"), "4");
+}
+
+} // namespace
+} // namespace weft
