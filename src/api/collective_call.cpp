@@ -2,6 +2,7 @@
 
 #include "api/common.hpp"
 #include "collectives/collectives.hpp"
+#include "memory/executable.hpp"
 #include "node/copy.hpp"
 
 namespace weft::api {
@@ -24,13 +25,23 @@ CollectiveCall::CollectiveCall(Routine routine, int start, int log_stride, int s
     : call_(running(routine).call(
           routine, running(routine).teams.active_set(routine, start, log_stride, size, sync))) {}
 
-MutableBytes CollectiveCall::buffer(const char *name, const void *address,
-                                    std::size_t bytes) const {
+void CollectiveCall::check_range(const char *name, const void *address, std::size_t bytes) const {
   const memory::Segments &segments = runtime::global.segments;
   if (bytes > 0 && !segments.locate(address, bytes) &&
       (!address || bytes > PTRDIFF_MAX || segments.locate(address, 1)))
     comm::fail_not_symmetric(call_.routine(), {name, address}, bytes, segments);
-  return {static_cast<std::byte *>(const_cast<void *>(address)), bytes};
+}
+
+Bytes CollectiveCall::readable(const void *source, std::size_t bytes) const {
+  check_range("source", source, bytes);
+  return {static_cast<const std::byte *>(source), bytes};
+}
+
+MutableBytes CollectiveCall::writable(void *dest, std::size_t bytes) const {
+  check_range("dest", dest, bytes);
+  if (bytes > 0 && memory::executable().holds_constant(dest, 1))
+    comm::fail_not_symmetric(call_.routine(), {"dest", dest}, bytes, runtime::global.segments);
+  return {static_cast<std::byte *>(dest), bytes};
 }
 
 void CollectiveCall::sync() { collectives::barrier(call_); }
@@ -46,27 +57,27 @@ void CollectiveCall::broadcast(void *dest, const void *source, std::size_t bytes
     fail(call_.routine(), "PE_root is {}, but the group's PEs count from 0 to {}", root,
          call_.size() - 1);
   const bool is_root = call_.rank() == root;
-  const Bytes from = buffer("source", source, is_root ? bytes : 0);
-  const MutableBytes into = buffer("dest", dest, is_root && rule == Root::keeps_dest ? 0 : bytes);
+  const Bytes from = readable(source, is_root ? bytes : 0);
+  const MutableBytes into = writable(dest, is_root && rule == Root::keeps_dest ? 0 : bytes);
   collectives::broadcast(call_, into, from, root);
   if (is_root && rule == Root::gets_copy)
     node::copy(dest, from);
 }
 
 void CollectiveCall::collect(void *dest, const void *source, std::size_t bytes) {
-  const Bytes from = buffer("source", source, bytes);
+  const Bytes from = readable(source, bytes);
   const std::vector<std::size_t> offsets = collectives::collect_offsets(call_, bytes);
-  collectives::collect(call_, buffer("dest", dest, offsets.back()).data(), from, offsets);
+  collectives::collect(call_, writable(dest, offsets.back()).data(), from, offsets);
 }
 
 void CollectiveCall::fcollect(void *dest, const void *source, std::size_t bytes) {
-  collectives::fcollect(call_, buffer("dest", dest, saturating_product(bytes, call_.size())).data(),
-                        buffer("source", source, bytes));
+  collectives::fcollect(call_, writable(dest, saturating_product(bytes, call_.size())).data(),
+                        readable(source, bytes));
 }
 
 void CollectiveCall::alltoall(void *dest, const void *source, std::size_t bytes_per_pe) {
   const std::size_t bytes = saturating_product(bytes_per_pe, call_.size());
-  collectives::alltoall(call_, buffer("dest", dest, bytes).data(), buffer("source", source, bytes));
+  collectives::alltoall(call_, writable(dest, bytes).data(), readable(source, bytes));
 }
 
 void CollectiveCall::alltoall_strided(void *dest, const void *source, Strides per_pe) {
@@ -82,22 +93,20 @@ void CollectiveCall::alltoall_strided(void *dest, const void *source, Strides pe
   const auto extent = [&](std::size_t stride) {
     return std::min<std::size_t>(saturating_product(stride, all.count - 1), PTRDIFF_MAX) + element;
   };
-  collectives::alltoall_strided(call_, buffer("dest", dest, extent(all.dest)).data(),
-                                buffer("source", source, extent(all.source)).data(), all);
+  collectives::alltoall_strided(call_, writable(dest, extent(all.dest)).data(),
+                                readable(source, extent(all.source)).data(), all);
 }
 
 void CollectiveCall::reduce(void *dest, const void *source, std::size_t count,
                             const comm::Reduction &reduction) {
   const std::size_t bytes = saturating_product(count, reduction.element_size);
-  collectives::reduce(call_, buffer("dest", dest, bytes).data(), buffer("source", source, bytes),
-                      reduction);
+  collectives::reduce(call_, writable(dest, bytes).data(), readable(source, bytes), reduction);
 }
 
 void CollectiveCall::scan(void *dest, const void *source, std::size_t count,
                           const comm::Reduction &reduction, collectives::Scan scan) {
   const std::size_t bytes = saturating_product(count, reduction.element_size);
-  collectives::scan(call_, buffer("dest", dest, bytes).data(), buffer("source", source, bytes),
-                    reduction, scan);
+  collectives::scan(call_, writable(dest, bytes).data(), readable(source, bytes), reduction, scan);
 }
 
 } // namespace weft::api

@@ -26,7 +26,9 @@ public:
             collectives::Scan scan);
 
 private:
-  MutableBytes buffer(const char *name, const void *address, std::size_t bytes) const;
+  void check_range(const char *name, const void *address, std::size_t bytes) const;
+  Bytes readable(const void *source, std::size_t bytes) const;
+  MutableBytes writable(void *dest, std::size_t bytes) const;
 
   runtime::Call call_;
 };
