@@ -45,11 +45,12 @@ HeapSize choose_heap_size(std::optional<std::size_t> requested, std::size_t memo
   throw Error("there is no room for a symmetric heap; raise ulimit -v or ulimit -f");
 }
 
-FitTest address_space_test(std::size_t heaps_mapped, std::size_t file_room) {
+FitTest address_space_test(std::size_t heaps_mapped, std::size_t before_heap,
+                           std::size_t file_limit) {
   return [=](std::size_t reserved) {
-    const std::size_t total = saturating_product(reserved, heaps_mapped);
-    return reserved <= file_room && total < any_size - heap_alignment &&
-           Mapping::anonymous(total + heap_alignment, PROT_NONE).data();
+    const std::size_t file = before_heap + reserved;
+    return file <= file_limit &&
+           Mapping::anonymous(saturating_product(file, heaps_mapped), PROT_NONE).data();
   };
 }
 

@@ -33,7 +33,7 @@ public:
   }
 
   // Private memory that costs nothing until it is touched. Empty if there is no room.
-  static Mapping anonymous(std::size_t size, int protection);
+  static Mapping anonymous(std::size_t size, int protection, void *hint = nullptr);
 
   // A whole shared file, placed so that its byte at `offset` has an aligned address.
   static Mapping of_file(int fd, std::size_t size, std::size_t offset, std::size_t alignment);
@@ -46,6 +46,8 @@ public:
 
 private:
   explicit Mapping(MutableBytes range) : range_(range) {}
+
+  static Mapping aligned(std::size_t size, std::size_t offset, std::size_t alignment);
 
   MutableBytes range_;
 };

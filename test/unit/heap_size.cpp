@@ -40,10 +40,11 @@ TEST(HeapSize, TheDefaultLeavesHalfOfTheRoomToTheProgram) {
 }
 
 TEST(HeapSize, TheRealTestMindsTheFileAndTheAddressSpace) {
-  EXPECT_TRUE(address_space_test(2, 8_MiB)(8_MiB));
-  EXPECT_FALSE(address_space_test(2, 8_MiB)(10_MiB));
-  EXPECT_FALSE(address_space_test(1, any_size)(1UL << 60));
-  EXPECT_FALSE(address_space_test(16, any_size)(1UL << 60));
+  EXPECT_TRUE(address_space_test(2, 2_MiB, 10_MiB)(8_MiB));
+  EXPECT_FALSE(address_space_test(2, 2_MiB, 10_MiB)(10_MiB));
+  EXPECT_FALSE(address_space_test(1, 0, any_size)(1UL << 60));
+  EXPECT_FALSE(address_space_test(1, 1UL << 60, any_size)(2_MiB));
+  EXPECT_FALSE(address_space_test(16, 0, any_size)(1UL << 60));
 }
 
 } // namespace
