@@ -53,6 +53,10 @@ class Limits(TestCase):
             with self.subTest(ulimit):
                 self.assert_succeeds(footprint("reach_everything", ulimit=ulimit), ["mapped"] * 2)
 
+    def test_the_default_heap_leaves_room_for_the_neighbours_globals(self):
+        result = footprint("reach_everything", pes=12, ulimit="-v 3500000")
+        self.assert_succeeds(result, ["mapped"] * 12)
+
     def test_a_size_that_cannot_fit_names_the_limit(self):
         for flag in "-v", "-f":
             with self.subTest(flag):

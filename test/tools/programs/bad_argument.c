@@ -34,7 +34,7 @@ static void spoil(const char *fault, long number, long *on_stack) {
   FAULT("library", target = (long *)stdin)
   FAULT("null_local", local = NULL)
   FAULT("count", count = number)
-  FAULT("heap_count", target = shmem_calloc(64, sizeof(long)); count = number)
+  FAULT("heap_count", target = local = shmem_calloc(64, sizeof(long)); count = number)
   FAULT("stride", stride = number)
   FAULT("root", root = number)
   FAULT("start", start = number)

@@ -103,15 +103,15 @@ static void give_back(char **arguments) {
 
 static void reach_everything(char **arguments) {
   (void)arguments;
-  char *block = shmem_malloc(MiB);
-  CHECK(block);
+  char *block = shmem_align(MiB, MiB);
+  CHECK(block && (size_t)block % MiB == 0);
   exchange_through(block + MiB - 1);
   exchange_through(array);
   exchange_through(array + sizeof array - 1);
   exchange_through(large_initialised + MiB - 1);
   CHECK(shmem_char_g(large_initialised, other) == 1 && shmem_long_g(&small, other) == 2);
 
-  static long gathered[6];
+  static long gathered[3 * 16];
   const char *text = NULL;
   CHECK(shmem_long_g(constants + 2, other) == 5);
   shmem_getmem(&text, relocated, sizeof text, other);
