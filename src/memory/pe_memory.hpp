@@ -44,6 +44,7 @@ public:
   Bases bases() const;
 
 private:
+  // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): neighbours read the layout at 0.
   struct Header {
     Layout layout;
     alignas(cache_line) LifeSigns life_signs;

@@ -9,6 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* NOLINTBEGIN(clang-analyzer-security.insecureAPI.*): glibc has no memset_s and its kin. */
+
 enum { MiB = 1 << 20 };
 
 #ifndef ARRAY_SIZE
@@ -146,3 +148,5 @@ int main(int argc, char **argv) {
   shmem_finalize();
   return 0;
 }
+
+/* NOLINTEND(clang-analyzer-security.insecureAPI.*) */
