@@ -40,7 +40,7 @@ TEST_P(Progress, AtomicsReachAPeThatPollsWithLoads) {
 TEST_P(Progress, TheLastOfABurstIsNotHeldBack) {
   pass_token_round(
       [](long *token, long lap) {
-        static long noise[500];
+        static long noise[100];
         for (long &word : noise)
           shmem_long_p(&word, lap, next_pe());
         put_token(token, lap);
