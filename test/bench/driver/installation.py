@@ -1,8 +1,11 @@
 """How to compile and launch with one OpenSHMEM installation."""
 
+import atexit
 import dataclasses
 import os
 import pathlib
+import shutil
+import tempfile
 from typing import Mapping, Sequence
 
 from . import process
@@ -50,4 +53,7 @@ class Installation:
 
 def peer(name: str, prefix: str) -> Installation:
     settings = {key: os.environ.get(key, value) for key, value in PEER_SETTINGS.items()}
+    # Open MPI names its files after the user, and in a user namespace would meet the real root's.
+    settings["TMPDIR"] = tempfile.mkdtemp(prefix="weft-peer-")
+    atexit.register(shutil.rmtree, settings["TMPDIR"], ignore_errors=True)
     return Installation(name, pathlib.Path(prefix).expanduser(), settings)

@@ -16,7 +16,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { HEAP_BYTES = 32 << 20, GLOBAL_BYTES = 2 << 20 };
+enum { HEAP_BYTES = 32 << 20, GLOBAL_BYTES = 2 << 20, FEW_OPERATIONS = 1000 };
 
 static const struct {
   const char *name;
@@ -107,7 +107,10 @@ static double seconds_per_operation(Kernel *kernel, Trial trial, double budget) 
   if (run_trial(kernel, trial) == UNAVAILABLE)
     return UNAVAILABLE;
   for (trial.count = 2;;) {
-    const double seconds = run_trial(kernel, trial);
+    double seconds = run_trial(kernel, trial);
+    /* So few operations may have filled the budget only by losing the CPU once. */
+    if (seconds >= budget / 2 && trial.count < FEW_OPERATIONS)
+      seconds = run_trial(kernel, trial);
     if (seconds >= budget / 2)
       return seconds / (double)trial.count;
     const double growth = seconds > budget / 16 ? budget / seconds : 8;
