@@ -21,7 +21,8 @@ constexpr ProviderTraits known_providers[] = {
     {.name = "tcp", .uses_sockets = true},
     {.name = "net;ofi_rxm", .uses_sockets = true, .cpu_atomics = true},
     {.name = "net", .uses_sockets = true},
-    {.name = "shm", .cpu_atomics = true, .wakes = false, .crosses_hosts = false},
+    // Its atomics are the CPU's, but in 1.17 a run of non-fetching ones crashes it.
+    {.name = "shm", .wakes = false, .crosses_hosts = false},
     {.name = "sockets", .uses_sockets = true, .cpu_atomics = true, .wakes = false},
 };
 
