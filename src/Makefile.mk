@@ -46,19 +46,25 @@ src_libcore_la_SOURCES = \
   src/node/atomics.hpp \
   src/node/copy.cpp src/node/copy.hpp \
   src/node/mailbox.hpp \
+  src/fabric/batch.cpp src/fabric/batch.hpp \
   src/fabric/channel.cpp src/fabric/channel.hpp \
+  src/fabric/channel_pool.cpp src/fabric/channel_pool.hpp \
   src/fabric/directory.cpp src/fabric/directory.hpp \
   src/fabric/domain.cpp src/fabric/domain.hpp \
   src/fabric/endpoint.cpp src/fabric/endpoint.hpp \
   src/fabric/fabric.cpp src/fabric/fabric.hpp \
+  src/fabric/inbox.cpp src/fabric/inbox.hpp \
+  src/fabric/lane.cpp src/fabric/lane.hpp \
   src/fabric/library.cpp src/fabric/library.hpp \
   src/fabric/network.cpp src/fabric/network.hpp \
   src/fabric/operation.cpp src/fabric/operation.hpp \
+  src/fabric/outbox.cpp src/fabric/outbox.hpp \
   src/fabric/pending.hpp \
+  src/fabric/place.hpp \
   src/fabric/progress_thread.cpp src/fabric/progress_thread.hpp \
   src/fabric/protocol.hpp \
   src/fabric/providers.cpp src/fabric/providers.hpp \
-  src/fabric/software_atomics.cpp src/fabric/software_atomics.hpp \
+  src/fabric/stream.hpp \
   src/comm/bad_address.cpp src/comm/bad_address.hpp \
   src/comm/context.cpp src/comm/context.hpp \
   src/comm/correspondent.hpp \

@@ -16,6 +16,11 @@ Bits<T> bits(T value) {
   return std::bit_cast<Bits<T>>(value);
 }
 
+template <class T>
+[[gnu::always_inline]] inline std::byte *atomic_shortcut(shmem_ctx_t ctx, const T *word, int pe) {
+  return context(ctx).atomic_shortcut(runtime::global.segments, word, sizeof(T), pe);
+}
+
 constexpr const char *target_name(AtomicOp op) { return op == AtomicOp::fetch ? "source" : "dest"; }
 
 // As for puts and gets, the slow paths keep the entry point's arguments where they are.
@@ -37,7 +42,7 @@ template <AtomicOp Op, class Bits>
 template <class T, AtomicOp Op>
 [[gnu::always_inline]] inline void atomic_update(Routine routine, shmem_ctx_t ctx, T *word, T value,
                                                  int pe) {
-  if (std::byte *mapped = shortcut(ctx, word, sizeof(T), pe)) [[likely]]
+  if (std::byte *mapped = atomic_shortcut(ctx, word, pe)) [[likely]]
     node::update(Op, mapped, bits(value));
   else
     update_elsewhere<Op>(word, bits(value), pe, ctx, routine);
@@ -46,7 +51,7 @@ template <class T, AtomicOp Op>
 template <class T, AtomicOp Op>
 [[gnu::always_inline]] inline T atomic_fetch_update(Routine routine, shmem_ctx_t ctx, const T *word,
                                                     T value, int pe, T expected = {}) {
-  if (std::byte *mapped = shortcut(ctx, word, sizeof(T), pe)) [[likely]]
+  if (std::byte *mapped = atomic_shortcut(ctx, word, pe)) [[likely]]
     return std::bit_cast<T>(node::apply(Op, mapped, bits(value), bits(expected)));
   return std::bit_cast<T>(fetch_elsewhere<Op>(word, bits(value), pe, ctx, routine, bits(expected)));
 }
@@ -56,7 +61,7 @@ template <class T, AtomicOp Op>
                                                            T *fetched, const T *word, T value,
                                                            int pe, T expected = {}) {
   comm::check_not_null(routine, "fetch", fetched);
-  if (std::byte *mapped = shortcut(ctx, word, sizeof(T), pe)) [[likely]]
+  if (std::byte *mapped = atomic_shortcut(ctx, word, pe)) [[likely]]
     *fetched = std::bit_cast<T>(node::apply(Op, mapped, bits(value), bits(expected)));
   else
     context(ctx).atomic(routine, {target_name(Op), word},

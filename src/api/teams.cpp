@@ -102,7 +102,9 @@ int team_create_ctx(Routine routine, shmem_team_t team, long options, shmem_ctx_
   pointee(routine, "ctx", ctx) = SHMEM_CTX_INVALID;
   if (!found || options & ~(SHMEM_CTX_SERIALIZED | SHMEM_CTX_PRIVATE | SHMEM_CTX_NOSTORE))
     return failure;
-  *ctx = running(routine).teams.create_context(team, *found);
+  *ctx = running(routine).teams.create_context(
+      team, *found,
+      options & SHMEM_CTX_PRIVATE ? fabric::Ownership::one_thread : fabric::Ownership::shared);
   return 0;
 }
 
@@ -122,15 +124,19 @@ int ctx_get_team(Routine routine, shmem_ctx_t ctx, shmem_team_t *team) {
   return 0;
 }
 
-// A session is only a hint, and neither path works differently for it.
-void ctx_session_start(Routine routine, shmem_ctx_t ctx, long, const shmem_ctx_session_config_t *,
-                       long) {
-  ctx_session_stop(routine, ctx);
+// Batches size themselves, so the configuration's count of operations is not needed.
+void ctx_session_start(Routine routine, shmem_ctx_t ctx, long options,
+                       const shmem_ctx_session_config_t *, long) {
+  if (ctx == SHMEM_CTX_INVALID)
+    return;
+  context(ctx).check_open(routine);
+  if (options & SHMEM_CTX_SESSION_BATCH) // A second start adds to the session's options.
+    context(ctx).ask_for_batches(routine, true);
 }
 
 void ctx_session_stop(Routine routine, shmem_ctx_t ctx) {
   if (ctx != SHMEM_CTX_INVALID)
-    context(ctx).check_open(routine);
+    context(ctx).ask_for_batches(routine, false);
 }
 
 } // namespace weft::api

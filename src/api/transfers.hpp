@@ -128,7 +128,7 @@ void put_signal(Routine routine, shmem_ctx_t ctx, void *dest, const void *source
   const AtomicOp op = signal_operation(routine, operation);
   const std::size_t bytes = bytes_in<T>(count);
   std::byte *data = shortcut(ctx, dest, bytes, pe);
-  std::byte *flag = shortcut(ctx, signal, sizeof value, pe);
+  std::byte *flag = atomic_shortcut(ctx, signal, pe);
   if (!data || !flag || !source) [[unlikely]]
     return context(ctx).put_signal(routine, dest, source, bytes, signal, {op, sizeof value, value},
                                    pe);

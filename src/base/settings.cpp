@@ -74,11 +74,23 @@ constexpr Setting table[] = {
      .parse = [](Settings &s, Text text) { s.ofi_domains = split(text, ','); }},
     {.name = "SHMEM_OFI_ATOMICS",
      .when_unset = "auto",
-     .help = "auto: the provider's atomics where it uses the CPU's. software: never use them.",
+     .help = "auto: the provider's atomics where it uses the CPU's. software: the target PE's. "
+             "nic: the card's alone, on this host too.",
      .parse =
          [](Settings &s, Text text) {
-           s.ofi_atomics = one_of<AtomicsMode>(
-               text, {{"auto", AtomicsMode::automatic}, {"software", AtomicsMode::software}});
+           s.ofi_atomics = one_of<AtomicsMode>(text, {{"auto", AtomicsMode::automatic},
+                                                      {"software", AtomicsMode::software},
+                                                      {"nic", AtomicsMode::nic}});
+         }},
+    {.name = "SHMEM_AGGREGATE",
+     .when_unset = "auto",
+     .help = "Pack small operations to other hosts into batches: on, off, or auto (over TCP, and "
+             "in a SHMEM_CTX_SESSION_BATCH session).",
+     .parse =
+         [](Settings &s, Text text) {
+           s.aggregation = one_of<Aggregation>(text, {{"auto", Aggregation::automatic},
+                                                      {"on", Aggregation::on},
+                                                      {"off", Aggregation::off}});
          }},
     {.name = "SHMEM_VERSION",
      .old_name = "SMA_VERSION",

@@ -10,7 +10,8 @@
 namespace weft {
 
 enum class Transport { automatic, ofi };
-enum class AtomicsMode { automatic, software };
+enum class AtomicsMode { automatic, software, nic };
+enum class Aggregation { automatic, on, off };
 
 struct Settings {
   bool print_version = false;
@@ -21,6 +22,7 @@ struct Settings {
   std::vector<std::string> ofi_providers;
   std::vector<std::string> ofi_domains;
   AtomicsMode ofi_atomics = AtomicsMode::automatic;
+  Aggregation aggregation = Aggregation::automatic;
   int virtual_hosts = 1;
 
   // Throws an Error that names the variable, its value and the valid ones.

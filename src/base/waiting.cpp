@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <thread>
+#include <utility>
 
 namespace weft {
 namespace {
@@ -14,7 +15,7 @@ constexpr auto poll_without_yielding = 20us;
 constexpr auto sleep_after = 10ms;
 // A neighbour's store wakes nobody, so sleeps are short: a share of the wait so far, up to a limit.
 constexpr int sleep_share = 32;
-constexpr Clock::duration longest_sleep = 1ms;
+constexpr Clock::duration longest_sleep = 5ms;
 
 struct Policy {
   bool oversubscribed = false;
@@ -36,10 +37,14 @@ void wait_briefly() {
     std::this_thread::yield();
 }
 
-Waiter::Waiter() : spins_left_(policy.oversubscribed || policy.progress ? 0 : spins) {}
+Waiter::Waiter(Progress *progress)
+    : progress_(progress ? progress : policy.progress),
+      spins_left_(policy.oversubscribed || progress_ ? 0 : spins) {}
 
 void Waiter::pause_longer() {
-  if (policy.progress && policy.progress->poll()) {
+  if (progress_ && !std::exchange(has_paused_, true))
+    progress_->before_waiting();
+  if (progress_ && progress_->poll()) {
     idle_since_ = {};
     return;
   }

@@ -14,6 +14,9 @@ public:
   // Returns whether there was any.
   virtual bool poll() = 0;
 
+  // Sends what the thread has been holding back in the hope of more.
+  virtual void before_waiting() = 0;
+
 protected:
   ~Progress() = default;
 };
@@ -38,7 +41,8 @@ inline void relax_cpu() {
 // One wait. Call pause() each time that the condition is found false.
 class Waiter {
 public:
-  Waiter();
+  // Null stands for the job's own progress, if it has any.
+  explicit Waiter(Progress *progress = nullptr);
 
   void pause() {
     if (spins_left_ > 0) {
@@ -55,16 +59,18 @@ public:
 private:
   void pause_longer();
 
+  Progress *progress_;
   int spins_left_;
+  bool has_paused_ = false;
   bool sleeping_ = false;
   Clock::time_point idle_since_{};
 };
 
 template <class Condition>
-void wait_until(Condition &&condition) {
+void wait_until(Condition &&condition, Progress *progress = nullptr) {
   if (condition())
     return;
-  Waiter waiter;
+  Waiter waiter(progress);
   do
     waiter.pause();
   while (!condition());

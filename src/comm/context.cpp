@@ -6,22 +6,29 @@
 
 namespace weft::comm {
 
-void Context::open(const Paths &paths, const Members &members,
-                   std::span<const memory::Bases> table) {
+void Context::open(const Paths &paths, const Members &members, std::span<const memory::Bases> table,
+                   fabric::Ownership ownership) {
   paths_ = &paths;
   members_ = members;
   table_ = table.data();
   reach_ = table.size();
+  atomic_reach_ = paths.fabric && paths.fabric->card_does_atomics() ? 0 : reach_;
   all_mapped_ = !paths.fabric;
-  if (paths.fabric)
-    channel_.emplace(*paths.fabric);
+  channel_ = paths.fabric ? &paths.fabric->take_channel(ownership) : nullptr;
 }
 
 void Context::close(const char *why) {
-  why_closed_ = why;
-  paths_ = nullptr;
-  reach_ = 0;
-  all_mapped_ = false;
+  if (channel_)
+    paths_->fabric->give_back(*channel_);
+  disown(why);
+}
+
+void Context::disown(const char *why) { *this = Context(why); }
+
+void Context::ask_for_batches(Routine routine, bool wanted) {
+  check_open(routine);
+  if (channel_)
+    channel_->ask_for_batches(wanted);
 }
 
 void Context::check_open(Routine routine) const {
@@ -42,7 +49,7 @@ Context::Target Context::resolve(Routine routine, Argument argument, std::size_t
   if (!location) {
     auto *address = const_cast<void *>(argument.address);
     if (access == Access::read && memory::executable().holds_constant(address, bytes))
-      return {static_cast<std::byte *>(address), {}};
+      return {static_cast<std::byte *>(address), {}, true};
     fail_not_symmetric(routine, argument, bytes, paths_->segments);
   }
 
@@ -59,6 +66,10 @@ Context::Target Context::resolve_strided(Routine routine, Argument argument, con
   const std::size_t reach =
       std::min<std::size_t>(saturating_product(std::abs(stride), strides.count - 1), PTRDIFF_MAX);
   const auto below = static_cast<std::ptrdiff_t>(stride < 0 ? reach : 0);
+  if (const auto first = paths_ ? paths_->segments.locate(argument.address, 1) : std::nullopt;
+      first && first->offset < static_cast<std::size_t>(below))
+    fail(routine, "the negative stride takes {} before the start of symmetric memory",
+         argument.name);
   argument.address =
       reinterpret_cast<const void *>(reinterpret_cast<std::uintptr_t>(argument.address) - below);
   const std::size_t span = reach + std::min<std::size_t>(strides.block, PTRDIFF_MAX);
@@ -128,7 +139,7 @@ void Context::atomic(Routine routine, Argument word, const Atomic &atomic, void 
                      Completion completion) {
   const Target target = resolve(routine, word, atomic.width, pe,
                                 atomic.op == AtomicOp::fetch ? Access::read : Access::write);
-  if (target.mapped)
+  if (target.mapped && (atomic_reach_ > 0 || target.is_constant))
     node::apply(atomic, target.mapped, fetched);
   else
     channel_->atomic(target.place, atomic, fetched, completion);
@@ -145,6 +156,7 @@ void Context::put_signal(Routine routine, void *dest, const void *source, std::s
       return channel_->put_signal(data.place, {static_cast<const std::byte *>(source), bytes},
                                   flag.place, update);
     put(routine, dest, source, bytes, pe, Completion::blocking);
+    std::atomic_thread_fence(std::memory_order_seq_cst); // The card may be the one to signal.
     if (!data.mapped) // A neighbour whose globals could not be shared is on both paths.
       channel_->quiet();
   }
@@ -153,7 +165,11 @@ void Context::put_signal(Routine routine, void *dest, const void *source, std::s
 
 void Context::fence_fabric(Routine routine) {
   check_open(routine);
-  channel_->fence();
+  // A batch to a neighbour could be overtaken by a store to it.
+  if (paths_->has_neighbour_on_fabric)
+    channel_->quiet();
+  else
+    channel_->fence();
 }
 
 void Context::quiet_fabric(Routine routine) {

@@ -19,16 +19,30 @@ public:
   explicit constexpr Context(const char *why_closed = nullptr) : why_closed_(why_closed) {}
 
   // `table` has the members' bases, and must outlive the context, as `paths` must.
-  void open(const Paths &paths, const Members &members, std::span<const memory::Bases> table);
+  void open(const Paths &paths, const Members &members, std::span<const memory::Bases> table,
+            fabric::Ownership ownership = fabric::Ownership::shared);
 
   // Makes every later use an error that gives this reason. It completes nothing.
   void close(const char *why);
+
+  // The same in a forked child, where the fabric is not to be touched.
+  void disown(const char *why);
+
   bool is_open() const { return paths_; }
   const char *why_closed() const { return why_closed_; }
 
   [[gnu::always_inline]] std::byte *shortcut(const memory::Segments &segments, const void *address,
                                              std::size_t bytes, int pe) const {
     if (static_cast<unsigned>(pe) >= reach_) [[unlikely]]
+      return nullptr;
+    return segments.translate(address, bytes, table_[static_cast<unsigned>(pe)]);
+  }
+
+  // For atomics, which in one mode may not use the CPU even where the memory is mapped.
+  [[gnu::always_inline]] std::byte *atomic_shortcut(const memory::Segments &segments,
+                                                    const void *address, std::size_t bytes,
+                                                    int pe) const {
+    if (static_cast<unsigned>(pe) >= atomic_reach_) [[unlikely]]
       return nullptr;
     return segments.translate(address, bytes, table_[static_cast<unsigned>(pe)]);
   }
@@ -62,6 +76,8 @@ public:
       quiet_fabric(routine);
   }
 
+  void ask_for_batches(Routine routine, bool wanted);
+
   void check_open(Routine routine) const;
   void check_pe(Routine routine, int pe) const;
 
@@ -72,10 +88,11 @@ private:
   struct Target {
     std::byte *mapped;
     fabric::Place place;
+    bool is_constant = false; // Then it has no place.
   };
 
-  Target resolve(Routine routine, Argument argument, std::size_t bytes, int pe,
-                 Access access) const;
+  [[gnu::always_inline]] inline Target resolve(Routine routine, Argument argument,
+                                               std::size_t bytes, int pe, Access access) const;
   Target resolve_strided(Routine routine, Argument argument, const Strides &strides,
                          std::ptrdiff_t stride, int pe, Access access) const;
   void fence_fabric(Routine routine);
@@ -83,12 +100,13 @@ private:
 
   const memory::Bases *table_ = nullptr;
   unsigned reach_ = 0;
+  unsigned atomic_reach_ = 0;
   bool all_mapped_ = false;
 
   const Paths *paths_ = nullptr;
   const char *why_closed_;
   Members members_;
-  std::optional<fabric::Channel> channel_;
+  fabric::Channel *channel_ = nullptr;
 };
 
 } // namespace weft::comm

@@ -11,7 +11,8 @@ struct Paths {
   int job_size;
   const memory::Segments &segments;
   const memory::HostMemory &host;
-  fabric::Fabric *fabric; // Null when every PE is a neighbour.
+  fabric::Fabric *fabric;       // Null when every PE is a neighbour.
+  bool has_neighbour_on_fabric; // One whose globals could not be mapped.
 
   // Null where the location is beyond the fabric.
   std::byte *mapping_of(WorldPe pe, memory::Location location) const {

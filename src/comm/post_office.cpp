@@ -175,7 +175,7 @@ private:
 PostOffice::PostOffice(const Paths &paths) : paths_(paths), by_pe_(paths.job_size) {
   if (!paths.fabric)
     return;
-  channel_.emplace(*paths.fabric);
+  channel_ = &paths.fabric->take_channel(fabric::Ownership::shared);
   paths.fabric->subscribe(fabric::Topic::post, [this](WorldPe from, Bytes message) {
     correspondent(from).with_link([&](Link &link) {
       if (auto *remote = dynamic_cast<FabricLink *>(&link))

@@ -40,7 +40,7 @@ private:
   std::vector<Correspondent *> all_correspondents();
 
   const Paths &paths_;
-  std::optional<fabric::Channel> channel_;
+  fabric::Channel *channel_ = nullptr;
 
   // Made on first use, so that memory grows with the peers in use.
   std::vector<std::atomic<Correspondent *>> by_pe_;

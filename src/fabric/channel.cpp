@@ -1,18 +1,22 @@
 #include "fabric/channel.hpp"
 
 #include "fabric/network.hpp"
+#include "node/atomics.hpp"
 
 namespace weft::fabric {
 namespace {
 
 // Reading completions in bunches costs less than after every operation.
-constexpr unsigned operations_per_poll = 8;
+constexpr unsigned operations_per_poll = 16;
+
+// Of one kind, on one channel. It bounds memory, however slow the target.
+constexpr long most_in_flight = 128;
 
 // Cuts a transfer where the provider's size limit or a registration ends.
 void for_each_fragment(Network &network, Place place, std::size_t size, auto start) {
   const std::size_t largest = network.domain.protocols().limit(Protocol::zero_copy);
   for (std::size_t done = 0; done < size;) {
-    const auto extent = network.directory.find(place.pe, place.location + done);
+    const auto extent = network.directory.find(place + static_cast<std::ptrdiff_t>(done));
     const std::size_t length = std::min({size - done, extent.size, largest});
     start(extent.start, done, length);
     done += length;
@@ -21,89 +25,154 @@ void for_each_fragment(Network &network, Place place, std::size_t size, auto sta
 
 } // namespace
 
-// Operations hold back while another thread drains the context, or that thread could starve.
-void Channel::admit() {
-  if (admitted_.fetch_add(1, std::memory_order_relaxed) % operations_per_poll == 0)
-    network_.poll();
+Channel::Channel(Lane &lane, std::uint32_t number)
+    : lane_(lane), network_(lane.network()), number_(number), outbox_(lane, number) {
+  ask_for_batches(false);
+}
+
+void Channel::ask_for_batches(bool wanted) {
+  const bool is_worthwhile = wanted || network_.domain.choice().traits.uses_sockets;
+  const bool is_on = network_.aggregation == Aggregation::automatic
+                         ? is_worthwhile
+                         : network_.aggregation == Aggregation::on;
+  batch_limit_ = is_on ? outbox_.largest_transfer() : 0;
+}
+
+void Channel::put(Place dest, Bytes source, Completion completion) {
+  if (batches(source.size()))
+    return outbox_.put(dest, source);
+  const bool is_copied = source.size() <= network_.domain.protocols().limit(Protocol::bounce);
+  Pending own;
+  write(dest, source, is_copied || completion == Completion::deferred ? updates_ : own);
+  own.wait(lane_);
+}
+
+void Channel::get(MutableBytes dest, Place source, Completion completion) {
+  if (batches(dest.size())) {
+    const Outbox::Ticket ticket = outbox_.get(dest, source);
+    if (completion == Completion::blocking)
+      outbox_.wait_for(ticket);
+    return;
+  }
+  Pending own;
+  read(dest, source, completion == Completion::deferred ? reads_ : own);
+  own.wait(lane_);
+}
+
+void Channel::put_strided(Place dest, const std::byte *source, const Strides &strides) {
+  if (batches(strides.block))
+    return outbox_.put_strided(dest, source, strides);
+  for (std::ptrdiff_t i = 0; i < static_cast<std::ptrdiff_t>(strides.count); ++i)
+    put(dest + i * strides.dest, {source + i * strides.source, strides.block},
+        Completion::blocking);
+}
+
+void Channel::get_strided(std::byte *dest, Place source, const Strides &strides) {
+  if (batches(strides.block))
+    return outbox_.wait_for(outbox_.get_strided(dest, source, strides));
+  Pending own;
+  for (std::ptrdiff_t i = 0; i < static_cast<std::ptrdiff_t>(strides.count); ++i)
+    read({dest + i * strides.dest, strides.block}, source + i * strides.source, own);
+  own.wait(lane_);
+}
+
+void Channel::atomic(Place place, const Atomic &atomic, void *fetched, Completion completion) {
+  const Domain &domain = network_.domain;
+  const bool is_batched = batches(atomic.width);
+  if (domain.card_does_atomics() || (!is_batched && domain.is_native(atomic)))
+    return domain.is_native(atomic) ? native_atomic(place, atomic, fetched, completion)
+                                    : compare_swap_loop(place, atomic, fetched);
+
+  const Outbox::Ticket ticket = outbox_.atomic(place, atomic, fetched);
+  if (fetched && completion == Completion::blocking)
+    outbox_.wait_for(ticket);
+  else if (!is_batched) // The target applies it only because the provider cannot.
+    outbox_.hurry();
+}
+
+void Channel::put_signal(Place dest, Bytes source, Place signal, const Atomic &update) {
+  if (batches(source.size()) && !network_.domain.card_does_atomics())
+    return outbox_.put_signal(dest, source, signal.location, update);
+  Pending data;
+  write(dest, source, data);
+  data.wait(lane_);
+  atomic(signal, update, nullptr, Completion::deferred);
+  outbox_.hurry();
+}
+
+// No provider orders writes against atomics or messages, so a fence waits for its operations.
+void Channel::fence() {
+  drain(updates_);
+  outbox_.fence();
+}
+
+void Channel::quiet() {
+  outbox_.quiet();
+  drain(updates_);
+  drain(reads_);
+}
+
+void Channel::write(Place dest, Bytes source, Pending &pending) {
+  outbox_.wait_for_fenced(dest.pe);
+  const Protocol protocol = network_.domain.protocols().choose(source.size());
+  for_each_fragment(network_, dest, source.size(), [&](const Remote &to, auto at, auto length) {
+    admit(pending);
+    lane_.endpoint().write(to, source.subspan(at, length), protocol, pending);
+  });
+}
+
+void Channel::read(MutableBytes dest, Place source, Pending &pending) {
+  for_each_fragment(network_, source, dest.size(), [&](const Remote &from, auto at, auto length) {
+    admit(pending);
+    lane_.endpoint().read(dest.subspan(at, length), from, pending);
+  });
+}
+
+void Channel::native_atomic(Place place, const Atomic &atomic, void *fetched,
+                            Completion completion) {
+  outbox_.wait_for_fenced(place.pe);
+  Pending own;
+  Pending &pending = fetched && completion == Completion::blocking ? own : updates_;
+  admit(pending);
+  lane_.endpoint().atomic(network_.directory.find(place).start, atomic, fetched, pending);
+  own.wait(lane_);
+}
+
+// For an operation that the card lacks, where the CPU must not step in.
+void Channel::compare_swap_loop(Place place, const Atomic &atomic, void *fetched) {
+  const auto run = [&]<class Word>(Word found) {
+    Word guess;
+    do {
+      Word wanted = guess = found;
+      node::apply(atomic, &wanted, nullptr);
+      native_atomic(place, {AtomicOp::compare_swap, atomic.width, wanted, guess}, &found,
+                    Completion::blocking);
+    } while (found != guess && atomic.op != AtomicOp::fetch);
+    if (fetched)
+      std::memcpy(fetched, &found, sizeof found);
+  };
+  if (atomic.width == 4)
+    run(std::uint32_t{0});
   else
-    network_.progress.note_poll();
-  wait_until([&] { return draining_ == 0 && network_.endpoint.has_room(); });
+    run(std::uint64_t{0});
+}
+
+// Operations hold back while another thread drains the context, or that thread could starve.
+void Channel::admit(const Pending &pending) {
+  if (admitted_.fetch_add(1, std::memory_order_relaxed) % operations_per_poll == 0 &&
+      !pending.is_done())
+    lane_.poll();
+  else
+    lane_.note_attention();
+  wait_until([&] { return draining_ == 0 && pending.count() < most_in_flight; }, &lane_);
 }
 
 void Channel::drain(const Pending &pending) {
   if (pending.is_done())
     return;
   ++draining_;
-  pending.wait();
+  pending.wait(lane_);
   --draining_;
-}
-
-void Channel::quiet() {
-  drain(updates_);
-  drain(reads_);
-}
-
-void Channel::write(Place dest, Bytes source, Pending &pending) {
-  const Protocol protocol = network_.domain.protocols().choose(source.size());
-  for_each_fragment(network_, dest, source.size(), [&](const Remote &to, auto at, auto length) {
-    admit();
-    network_.endpoint.write(to, source.subspan(at, length), protocol, pending);
-  });
-}
-
-void Channel::read(MutableBytes dest, Place source, Pending &pending) {
-  for_each_fragment(network_, source, dest.size(), [&](const Remote &from, auto at, auto length) {
-    admit();
-    network_.endpoint.read(dest.subspan(at, length), from, pending);
-  });
-}
-
-void Channel::put(Place dest, Bytes source, Completion completion) {
-  const bool is_copied = source.size() <= network_.domain.protocols().limit(Protocol::bounce);
-  Pending own;
-  write(dest, source, is_copied || completion == Completion::deferred ? updates_ : own);
-  own.wait();
-}
-
-void Channel::get(MutableBytes dest, Place source, Completion completion) {
-  Pending own;
-  read(dest, source, completion == Completion::deferred ? reads_ : own);
-  own.wait();
-}
-
-void Channel::put_strided(Place dest, const std::byte *source, const Strides &strides) {
-  for (std::size_t i = 0; i < strides.count; ++i, source += strides.source) {
-    put(dest, {source, strides.block}, Completion::blocking);
-    dest.location = dest.location + strides.dest;
-  }
-}
-
-void Channel::get_strided(std::byte *dest, Place source, const Strides &strides) {
-  Pending own;
-  for (std::size_t i = 0; i < strides.count; ++i, dest += strides.dest) {
-    read({dest, strides.block}, source, own);
-    source.location = source.location + strides.source;
-  }
-  own.wait();
-}
-
-void Channel::atomic(Place place, const Atomic &atomic, void *fetched, Completion completion) {
-  Pending own;
-  Pending &pending = fetched && completion == Completion::blocking ? own : updates_;
-  admit();
-  if (network_.domain.is_native(atomic))
-    network_.endpoint.atomic(network_.directory.find(place.pe, place.location).start, atomic,
-                             fetched, pending);
-  else
-    network_.software_atomics.start(place.pe, place.location, atomic, fetched, pending);
-  own.wait();
-}
-
-void Channel::put_signal(Place dest, Bytes source, Place signal, const Atomic &update) {
-  Pending data;
-  write(dest, source, data);
-  data.wait();
-  atomic(signal, update, nullptr, Completion::deferred);
 }
 
 } // namespace weft::fabric

@@ -1,21 +1,29 @@
-// One context's puts, gets and atomics on the fabric, and their order and completion.
+// One context's operations on the fabric. Each goes into a batch or becomes one of the provider's
+// own, and the channel keeps order and tells completion across the two.
 #pragma once
 
-#include "fabric/fabric.hpp"
+#include "fabric/outbox.hpp"
+#include "fabric/pending.hpp"
 
 namespace weft::fabric {
 
 // Whether a call returns only when the caller's buffer is its own again, or leaves that to quiet.
 enum class Completion { blocking, deferred };
 
-struct Place {
-  WorldPe pe;
-  memory::Location location;
-};
+enum class Ownership { shared, one_thread };
 
-class Channel {
+struct Network;
+struct Remote;
+
+class alignas(cache_line) Channel {
 public:
-  explicit Channel(Fabric &fabric) : network_(fabric.network()) {}
+  Channel(Lane &lane, std::uint32_t number);
+
+  std::uint32_t number() const { return number_; }
+  Outbox &outbox() { return outbox_; }
+
+  // A program's hint, which counts unless a setting has decided.
+  void ask_for_batches(bool wanted);
 
   void put(Place dest, Bytes source, Completion completion);
   void get(MutableBytes dest, Place source, Completion completion);
@@ -28,17 +36,28 @@ public:
   // The signal is applied after the data has arrived.
   void put_signal(Place dest, Bytes source, Place signal, const Atomic &update);
 
-  // No provider orders writes against atomics, so a fence waits for what came before it.
-  void fence() { drain(updates_); }
+  void fence();
   void quiet();
 
 private:
+  bool batches(std::size_t size) const {
+    return size <= batch_limit_.load(std::memory_order_relaxed);
+  }
+
+  // The provider's own operations.
   void write(Place dest, Bytes source, Pending &pending);
   void read(MutableBytes dest, Place source, Pending &pending);
-  void admit();
+  void native_atomic(Place place, const Atomic &atomic, void *fetched, Completion completion);
+  void compare_swap_loop(Place place, const Atomic &atomic, void *fetched);
+  void admit(const Pending &pending);
   void drain(const Pending &pending);
 
+  Lane &lane_;
   Network &network_;
+  const std::uint32_t number_;
+  Outbox outbox_;
+  std::atomic<std::size_t> batch_limit_ = 0; // Zero when not batching.
+
   Pending updates_;
   Pending reads_;
   std::atomic<int> draining_ = 0;

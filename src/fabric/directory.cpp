@@ -14,6 +14,7 @@ Directory::Directory(job::Job &job, const Domain &domain, const Endpoint &endpoi
     : job_(job), domain_(domain), endpoint_(endpoint), heap_(segments[memory::heap_segment]),
       entries_(job.size()) {
   domain.choice().provider().copy(own_.provider.data(), own_.provider.size() - 1);
+  own_.card_does_atomics = domain.card_does_atomics();
   own_.token = random_word();
   for (std::uint32_t segment = 0; segment < memory::segment_count; ++segment) {
     const Bytes range = segments[segment];
@@ -59,6 +60,8 @@ Directory::Entry Directory::fetch(WorldPe pe) const {
   if (card->provider != own_.provider)
     throw Error("it chose the provider {}, and this PE {}; set SHMEM_OFI_PROVIDER",
                 card->provider.data(), own_.provider.data());
+  if (card->card_does_atomics != own_.card_does_atomics)
+    throw Error("SHMEM_OFI_ATOMICS must be nic on every PE or on none");
   return {domain_.insert_address(name), *card};
 }
 
@@ -66,7 +69,8 @@ bool Directory::has_our_globals(WorldPe pe) {
   return entry(pe).card.globals_sizes == own_.globals_sizes;
 }
 
-Directory::Extent Directory::find(WorldPe pe, memory::Location location) {
+Directory::Extent Directory::find(Place place) {
+  const auto [pe, location] = place;
   const Entry &peer = entry(pe);
   const Region &region = peer.card.regions[location.segment];
   Extent extent{{pe, peer.endpoint, region.address + location.offset, region.key}, any_size};

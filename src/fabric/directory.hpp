@@ -3,14 +3,12 @@
 #pragma once
 
 #include "fabric/endpoint.hpp"
+#include "fabric/place.hpp"
 #include "job/job.hpp"
-#include "memory/segments.hpp"
 
 #include <mutex>
 
 namespace weft::fabric {
-
-using SegmentRanges = std::array<MutableBytes, memory::segment_count>;
 
 class Directory {
 public:
@@ -22,7 +20,7 @@ public:
     Remote start;
     std::size_t size; // One operation may not reach further.
   };
-  Extent find(WorldPe pe, memory::Location location);
+  Extent find(Place place);
   Remote endpoint_of(WorldPe pe) { return {pe, entry(pe).endpoint}; }
 
   // A message must bear its receiver's token.
@@ -49,6 +47,7 @@ private:
   struct Card { // The endpoint's name follows it.
     std::array<char, 32> provider;
     std::uint64_t token;
+    bool card_does_atomics;
     std::array<std::size_t, memory::segment_count> globals_sizes;
     std::array<Region, memory::segment_count> regions;
   };

@@ -7,7 +7,10 @@ namespace weft::fabric {
 
 Domain::Domain(Candidate candidate, const Settings &settings, int job_size)
     : choice_(std::move(candidate)),
-      protocols_(info().tx_attr->inject_size, info().ep_attr->max_msg_size) {
+      protocols_(info().tx_attr->inject_size, info().ep_attr->max_msg_size),
+      card_does_atomics_(settings.ofi_atomics == AtomicsMode::nic && job_size > 1) {
+  if (protocols_.limit(Protocol::bounce) < least_message_limit)
+    throw Error("its messages hold less than {} bytes", least_message_limit);
   fabric_ = open<fid_fabric>("open the fabric", [&](auto out) {
     return library().open_fabric(info().fabric_attr, out, nullptr);
   });
@@ -20,9 +23,13 @@ Domain::Domain(Candidate candidate, const Settings &settings, int job_size)
                             [&](auto out) { return fi_av_open(get(), &attributes, out, nullptr); });
 
   // A card's atomics and the CPU's must never meet on one word, and neighbours use the CPU's.
-  if (settings.ofi_atomics == AtomicsMode::automatic && choice_.traits.cpu_atomics &&
-      info().caps & FI_ATOMIC)
+  const bool may_race =
+      settings.ofi_atomics == AtomicsMode::automatic && choice_.traits.cpu_atomics;
+  if ((card_does_atomics_ || may_race) && info().caps & FI_ATOMIC)
     query_atomics();
+  if (card_does_atomics_ &&
+      !(is_native({AtomicOp::compare_swap, 4}) && is_native({AtomicOp::compare_swap, 8})))
+    throw Error("SHMEM_OFI_ATOMICS is nic, but it has no 32-bit and 64-bit compare-and-swap");
 }
 
 void Domain::query_atomics() {

@@ -30,6 +30,9 @@ public:
   Registration register_memory(Bytes range, std::uint64_t access, fid_ep *endpoint) const;
   fi_addr_t insert_address(Bytes name) const;
 
+  // Whether the job leaves every atomic to the card, and none to a CPU.
+  bool card_does_atomics() const { return card_does_atomics_; }
+
   // Whether to use the provider's own form of an atomic.
   bool is_native(const Atomic &atomic) const {
     return native_[atomic.width / 8][static_cast<int>(atomic.op)];
@@ -43,6 +46,7 @@ private:
   Handle<fid_fabric> fabric_;
   Handle<fid_domain> domain_;
   Handle<fid_av> addresses_;
+  bool card_does_atomics_;
   bool native_[2][atomic_op_count] = {};
 };
 

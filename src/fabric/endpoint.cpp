@@ -9,16 +9,11 @@ namespace weft::fabric {
 
 using Kind = Operation::Kind;
 
-Endpoint::Endpoint(const Domain &domain, Events &events) : domain_(domain), events_(events) {
+Endpoint::Endpoint(const Domain &domain, Events &events, Role role)
+    : domain_(domain), events_(events) {
   open_queue();
-  endpoint_ = open<fid_ep>("open an endpoint", [&](auto out) {
-    return fi_endpoint(domain.get(), &domain.info(), out, nullptr);
-  });
-  check(fi_ep_bind(get(), &domain.addresses()->fid, 0), "bind the address table");
-  check(fi_ep_bind(get(), &queue_->fid, FI_TRANSMIT | FI_RECV), "bind the completion queue");
-  check(fi_enable(get()), "enable the endpoint");
-
-  for (int i = 0; i < posted_receives; ++i) {
+  open_endpoint(role);
+  for (int receives = role == Role::main ? 32 : 8; receives > 0; --receives) {
     Operation &op = prepare(Kind::receive, {WorldPe{}, FI_ADDR_UNSPEC}, nullptr);
     op.local = op.buffer;
     if (!try_post(op))
@@ -26,10 +21,29 @@ Endpoint::Endpoint(const Domain &domain, Events &events) : domain_(domain), even
   }
 }
 
+void Endpoint::open_endpoint(Role role) {
+  const Info info(library().dupinfo(&domain_.info()));
+  // Where a provider hands out transmit contexts, a private one is what keeps threads apart.
+  if (fid_stx *context = nullptr;
+      role == Role::private_context && info->domain_attr->max_ep_stx_ctx > 0 &&
+      fi_stx_context(domain_.get(), info->tx_attr, &context, nullptr) == 0) {
+    transmit_context_.reset(context);
+    info->ep_attr->tx_ctx_cnt = FI_SHARED_CONTEXT;
+  }
+  endpoint_ = open<fid_ep>("open an endpoint", [&](auto out) {
+    return fi_endpoint(domain_.get(), info.get(), out, nullptr);
+  });
+  if (transmit_context_)
+    check(fi_ep_bind(get(), &transmit_context_->fid, 0), "bind the transmit context");
+  check(fi_ep_bind(get(), &domain_.addresses()->fid, 0), "bind the address table");
+  check(fi_ep_bind(get(), &queue_->fid, FI_TRANSMIT | FI_RECV), "bind the completion queue");
+  check(fi_enable(get()), "enable the endpoint");
+}
+
 void Endpoint::open_queue() {
   fi_cq_attr attributes{};
   attributes.format = FI_CQ_FORMAT_MSG;
-  attributes.size = 4 * window;
+  attributes.size = queue_size;
   attributes.wait_obj = FI_WAIT_FD;
   fid_cq *queue = nullptr;
   if (domain_.choice().traits.wakes &&
@@ -45,7 +59,7 @@ void Endpoint::open_queue() {
 }
 
 std::vector<std::byte> Endpoint::name() const {
-  std::vector<std::byte> name(512);
+  std::vector<std::byte> name(longest_name);
   std::size_t size = name.size();
   check(fi_getname(&get()->fid, name.data(), &size), "read the endpoint's address");
   name.resize(size);

@@ -1,7 +1,8 @@
 // An endpoint and its completion queue. Any thread may call anything here.
 //
-// Starting an operation never blocks: one that the provider turns away joins a backlog, which
-// poll() retries. So a message handler may send, and nothing here assumes any order.
+// Callers bound how many operations they start. Starting one never blocks: one that the provider
+// turns away joins a backlog, which poll() retries. So a message handler may send, and nothing here
+// assumes any order.
 #pragma once
 
 #include "fabric/operation.hpp"
@@ -23,7 +24,11 @@ public:
     ~Events() = default;
   };
 
-  Endpoint(const Domain &domain, Events &events);
+  // Only the main endpoint is the target of other PEs' operations.
+  enum class Role { main, private_context };
+  static constexpr std::size_t longest_name = 512;
+
+  Endpoint(const Domain &domain, Events &events, Role role);
   ~Endpoint() { close(); }
 
   fid_ep *get() const { return endpoint_.get(); }
@@ -37,8 +42,6 @@ public:
   // Copies the parts into one message. `delivered`, if given, completes on its arrival.
   void send(const Remote &to, std::initializer_list<Bytes> parts, Pending *delivered);
 
-  // The program's threads wait for this before each operation, which bounds memory.
-  bool has_room() const { return in_flight_.load(std::memory_order_relaxed) < window; }
   bool is_idle() const { return in_flight_ == 0; }
 
   // Returns whether anything completed or arrived.
@@ -52,8 +55,7 @@ public:
   void close();
 
 private:
-  static constexpr int window = 256;
-  static constexpr int posted_receives = 32;
+  static constexpr int queue_size = 1024;
 
   struct Failure {
     std::optional<WorldPe> peer;
@@ -61,6 +63,7 @@ private:
   };
 
   void open_queue();
+  void open_endpoint(Role role);
   Operation &prepare(Operation::Kind kind, const Remote &remote, Pending *pending);
   void use_callers_memory(Operation &op, Bytes memory, std::uint64_t access);
   void start(Operation &op);
@@ -74,6 +77,7 @@ private:
   const Domain &domain_;
   Events &events_;
   Handle<fid_cq> queue_;
+  Handle<fid_stx> transmit_context_;
   Handle<fid_ep> endpoint_;
   int wait_descriptor_ = -1;
 

@@ -41,12 +41,22 @@ void Fabric::subscribe(Topic topic, Handler handler) {
 }
 
 void Fabric::send(WorldPe to, Topic topic, Bytes head, Bytes body, Pending *delivered) {
-  network_->send(to, topic, head, body, delivered);
+  network_->send(network_->endpoint, network_->directory.endpoint_of(to), topic, head, body,
+                 delivered);
 }
 
 std::size_t Fabric::largest_message() const { return network_->largest_message(); }
 
-bool Fabric::poll() { return network_->poll(); }
+Channel &Fabric::take_channel(Ownership ownership) { return network_->channels.take(ownership); }
+
+void Fabric::give_back(Channel &channel) {
+  channel.ask_for_batches(false);
+  network_->channels.give_back(channel);
+}
+
+Progress &Fabric::progress() { return network_->main_lane; }
+
+bool Fabric::card_does_atomics() const { return network_->domain.card_does_atomics(); }
 
 bool Fabric::has_our_globals(WorldPe pe) { return network_->directory.has_our_globals(pe); }
 
@@ -70,13 +80,16 @@ void Fabric::close() {
   expect_departures(true);
   network_->progress.stop();
   network_->directory.close();
-  network_->endpoint.close();
+  for (std::size_t index = 0; index < network_->channels.lane_count(); ++index)
+    network_->channels.lane(index).endpoint().close();
 }
 
 std::string Fabric::describe() const {
   const Domain &domain = network_->domain;
   return fmt::format("{}; {} atomics; {}", describe_choice(domain.choice()),
-                     domain.is_native({AtomicOp::add, 8}) ? "its own" : "software",
+                     domain.card_does_atomics()             ? "NIC"
+                     : domain.is_native({AtomicOp::add, 8}) ? "its own"
+                                                            : "software",
                      describe_protocols(domain.protocols()));
 }
 

@@ -3,9 +3,8 @@
 
 #include "base/settings.hpp"
 #include "base/waiting.hpp"
-#include "fabric/pending.hpp"
+#include "fabric/channel.hpp"
 #include "job/job.hpp"
-#include "memory/segments.hpp"
 
 #include <functional>
 #include <memory>
@@ -13,19 +12,18 @@
 namespace weft::fabric {
 
 // What a message is about, and so which handler gets it.
-enum class Topic : std::uint32_t { atomic_request, atomic_reply, post, global_exit };
-inline constexpr std::size_t topic_count = 4;
+enum class Topic : std::uint32_t { batch, answer, introduction, post, global_exit };
+inline constexpr std::size_t topic_count = 5;
 
 // Runs on whichever thread is polling, perhaps on several at once. It may send, but must not wait.
 using Handler = std::function<void(WorldPe from, Bytes message)>;
 
 struct Network;
 
-class Fabric final : public Progress {
+class Fabric {
 public:
   // Opens the best provider that works and registers the segments. Call before the job's exchange.
-  Fabric(job::Job &job, const Settings &settings,
-         const std::array<MutableBytes, memory::segment_count> &segments);
+  Fabric(job::Job &job, const Settings &settings, const SegmentRanges &segments);
   ~Fabric();
 
   // Call after the exchange, and after every subscribe().
@@ -36,7 +34,15 @@ public:
   void send(WorldPe to, Topic topic, Bytes head, Bytes body = {}, Pending *delivered = nullptr);
   std::size_t largest_message() const;
 
-  bool poll() override;
+  // A channel is given back only after its quiet.
+  Channel &take_channel(Ownership ownership);
+  void give_back(Channel &channel);
+
+  // What the program's threads do while they wait.
+  Progress &progress();
+
+  // If so, every atomic must go through a channel, even one on this PE's own memory.
+  bool card_does_atomics() const;
 
   // Whether a PE runs an executable with the same layout of globals.
   bool has_our_globals(WorldPe pe);
@@ -55,7 +61,6 @@ public:
   void close();
 
   std::string describe() const;
-  Network &network() { return *network_; }
 
 private:
   std::unique_ptr<Network> network_;

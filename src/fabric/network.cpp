@@ -15,22 +15,19 @@ struct Envelope {
 
 Network::Network(job::Job &job, const Settings &settings, Candidate candidate,
                  const SegmentRanges &segments)
-    : job(job), domain(std::move(candidate), settings, job.size()), endpoint(domain, *this),
-      directory(job, domain, endpoint, segments), software_atomics(*this, segments),
-      progress(endpoint) {}
+    : job(job), aggregation(settings.aggregation),
+      domain(std::move(candidate), settings, job.size()),
+      endpoint(domain, *this, Endpoint::Role::main), directory(job, domain, endpoint, segments),
+      inbox(*this, segments), main_lane(*this, endpoint), channels(main_lane), progress(channels) {}
 
-void Network::send(WorldPe to, Topic topic, Bytes head, Bytes body, Pending *delivered) {
-  const Envelope envelope{directory.token_of(to), static_cast<std::uint32_t>(job.me()), topic};
-  endpoint.send(directory.endpoint_of(to), {bytes_of(envelope), head, body}, delivered);
+void Network::send(Endpoint &from, const Remote &to, Topic topic, Bytes head, Bytes body,
+                   Pending *delivered) {
+  const Envelope envelope{directory.token_of(to.pe), static_cast<std::uint32_t>(job.me()), topic};
+  from.send(to, {bytes_of(envelope), head, body}, delivered);
 }
 
 std::size_t Network::largest_message() const {
   return domain.protocols().limit(Protocol::bounce) - sizeof(Envelope);
-}
-
-bool Network::poll() {
-  progress.note_poll();
-  return endpoint.poll();
 }
 
 void Network::on_message(Bytes message) {
@@ -38,9 +35,29 @@ void Network::on_message(Bytes message) {
   if (!envelope || envelope->token != directory.own_token() ||
       envelope->from >= static_cast<std::uint32_t>(job.size()))
     return;
-  if (const auto topic = static_cast<std::size_t>(envelope->topic);
-      topic < topic_count && handlers[topic])
-    handlers[topic](WorldPe(envelope->from), message);
+  const auto from = WorldPe(envelope->from);
+  switch (envelope->topic) {
+  case Topic::batch:
+    if (const auto header = take<BatchHeader>(message)) {
+      inbox.on_batch(from, *header, message);
+      on_answer(from, header->for_receiver, {});
+    }
+    return;
+  case Topic::answer:
+    if (const auto receipt = take<Receipt>(message))
+      on_answer(from, *receipt, message);
+    return;
+  case Topic::introduction: return inbox.on_introduction(from, message);
+  default:
+    if (const auto topic = static_cast<std::size_t>(envelope->topic);
+        topic < topic_count && handlers[topic])
+      handlers[topic](from, message);
+  }
+}
+
+void Network::on_answer(WorldPe from, Receipt receipt, Bytes read) {
+  if (Channel *channel = receipt.channel == no_channel ? nullptr : channels.find(receipt.channel))
+    channel->outbox().on_answer(from, receipt.applied, read);
 }
 
 void Network::on_failure(std::optional<WorldPe> peer, std::string_view reason) {

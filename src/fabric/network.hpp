@@ -3,8 +3,8 @@
 
 #include "fabric/directory.hpp"
 #include "fabric/fabric.hpp"
+#include "fabric/inbox.hpp"
 #include "fabric/progress_thread.hpp"
-#include "fabric/software_atomics.hpp"
 
 namespace weft::fabric {
 
@@ -12,22 +12,24 @@ struct Network final : Endpoint::Events {
   Network(job::Job &job, const Settings &settings, Candidate candidate,
           const SegmentRanges &segments);
 
-  void send(WorldPe to, Topic topic, Bytes head, Bytes body = {}, Pending *delivered = nullptr);
+  void send(Endpoint &from, const Remote &to, Topic topic, Bytes head, Bytes body = {},
+            Pending *delivered = nullptr);
   std::size_t largest_message() const;
-
-  // For the program's threads.
-  bool poll();
 
   void on_message(Bytes message) override;
   void on_failure(std::optional<WorldPe> peer, std::string_view reason) override;
-  void on_start() override { progress.note_start(); }
+  void on_start() override { progress.note_work(); }
+  void on_answer(WorldPe from, Receipt receipt, Bytes read);
 
   const job::Job &job;
+  const Aggregation aggregation;
   Domain domain;
   Endpoint endpoint;
   Directory directory;
-  std::array<Handler, topic_count> handlers;
-  SoftwareAtomics software_atomics;
+  Inbox inbox;
+  Lane main_lane;
+  ChannelPool channels;
+  std::array<Handler, topic_count> handlers; // Of the layers above.
   std::atomic<bool> departures_expected = false;
   std::atomic<bool> failing = false;
   ProgressThread progress;

@@ -14,10 +14,11 @@ public:
   // Release and acquire carry fetched data to the waiter. This is the completer's last access, so
   // the count may live on the waiter's stack.
   void complete() { count_.fetch_sub(1, std::memory_order_release); }
-  bool is_done() const { return count_.load(std::memory_order_acquire) == 0; }
+  long count() const { return count_.load(std::memory_order_acquire); }
+  bool is_done() const { return count() == 0; }
 
-  void wait() const {
-    wait_until([&] { return is_done(); });
+  void wait(Progress &progress) const {
+    wait_until([&] { return is_done(); }, &progress);
   }
 
 private:

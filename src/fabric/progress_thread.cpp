@@ -1,8 +1,8 @@
 #include "fabric/progress_thread.hpp"
 
 #include "base/signals.hpp"
+#include "fabric/endpoint.hpp"
 
-#include <poll.h>
 #include <sys/eventfd.h>
 
 #include <utility>
@@ -14,7 +14,7 @@ using namespace std::chrono_literals;
 
 // The longest that a PE goes unserved after its program stops polling is two ticks.
 constexpr Clock::duration tick = 500us;
-constexpr unsigned polls_of_a_busy_tick = 8;
+constexpr unsigned attention_of_a_busy_tick = 4;
 constexpr Clock::duration dormant_tick = 100ms;
 
 // Without a wait descriptor, naps grow from the one to the other while nothing arrives.
@@ -23,8 +23,8 @@ constexpr Clock::duration longest_nap = 1ms;
 
 } // namespace
 
-ProgressThread::ProgressThread(Endpoint &endpoint)
-    : endpoint_(endpoint),
+ProgressThread::ProgressThread(const ChannelPool &lanes)
+    : lanes_(lanes),
       wake_up_(check_system(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "create an event")) {}
 
 void ProgressThread::start() {
@@ -41,33 +41,58 @@ void ProgressThread::stop() {
 }
 
 void ProgressThread::run() {
-  Clock::duration nap = shortest_nap;
-  for (unsigned seen = polls_; !stopping_;) {
-    if (const unsigned now = polls_; now - std::exchange(seen, now) >= polls_of_a_busy_tick) {
-      sleep(tick, false);
-    } else if (endpoint_.poll()) {
-      nap = shortest_nap;
-    } else if (endpoint_.wait_descriptor() < 0) {
-      sleep(std::exchange(nap, std::min(nap + nap / 8, longest_nap)), false);
-    } else if (endpoint_.may_sleep()) {
-      // Either this thread sees the new operation, or its starter sees `dormant_`.
+  std::vector<Watch> watches;
+  while (!stopping_) {
+    watches.resize(lanes_.lane_count());
+    watched_ = {{wake_up_.get(), POLLIN, 0}};
+    Clock::duration limit = dormant_tick;
+    for (std::size_t index = 0; index < watches.size(); ++index)
+      limit = std::min(limit, visit(lanes_.lane(index), watches[index]));
+
+    if (limit == dormant_tick) {
+      // Either this thread sees the new work, or whoever made it sees `dormant_`.
       dormant_ = true;
-      if (!endpoint_.is_idle())
+      if (!all_idle() || watches.size() < lanes_.lane_count()) {
         dormant_ = false;
-      sleep(dormant_ ? dormant_tick : tick, true);
-      dormant_ = false;
-    } else {
-      std::this_thread::yield();
+        limit = tick;
+      }
     }
+    if (limit > 0s)
+      sleep(limit);
+    dormant_ = false;
   }
 }
 
-void ProgressThread::sleep(Clock::duration limit, bool watch_endpoint) {
-  std::array<pollfd, 2> watched{{{wake_up_.get(), POLLIN, 0},
-                                 {watch_endpoint ? endpoint_.wait_descriptor() : -1, POLLIN, 0}}};
+// Serves a lane if nobody else does, and returns how long it can then be left.
+Clock::duration ProgressThread::visit(Lane &lane, Watch &watch) {
+  const unsigned attention = lane.attention();
+  if (attention - std::exchange(watch.attention, attention) >= attention_of_a_busy_tick)
+    return tick;
+  if (lane.serve())
+    return watch.nap = 0s;
+
+  Endpoint &endpoint = lane.endpoint();
+  if (endpoint.wait_descriptor() < 0)
+    return watch.nap = std::clamp(watch.nap + watch.nap / 8, shortest_nap, longest_nap);
+  if (!endpoint.may_sleep()) {
+    std::this_thread::yield();
+    return 0s;
+  }
+  watched_.push_back({endpoint.wait_descriptor(), POLLIN, 0});
+  return dormant_tick;
+}
+
+bool ProgressThread::all_idle() const {
+  for (std::size_t index = 0; index < lanes_.lane_count(); ++index)
+    if (!lanes_.lane(index).is_idle())
+      return false;
+  return true;
+}
+
+void ProgressThread::sleep(Clock::duration limit) {
   const timespec timeout{0, std::chrono::nanoseconds(limit).count()};
-  ppoll(watched.data(), watched.size(), &timeout, nullptr);
-  if (eventfd_t count = 0; watched[0].revents)
+  ppoll(watched_.data(), watched_.size(), &timeout, nullptr);
+  if (eventfd_t count = 0; watched_[0].revents)
     eventfd_read(wake_up_.get(), &count);
 }
 

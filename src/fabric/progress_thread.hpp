@@ -1,9 +1,11 @@
-// Serves other PEs while this one computes. While the program is polling for itself the thread
-// stays away, since competing for the endpoint makes both several times slower.
+// Serves other PEs while this one computes. While the program is attending to a lane the thread
+// stays away from it, since competing for the endpoint makes both several times slower.
 #pragma once
 
 #include "base/descriptor.hpp"
-#include "fabric/endpoint.hpp"
+#include "fabric/channel_pool.hpp"
+
+#include <poll.h>
 
 #include <thread>
 
@@ -11,31 +13,33 @@ namespace weft::fabric {
 
 class ProgressThread {
 public:
-  explicit ProgressThread(Endpoint &endpoint);
+  explicit ProgressThread(const ChannelPool &lanes);
   ~ProgressThread() { stop(); }
 
   void start();
   void stop();
 
-  // A thread of the program has polled. The count need not be exact, so racing threads are fine.
-  void note_poll() {
-    polls_.store(polls_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
-  }
-
-  // An operation has begun. It may need a push that no descriptor will ask for.
-  void note_start() {
+  // A lane has work that no descriptor will announce.
+  void note_work() {
     if (dormant_ && dormant_.exchange(false))
       wake();
   }
 
 private:
+  struct Watch {
+    unsigned attention = 0;
+    Clock::duration nap{};
+  };
+
   void run();
-  void sleep(Clock::duration limit, bool watch_endpoint);
+  Clock::duration visit(Lane &lane, Watch &watch);
+  bool all_idle() const;
+  void sleep(Clock::duration limit);
   void wake();
 
-  Endpoint &endpoint_;
+  const ChannelPool &lanes_;
   Descriptor wake_up_;
-  std::atomic<unsigned> polls_ = 0;
+  std::vector<pollfd> watched_;
   std::atomic<bool> dormant_ = false;
   std::atomic<bool> stopping_ = false;
   std::thread thread_;

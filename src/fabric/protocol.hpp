@@ -10,6 +10,7 @@ namespace weft::fabric {
 
 // Each operation in flight has a buffer of this size. A message is never larger.
 inline constexpr std::size_t bounce_size = 16_KiB;
+inline constexpr std::size_t least_message_limit = 128;
 
 enum class Protocol {
   inject,    // Copied, and sent inside the command.

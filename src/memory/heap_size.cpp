@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "memory/mapping.hpp"
+#include "memory/segments.hpp"
 
 #include <algorithm>
 
@@ -48,7 +49,7 @@ HeapSize choose_heap_size(std::optional<std::size_t> requested, std::size_t memo
 FitTest address_space_test(std::size_t heaps_mapped, std::size_t file_room) {
   return [=](std::size_t reserved) {
     const std::size_t total = saturating_product(reserved, heaps_mapped);
-    return reserved <= file_room && total < any_size - heap_alignment &&
+    return reserved <= std::min(file_room, largest_segment) && total < any_size - heap_alignment &&
            Mapping::anonymous(total + heap_alignment, PROT_NONE).data();
   };
 }

@@ -14,6 +14,7 @@ namespace weft::memory {
 inline constexpr std::uint32_t heap_segment = 0;
 inline constexpr std::uint32_t globals_segment = 1;
 inline constexpr std::uint32_t segment_count = 4;
+inline constexpr std::size_t largest_segment = 32768_GiB;
 
 struct Location {
   std::uint32_t segment;

@@ -27,7 +27,7 @@ constexpr const char *in_forked_child = "called in a forked child, which is not 
 void disown_in_child() {
   life.is_forked_child = true;
   global.running = nullptr;
-  life.runtime->teams.close_contexts_without_lock(in_forked_child);
+  life.runtime->teams.disown_contexts(in_forked_child);
 }
 
 void join_job(Routine routine) {

@@ -17,19 +17,21 @@ void Teams::open() {
 
 void Teams::close(const char *why) {
   const std::lock_guard guard(lock_);
+  default_context_.close(why);
   for (weft_context &context : contexts_)
-    if (context.is_open())
+    if (context.is_open()) {
+      context.close(why);
       contexts_.give_back(context);
-  close_contexts_without_lock(why);
+    }
   for (Team &team : teams_)
     if (team.is_live)
       teams_.give_back(team = {});
 }
 
-void Teams::close_contexts_without_lock(const char *why) {
-  default_context_.close(why);
+void Teams::disown_contexts(const char *why) {
+  default_context_.disown(why);
   for (weft_context &context : contexts_)
-    context.close(why);
+    context.disown(why);
 }
 
 Team *Teams::find(Routine routine, shmem_team_t handle) {
@@ -79,7 +81,7 @@ Team Teams::active_set(Routine routine, int start, int log_stride, int size,
   return make(*members, tag);
 }
 
-shmem_ctx_t Teams::create_context(shmem_team_t handle, Team &team) {
+shmem_ctx_t Teams::create_context(shmem_team_t handle, Team &team, fabric::Ownership ownership) {
   const std::lock_guard guard(lock_);
   if (&team != &world_ && team.bases.empty())
     for (int rank = 0; rank < team.members.size(); ++rank)
@@ -87,7 +89,8 @@ shmem_ctx_t Teams::create_context(shmem_team_t handle, Team &team) {
 
   weft_context &context = contexts_.take();
   context.team = handle;
-  context.open(paths_, team.members, &team == &world_ ? paths_.host.bases() : team.bases);
+  context.open(paths_, team.members, &team == &world_ ? paths_.host.bases() : team.bases,
+               ownership);
   return &context;
 }
 

@@ -17,8 +17,8 @@ public:
   void open();
   void close(const char *why);
 
-  // For a forked child, in which another thread's hold on the lock would last for ever.
-  void close_contexts_without_lock(const char *why);
+  // For a forked child, and so without the lock: another thread's hold on it would last for ever.
+  void disown_contexts(const char *why);
 
   Team &world() { return world_; }
 
@@ -32,7 +32,7 @@ public:
   // A team for the length of one call. Sets with different `sync` arrays may be in use at once.
   Team active_set(Routine routine, int start, int log_stride, int size, const long *sync) const;
 
-  shmem_ctx_t create_context(shmem_team_t handle, Team &team);
+  shmem_ctx_t create_context(shmem_team_t handle, Team &team, fabric::Ownership ownership);
   void destroy_context(Routine routine, weft_context &context);
   void quiet_every_context(Routine routine);
 

@@ -22,6 +22,12 @@ memory::HostMemory make_memory(job::Job &job, const Settings &settings) {
   return {job, std::move(neighbours), mailboxes, heap};
 }
 
+bool has_unmapped_globals(const memory::HostMemory &host) {
+  return host.neighbours().size() > 1 && std::ranges::any_of(host.memories(), [](const auto &pe) {
+           return pe.layout().globals.sharing == memory::Sharing::through_fabric;
+         });
+}
+
 // Makes the job's one exchange, and returns the fabric if the job needs one.
 std::unique_ptr<fabric::Fabric> connect(job::Job &job, const Settings &settings,
                                         memory::HostMemory &host) {
@@ -36,9 +42,7 @@ std::unique_ptr<fabric::Fabric> connect(job::Job &job, const Settings &settings,
   host.attach();
 
   // Without a fabric all PEs are neighbours, so all come to the same answer here.
-  if (!fabric && job.size() > 1 && std::ranges::any_of(host.memories(), [](const auto &memory) {
-        return memory.layout().globals.sharing == memory::Sharing::through_fabric;
-      })) {
+  if (!fabric && has_unmapped_globals(host)) {
     open_fabric();
     job.exchange();
   }
@@ -49,14 +53,15 @@ std::unique_ptr<fabric::Fabric> connect(job::Job &job, const Settings &settings,
 
 Wiring::Wiring(job::Job &job, memory::Segments &segments)
     : job(job), settings(Settings::from_environment()), host(make_memory(job, settings)),
-      fabric(connect(job, settings, host)), paths{job.me(), job.size(), segments, host,
-                                                  fabric.get()},
+      fabric(connect(job, settings, host)), paths{job.me(),     job.size(),
+                                                  segments,     host,
+                                                  fabric.get(), has_unmapped_globals(host)},
       post(paths), oversubscribed(job::is_oversubscribed(job)) {
   const auto ranges = host.own_ranges();
   for (std::uint32_t segment = 0; segment < memory::segment_count; ++segment)
     segments[segment].assign(ranges[segment]);
   segments[memory::heap_segment].grow_to(0);
-  configure_waiting(oversubscribed, fabric.get());
+  configure_waiting(oversubscribed, fabric ? &fabric->progress() : nullptr);
 }
 
 std::string Wiring::describe() const {

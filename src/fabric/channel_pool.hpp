@@ -1,0 +1,50 @@
+// The channels and private lanes of this PE. They are reused and never destroyed, since other PEs
+// keep count of each channel's batches, and answers find a channel by its number.
+#pragma once
+
+#include "fabric/channel.hpp"
+#include "fabric/lane.hpp"
+
+#include <deque>
+
+namespace weft::fabric {
+
+class ChannelPool {
+public:
+  // Further private contexts share the main lane.
+  static constexpr std::uint32_t most_private_lanes = 16;
+
+  explicit ChannelPool(Lane &main) : main_(main) {}
+
+  Channel &take(Ownership ownership);
+  void give_back(Channel &channel);
+
+  // Null if there is none. A private channel is found without a lock.
+  Channel *find(std::uint32_t number);
+
+  // The main one first.
+  std::size_t lane_count() const { return 1 + private_count_; }
+  Lane &lane(std::size_t index) const { return index == 0 ? main_ : private_[index - 1]->lane; }
+
+private:
+  struct Private {
+    Private(Network &network, std::uint32_t number) : lane(network), channel(lane, number) {}
+
+    Lane lane;
+    Channel channel;
+  };
+
+  Channel *open_private();
+
+  Lane &main_;
+  std::mutex opening_;
+  std::array<std::unique_ptr<Private>, most_private_lanes> private_;
+  std::atomic<std::uint32_t> private_count_ = 0;
+
+  SpinLock lock_;
+  std::deque<Channel> shared_; // Numbered from most_private_lanes on.
+  std::vector<Channel *> unused_private_;
+  std::vector<Channel *> unused_shared_;
+};
+
+} // namespace weft::fabric

@@ -1,0 +1,61 @@
+#include "fabric/lane.hpp"
+
+#include "fabric/network.hpp"
+
+namespace weft::fabric {
+
+Lane::Lane(Network &network, Endpoint &endpoint) : network_(network), endpoint_(endpoint) {}
+
+Lane::Lane(Network &network)
+    : network_(network),
+      own_(std::make_unique<Endpoint>(network.domain, network, Endpoint::Role::private_context)),
+      endpoint_(*own_) {}
+
+Lane::~Lane() = default;
+
+bool Lane::serve() {
+  if (is_main())
+    network_.inbox.send_receipts();
+  return endpoint_.poll();
+}
+
+bool Lane::poll() {
+  note_attention();
+  return serve();
+}
+
+void Lane::before_waiting() { Outbox::hurry_latest(); }
+
+// The receipts for what arrives now are left owing, since the next batch may well carry them.
+void Lane::catch_up() {
+  constexpr int most_polls = 16;
+  bool found_work = poll();
+  for (int polls = 1; found_work && polls < most_polls; ++polls)
+    found_work = endpoint_.poll();
+}
+
+bool Lane::is_idle() const {
+  return endpoint_.is_idle() && !(is_main() && network_.inbox.owes_receipts());
+}
+
+std::size_t Lane::largest_records() const {
+  return network_.largest_message() - sizeof(BatchHeader);
+}
+
+void Lane::send_batch(WorldPe to, std::uint32_t channel, std::uint32_t number, Bytes records) {
+  const BatchHeader header{
+      channel, number, is_main() ? network_.inbox.take_receipt_for(to) : Receipt{no_channel, 0}};
+  network_.send(endpoint_, network_.directory.endpoint_of(to), Topic::batch, bytes_of(header),
+                records);
+}
+
+void Lane::introduce(WorldPe to, std::uint32_t channel) {
+  if (is_main())
+    return;
+  const std::vector<std::byte> name = endpoint_.name();
+  if (sizeof channel + name.size() <= network_.largest_message())
+    network_.send(endpoint_, network_.directory.endpoint_of(to), Topic::introduction,
+                  bytes_of(channel), name);
+}
+
+} // namespace weft::fabric
