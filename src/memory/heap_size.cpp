@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "memory/mapping.hpp"
+#include "memory/segments.hpp"
 
 #include <algorithm>
 
@@ -49,7 +50,7 @@ FitTest address_space_test(std::size_t heaps_mapped, std::size_t before_heap,
                            std::size_t file_limit) {
   return [=](std::size_t reserved) {
     const std::size_t file = before_heap + reserved;
-    return file <= file_limit &&
+    return reserved <= largest_segment && file <= file_limit &&
            Mapping::anonymous(saturating_product(file, heaps_mapped), PROT_NONE).data();
   };
 }

@@ -76,7 +76,7 @@ class BadArguments(TestCase):
         for stride in 1 << 20, (1 << 61) + 1:
             self.refused([*STRIDED, "long_alltoalls"], "stride", "past the end", stride)
         for stride in -1 << 40, -1 << 63:
-            self.refused(STRIDED, "stride", "symmetric|before the start", stride)
+            self.refused(STRIDED, "stride", "past the end|before the start", stride)
         self.refused(["long_alltoalls"], "stride", "at least 1", 0)
 
     def test_call_before_init(self):

@@ -113,7 +113,8 @@ SESSION = Family(
     `SHMEM_CTX_SESSION_TOTAL_OPS`, the `total_ops` field of *config* says about how many; with a
     mask of 0, *config* may be null. Both routines ignore `SHMEM_CTX_INVALID`.
 
-    Weft accepts these hints but does not act on them.
+    With SHMEM_CTX_SESSION_BATCH, Weft packs small operations to other hosts into batches, as it
+    always does over TCP. It needs no count of operations.
     """,
     see_also=("shmem_ctx_create", "shmem_quiet"),
     other_names=("shmem_ctx_session_config_t",),
