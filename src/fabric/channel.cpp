@@ -144,7 +144,7 @@ void Channel::compare_swap_loop(Place place, const Atomic &atomic, void *fetched
     Word guess;
     do {
       Word wanted = guess = found;
-      node::apply(atomic, &wanted, nullptr);
+      node::apply<Word>(atomic.op, &wanted, atomic.operand, atomic.expected);
       native_atomic(place, {AtomicOp::compare_swap, atomic.width, wanted, guess}, &found,
                     Completion::blocking);
     } while (found != guess && atomic.op != AtomicOp::fetch);

@@ -2,6 +2,8 @@
 
 #include "fabric/lane.hpp"
 
+#include <utility>
+
 namespace weft::fabric {
 namespace {
 
