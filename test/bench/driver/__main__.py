@@ -1,6 +1,7 @@
 """The command behind `make bench`."""
 
 import argparse
+import dataclasses
 import pathlib
 import shlex
 import sys
@@ -37,6 +38,10 @@ def parse_arguments() -> argparse.Namespace:
                         metavar="NAME=VALUE", help="a setting for Weft's jobs; may be repeated")
     parser.add_argument("--launch", default=[], type=shlex.split, metavar="ARGUMENTS",
                         help="more arguments for Weft's oshrun, as in --launch='--bind-to none'")
+    parser.add_argument("--two-hosts", action="store_true",
+                        help="put half of the PEs on each of two test hosts; needs root")
+    parser.add_argument("--pes", type=int, default=2,
+                        help="PEs for the rows that do not name a number (default: %(default)s)")
     options = parser.parse_args()
     for name in "rounds", "budget", "limit":
         if not getattr(options, name) > 0:
@@ -57,14 +62,19 @@ def run_rounds(contenders: Sequence[Contender], chosen: Sequence[rows.Row], roun
 def main() -> int:
     """Fails if Weft does. A peer's failure is a result like any other."""
     options = parse_arguments()
-    chosen = rows.select(options.rows.split(","))
-    if options.peers:
-        isolation.enter([sys.executable, "-m", __package__, *sys.argv[1:]])
+    chosen = [dataclasses.replace(row, pes=options.pes) if row.pes == 2 and row.kernel else row
+              for row in rows.select(options.rows.split(","))]
+    this_command = [sys.executable, "-m", __package__, *sys.argv[1:]]
+    if options.two_hosts:
+        isolation.enter_two_hosts(this_command)
+    elif options.peers:
+        isolation.enter(this_command)
 
-    ours = installation.Installation("Weft", options.weft, dict(options.set), options.launch)
+    ours = installation.Installation("Weft", options.weft, dict(options.set), options.launch,
+                                     options.two_hosts)
     weft = Contender(ours, options.budget, options.limit, takes_floors=True)
-    peers = [Contender(installation.peer(*peer), options.budget, options.limit, takes_floors=False)
-             for peer in options.peers]
+    peers = [Contender(installation.peer(name, prefix, options.two_hosts), options.budget,
+                       options.limit, takes_floors=False) for name, prefix in options.peers]
     run_rounds([weft, *peers], chosen, options.rounds)
     print(report.render(chosen, weft, peers))
     return 1 if weft.failures or weft.ended_badly else 0

@@ -12,7 +12,7 @@ from .process import Ended
 from .rows import FLOOR, HELLO, Row
 
 SOURCE = pathlib.Path(__file__).resolve().parents[3]
-KERNEL_SOURCES = sorted((SOURCE / "test" / "bench" / "program").glob("*.c"))
+PROGRAM = SOURCE / "test" / "bench" / "program"
 HELLO_SOURCE = SOURCE / "examples" / "hello.c"
 
 
@@ -33,7 +33,9 @@ class Contender:
         self._directory = tempfile.TemporaryDirectory(prefix="weft-bench-")
         self._kernels = pathlib.Path(self._directory.name) / "bench"
         self._hello = pathlib.Path(self._directory.name) / "hello"
-        installation.compile(KERNEL_SOURCES, self._kernels)
+        floor = ([PROGRAM / "floors" / "fabric.c", "-lfabric"]
+                 if takes_floors and installation.two_hosts else [PROGRAM / "floors" / "memory.c"])
+        installation.compile([*sorted(PROGRAM.glob("*.c")), *floor], self._kernels)
         installation.compile([HELLO_SOURCE], self._hello)
 
     def measure(self, rows: Sequence[Row]) -> None:
@@ -67,7 +69,8 @@ class Contender:
         return []
 
     def _steps(self, row: Row) -> list[Row]:
-        return [FLOOR, row] if row.has_floor and self._takes_floors else [row]
+        has_floor = row.is_round_trip if self._installation.two_hosts else row.has_floor
+        return [FLOOR, row] if has_floor and self._takes_floors else [row]
 
     def _record(self, row: Row, nanoseconds: Optional[float], floor: Optional[float]) -> None:
         if nanoseconds is not None:

@@ -33,8 +33,9 @@ class Installation:
     prefix: pathlib.Path
     settings: Mapping[str, str]
     launcher_arguments: Sequence[str] = ()
+    two_hosts: bool = False
 
-    def compile(self, sources: Sequence[pathlib.Path], output: pathlib.Path) -> None:
+    def compile(self, sources: Sequence[object], output: pathlib.Path) -> None:
         command = [self._tool("oshcc"), "-std=gnu11", "-O2", *map(str, sources), "-o", str(output)]
         ended = process.run(command, self.settings, COMPILE_LIMIT_SECONDS)
         if ended.status != 0:
@@ -42,6 +43,10 @@ class Installation:
 
     def launch(self, pes: int, command: Sequence[str], limit: float) -> process.Ended:
         launcher = [self._tool("oshrun"), "-np", str(pes), *self.launcher_arguments]
+        if self.two_hosts:
+            # Each test host has a processor of its own, which its launcher must not second-guess.
+            launcher += ["-H", f"hosta:{pes // 2},hostb:{pes // 2}", "--bind-to", "none"]
+            launcher += [word for name in self.settings for word in ("-x", name)]
         return process.run([*launcher, *command], self.settings, limit)
 
     def _tool(self, name: str) -> str:
@@ -51,9 +56,11 @@ class Installation:
         return str(path)
 
 
-def peer(name: str, prefix: str) -> Installation:
+def peer(name: str, prefix: str, two_hosts: bool) -> Installation:
     settings = {key: os.environ.get(key, value) for key, value in PEER_SETTINGS.items()}
     # Open MPI names its files after the user, and in a user namespace would meet the real root's.
     settings["TMPDIR"] = tempfile.mkdtemp(prefix="weft-peer-")
     atexit.register(shutil.rmtree, settings["TMPDIR"], ignore_errors=True)
-    return Installation(name, pathlib.Path(prefix).expanduser(), settings)
+    if two_hosts:
+        settings["UCX_TLS"] = "tcp,sm,self"
+    return Installation(name, pathlib.Path(prefix).expanduser(), settings, (), two_hosts)

@@ -1,10 +1,11 @@
-"""Moves the benchmark into a network namespace that has only loopback.
+"""Moves the benchmark into a network namespace that has only loopback, or onto two test hosts.
 
 Other libraries listen on every interface that they find, and may send over any of them.
 """
 
 import fcntl
 import os
+import pathlib
 import socket
 import struct
 import subprocess
@@ -12,6 +13,8 @@ from typing import Sequence
 
 # Names the namespace that the benchmark was started in.
 OUTER_NAMESPACE = "WEFT_BENCH_OUTER_NAMESPACE"
+
+ON_HOSTS = pathlib.Path(__file__).resolve().parents[2] / "hosts" / "on-hosts"
 
 SIOCSIFFLAGS = 0x8914
 IFF_UP = 0x1
@@ -31,6 +34,14 @@ def enter(this_command: Sequence[str]) -> None:
         raise ValueError("peers run only in a network namespace of their own, which takes root "
                          f"or user namespaces: {trial.stderr.strip()}")
     os.execvpe("unshare", [*unshare, *this_command], {**os.environ, OUTER_NAMESPACE: namespace})
+
+
+def enter_two_hosts(this_command: Sequence[str]) -> None:
+    """Returns only on the first test host. Elsewhere, runs `this_command` afresh there."""
+    namespace = os.readlink("/proc/self/ns/net")
+    if os.environ.get(OUTER_NAMESPACE, namespace) == namespace:
+        os.execve(ON_HOSTS, [ON_HOSTS, "--pin", "2", *this_command],
+                  {**os.environ, OUTER_NAMESPACE: namespace})
 
 
 def _raise_loopback() -> None:

@@ -20,7 +20,8 @@ def render(rows: Sequence[Row], weft: Contender, peers: Sequence[Contender]) -> 
     if weft.floors:
         columns.append(["Floor", *(_floor_cell(weft, row) for row in rows)])
         columns.append(["Weft/floor", *(_over_floor_cell(weft, row) for row in rows)])
-        notes.append("Floor is a round trip by loads and stores, taken in Weft's job just before.")
+        notes.append("Floor is a round trip by loads and stores, or between hosts by libfabric "
+                     "alone, taken in Weft's job just before.")
     return "\n".join([*_table(columns), "", *notes])
 
 

@@ -18,21 +18,23 @@ class Row:
     pes: int = 2
     # The time depends on which cores the PEs happen to have, so it is also judged against FLOOR.
     has_floor: bool = False
+    # Between hosts it is one round trip, and so is judged against FLOOR there.
+    is_round_trip: bool = False
 
 
-FLOOR = Row("floor", "round trip through shmem_ptr", "ping_pong_floor")
+FLOOR = Row("floor", "round trip without the library", "ping_pong_floor")
 # Timed from outside, so it has no kernel.
 HELLO = Row("hello", "whole hello-world job", kernel="")
 
 ROWS = [
     Row("put", "stream of 8-byte puts, heap", "put_stream"),
     Row("put-global", "stream of 8-byte puts, global", "put_stream", memory="global"),
-    Row("get", "blocking 8-byte get, heap", "get_blocking"),
+    Row("get", "blocking 8-byte get, heap", "get_blocking", is_round_trip=True),
     Row("get-global", "blocking 8-byte get, global", "get_blocking", memory="global"),
-    Row("fetch-add", "fetch-add, heap", "fetch_add"),
+    Row("fetch-add", "fetch-add, heap", "fetch_add", is_round_trip=True),
     Row("fetch-add-global", "fetch-add, global", "fetch_add", memory="global"),
-    Row("put-quiet", "put, then quiet", "put_quiet"),
-    Row("ping-pong", "ping-pong round trip", "ping_pong", has_floor=True),
+    Row("put-quiet", "put, then quiet", "put_quiet", is_round_trip=True),
+    Row("ping-pong", "ping-pong round trip", "ping_pong", has_floor=True, is_round_trip=True),
     Row("random-add", "random atomic add over 32 MiB", "add_random", 32 * MIB),
     Row("random-get", "random 8-byte get_nbi over 32 MiB", "get_random", 32 * MIB),
     Row("strided-put", "strided put of 1,024 longs", "put_strided", 8 * KIB),
