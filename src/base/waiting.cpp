@@ -11,7 +11,7 @@ using namespace std::chrono_literals;
 
 // About 20 us. Yielding follows, since the program's own threads may need the core.
 constexpr int spins = 1000;
-constexpr auto poll_without_yielding = 20us;
+constexpr auto poll_without_yielding = 100us; // Longer than a round trip over TCP.
 constexpr auto sleep_after = 10ms;
 // A neighbour's store wakes nobody, so sleeps are short: a share of the wait so far, up to a limit.
 constexpr int sleep_share = 32;
@@ -58,7 +58,7 @@ void Waiter::pause_longer() {
       on_long_wait();
     sleeping_ = true;
     std::this_thread::sleep_for(std::min(idle / sleep_share, longest_sleep));
-  } else if (policy.oversubscribed || idle >= poll_without_yielding) {
+  } else if (policy.oversubscribed || !progress_ || idle >= poll_without_yielding) {
     std::this_thread::yield();
   }
 }

@@ -10,8 +10,7 @@ namespace {
 enum Kind : std::uint16_t { last_piece, piece, offer };
 
 struct Offer {
-  std::uint64_t segment;
-  std::size_t offset;
+  memory::Location location;
   std::size_t size;
 };
 
@@ -53,7 +52,7 @@ private:
     const auto location = office_.paths_.segments.locate(send_.data.data(), size);
     if (!location)
       return false;
-    const Offer body{location->segment, location->offset, size};
+    const Offer body{*location, size};
     post(to, {conversation_.tag, offer, bytes_of(body)});
     sending_ = false;
     return true;
@@ -83,7 +82,7 @@ private:
 
     if (offered) {
       check_size(from, offered->size, false);
-      read_in_place({from, {static_cast<std::uint32_t>(offered->segment), offered->offset}});
+      read_in_place({from, offered->location});
       post(from, {receipt_tag(), last_piece, {}});
       receiving_ = false;
     }

@@ -6,107 +6,116 @@
 namespace weft::fabric {
 namespace {
 
-// A record with what follows it, and the address that it names.
-struct Step {
-  Record record;
-  std::byte *address = nullptr;
-  std::size_t bytes = 0; // Written or read, in all.
-  Repeat repeat{0, 1};
-  const std::byte *data = nullptr;
+// Whether all the blocks lie in a segment, given that the first does.
+bool repeats_within(std::size_t segment, std::size_t offset, std::size_t block, Repeat repeat) {
+  const auto stride = static_cast<std::uint64_t>(repeat.stride);
+  if (repeat.count == 0 || repeat.count > UINT32_MAX)
+    return false;
+  return repeat.stride < 0
+             ? saturating_product(-stride, repeat.count - 1) <= offset
+             : saturating_product(stride, repeat.count - 1) <= segment - offset - block;
+}
 
-  bool is_atomic() const { return record.kind >= Record::update; }
-  bool is_strided() const {
-    return record.kind == Record::put_strided || record.kind == Record::get_strided;
+// Passes each record to `visit`, with the address that it names and the bytes that follow it.
+// Returns false at the first that is malformed.
+[[gnu::always_inline]] inline bool walk(Bytes records, const SegmentRanges &segments, auto &visit) {
+  while (!records.empty()) {
+    const auto record = take<Record>(records);
+    if (!record)
+      return false;
+    const auto kind = static_cast<Record::Kind>(record->kind);
+    const bool is_atomic = kind == Record::update || kind == Record::fetch;
+    const MutableBytes segment = segments[record->segment];
+    const std::size_t offset = record->offset;
+    const std::size_t size = is_atomic ? record->atomic().width : record->size;
+    if (size == 0 || offset + size > segment.size()) // Neither has the bits to overflow.
+      return false;
+    std::byte *address = segment.data() + offset;
+
+    std::size_t follows = 0;
+    if (kind == Record::put) {
+      if ((follows = size) > records.size())
+        return false;
+      visit.put(address, records.data(), size);
+    } else if (kind == Record::get) {
+      visit.get(address, size);
+    } else if (is_atomic) {
+      Atomic atomic = record->atomic();
+      if ((follows = operand_size(atomic.op)) > records.size() || (size != 4 && size != 8) ||
+          static_cast<int>(atomic.op) >= atomic_op_count)
+        return false;
+      std::memcpy(&atomic.operand, records.data(), 8);
+      std::memcpy(&atomic.expected, records.data() + follows - 8, 8);
+      visit.atomic(address, atomic, kind == Record::fetch);
+    } else {
+      const auto repeat = take<Repeat>(records);
+      if (kind > Record::fetch || !repeat || !repeats_within(segment.size(), offset, size, *repeat))
+        return false;
+      if ((follows = kind == Record::put_strided ? size * repeat->count : 0) > records.size())
+        return false;
+      visit.strided(address, follows > 0 ? records.data() : nullptr, size, *repeat);
+    }
+    records = records.subspan(follows);
   }
-  bool reads() const {
-    return record.kind == Record::get || record.kind == Record::get_strided ||
-           record.kind == Record::fetch;
+  return true;
+}
+
+// The cache misses overlap here. As atomics are applied, they would come one after another.
+struct Check {
+  void put(std::byte *at, const std::byte *, std::size_t) { __builtin_prefetch(at); }
+  void get(std::byte *at, std::size_t size) {
+    __builtin_prefetch(at);
+    read += size;
   }
+  void atomic(std::byte *at, const Atomic &atomic, bool fetches) {
+    get(at, fetches ? atomic.width : 0);
+  }
+  void strided(std::byte *at, const std::byte *data, std::size_t block, Repeat repeat) {
+    get(at, data ? 0 : block * repeat.count);
+  }
+
+  std::size_t read = 0;
 };
 
-bool lies_within(std::size_t size, std::size_t offset, std::size_t block, Repeat repeat) {
-  if (offset > size || block > size - offset)
-    return false;
-  if (repeat.count == 1) [[likely]]
-    return true;
-  const auto stride = static_cast<std::uint64_t>(repeat.stride);
-  return repeat.stride < 0 ? saturating_product(-stride, repeat.count - 1) <= offset
-                           : saturating_product(stride, repeat.count - 1) <= size - offset - block;
-}
+struct Apply {
+  // A fence may lie between any two records. On x86 this costs nothing.
+  static void follow_earlier_records() { std::atomic_thread_fence(std::memory_order_acq_rel); }
 
-// Removes the first record, unless it is malformed.
-[[gnu::always_inline]] inline std::optional<Step> next_step(Bytes &records,
-                                                            const SegmentRanges &segments) {
-  const auto record = take<Record>(records);
-  if (!record || record->kind > Record::fetch)
-    return std::nullopt;
-  Step step{*record};
-  if (step.is_strided())
-    step.repeat = take<Repeat>(records).value_or(Repeat{});
+  void put(std::byte *at, const std::byte *data, std::size_t size) {
+    follow_earlier_records();
+    node::copy(at, data, size);
+  }
+  void get(std::byte *at, std::size_t size) {
+    follow_earlier_records();
+    node::copy(read, at, size);
+    read += size;
+  }
+  void atomic(std::byte *at, const Atomic &atomic, bool fetches) {
+    node::apply(atomic, at, fetches ? read : nullptr);
+    read += fetches ? atomic.width : 0;
+  }
+  void strided(std::byte *at, const std::byte *data, std::size_t block, Repeat repeat) {
+    follow_earlier_records();
+    const auto packed = static_cast<std::ptrdiff_t>(block);
+    if (data)
+      return node::copy_strided(at, data, {block, repeat.count, repeat.stride, packed});
+    node::copy_strided(read, at, {block, repeat.count, packed, repeat.stride});
+    read += block * repeat.count;
+  }
 
-  const Atomic atomic = record->atomic();
-  const std::size_t block = step.is_atomic() ? atomic.width : record->size;
-  if (step.is_atomic() &&
-      ((block != 4 && block != 8) || static_cast<int>(atomic.op) >= atomic_op_count))
-    return std::nullopt;
-  step.bytes = saturating_product(block, step.repeat.count);
-
-  const MutableBytes segment = segments[record->segment];
-  const std::size_t follows = step.is_atomic() ? operand_size(atomic.op)
-                              : step.reads()   ? 0
-                                               : step.bytes;
-  if (step.bytes == 0 || step.bytes > UINT32_MAX || follows > records.size() ||
-      !lies_within(segment.size(), record->offset, block, step.repeat))
-    return std::nullopt;
-  step.address = segment.data() + record->offset;
-  step.data = records.data();
-  records = records.subspan(follows);
-  return step;
-}
-
-void apply_atomic(const Step &step, std::byte *fetched) {
-  Atomic atomic = step.record.atomic();
-  std::memcpy(&atomic.operand, step.data, 8);
-  if (atomic.op == AtomicOp::compare_swap)
-    std::memcpy(&atomic.expected, step.data + 8, 8);
-  node::apply(atomic, step.address, fetched);
-}
+  std::byte *read;
+};
 
 } // namespace
 
 std::optional<std::size_t> check_records(Bytes records, const SegmentRanges &segments) {
-  std::size_t read = 0;
-  while (!records.empty()) {
-    const auto step = next_step(records, segments);
-    if (!step)
-      return std::nullopt;
-    // The misses overlap here. As the atomics are applied, they would come one after another.
-    __builtin_prefetch(step->address);
-    read += step->reads() ? step->bytes : 0;
-  }
-  return read;
+  Check check;
+  return walk(records, segments, check) ? std::optional(check.read) : std::nullopt;
 }
 
 void apply_records(Bytes records, const SegmentRanges &segments, std::byte *read) {
-  while (const auto step = next_step(records, segments)) {
-    const std::size_t size = step->record.size;
-    const auto packed = static_cast<std::ptrdiff_t>(size);
-    const auto [stride, count] = step->repeat;
-    switch (step->record.kind) {
-    case Record::put: node::copy(step->address, step->data, size); break;
-    case Record::get: node::copy(read, step->address, size); break;
-    case Record::put_strided:
-      node::copy_strided(step->address, step->data, {size, count, stride, packed});
-      break;
-    case Record::get_strided:
-      node::copy_strided(read, step->address, {size, count, packed, stride});
-      break;
-    default: apply_atomic(*step, step->reads() ? read : nullptr);
-    }
-    read += step->reads() ? step->bytes : 0;
-    // A fence may lie between any two records. On x86 this costs nothing.
-    std::atomic_thread_fence(std::memory_order_acq_rel);
-  }
+  Apply apply{read};
+  walk(records, segments, apply);
 }
 
 } // namespace weft::fabric

@@ -71,7 +71,7 @@ void Endpoint::write(const Remote &to, Bytes source, Protocol protocol, Pending 
   // With weaker completions, providers report a write before it has landed.
   op.flags = FI_DELIVERY_COMPLETE | (protocol == Protocol::inject ? FI_INJECT : 0);
   if (protocol == Protocol::inject || protocol == Protocol::bounce)
-    op.local = {op.buffer.begin(), std::ranges::copy(source, op.buffer.begin()).out};
+    op.local = {op.buffer.begin(), std::copy_n(source.data(), source.size(), op.buffer.data())};
   else
     use_callers_memory(op, source, FI_WRITE);
   start(op);
@@ -102,7 +102,7 @@ void Endpoint::send(const Remote &to, std::initializer_list<Bytes> parts, Pendin
   op.flags = delivered ? FI_DELIVERY_COMPLETE : FI_INJECT_COMPLETE;
   std::byte *end = op.buffer.data();
   for (const Bytes part : parts)
-    end = std::ranges::copy(part, end).out;
+    end = std::copy_n(part.data(), part.size(), end);
   op.local = {op.buffer.data(), end};
   start(op);
 }

@@ -51,6 +51,8 @@ Outbox::Outbox(Lane &lane, std::uint32_t channel)
   const bool begins_batch = !stream.is_filling();
   if (begins_batch && stream.in_flight() == 0) {
     stream.oldest_fence = fences;
+    if (unfinished_.empty())
+      next_poll_.store(Clock::now() + poll_interval_per_pe, std::memory_order_relaxed);
     unfinished_.push_back(&stream);
     unfinished_count_ = unfinished_.size();
   }

@@ -16,11 +16,14 @@ inline constexpr std::uint32_t globals_segment = 1;
 inline constexpr std::uint32_t segment_count = 4;
 inline constexpr std::size_t largest_segment = 32768_GiB;
 
+// One word, so that it travels in a register.
 struct Location {
-  std::uint32_t segment;
-  std::size_t offset;
+  std::uint64_t segment : 8;
+  std::uint64_t offset : 56;
 
-  Location operator+(std::ptrdiff_t bytes) const { return {segment, offset + bytes}; }
+  Location operator+(std::ptrdiff_t bytes) const {
+    return {segment, offset + static_cast<std::uint64_t>(bytes)};
+  }
 };
 
 // Where this process sees one PE's segments. Null where it does not map them.
