@@ -44,23 +44,27 @@ Waiter::Waiter(Progress *progress)
 void Waiter::pause_longer() {
   if (progress_ && !std::exchange(has_paused_, true))
     progress_->before_waiting();
-  if (progress_ && progress_->poll()) {
-    idle_since_ = {};
-    return;
-  }
   const auto now = Clock::now();
   if (idle_since_ == Clock::time_point{})
     idle_since_ = now;
   const auto idle = now - idle_since_;
 
-  if (idle >= sleep_after) {
-    if (on_long_wait)
-      on_long_wait();
-    sleeping_ = true;
-    std::this_thread::sleep_for(std::min(idle / sleep_share, longest_sleep));
-  } else if (policy.oversubscribed || !progress_ || idle >= poll_without_yielding) {
+  if (idle >= sleep_after)
+    sleep(std::min(idle / sleep_share, longest_sleep));
+  else if (progress_ && progress_->poll())
+    idle_since_ = {};
+  else if (policy.oversubscribed || !progress_ || idle >= poll_without_yielding)
     std::this_thread::yield();
-  }
+}
+
+void Waiter::sleep(Clock::duration limit) {
+  if (on_long_wait)
+    on_long_wait();
+  sleeping_ = true;
+  if (!progress_)
+    std::this_thread::sleep_for(limit);
+  else if (progress_->sleep(limit))
+    idle_since_ = {};
 }
 
 void SpinLock::lock_contended() {

@@ -17,6 +17,9 @@ public:
   // Sends what the thread has been holding back in the hope of more.
   virtual void before_waiting() = 0;
 
+  // Leaves the work to another thread for a while. Returns true, and early, if there was some.
+  virtual bool sleep(Clock::duration limit) = 0;
+
 protected:
   ~Progress() = default;
 };
@@ -58,6 +61,7 @@ public:
 
 private:
   void pause_longer();
+  void sleep(Clock::duration limit);
 
   Progress *progress_;
   int spins_left_;

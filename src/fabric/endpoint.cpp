@@ -44,6 +44,8 @@ void Endpoint::open_queue() {
   fi_cq_attr attributes{};
   attributes.format = FI_CQ_FORMAT_MSG;
   attributes.size = queue_size;
+  // This adds a tenth to a round trip over TCP. FI_WAIT_POLLFD would not, but rxm leaves new
+  // connections out of that list.
   attributes.wait_obj = FI_WAIT_FD;
   fid_cq *queue = nullptr;
   if (domain_.choice().traits.wakes &&

@@ -26,6 +26,14 @@ bool Lane::poll() {
 
 void Lane::before_waiting() { Outbox::hurry_latest(); }
 
+// Others' reads and writes give no completions here, so only the progress thread can see them.
+bool Lane::sleep(Clock::duration limit) {
+  if (attended_.exchange({}) != Clock::time_point{})
+    network_.progress.wake();
+  std::unique_lock guard(sleeping_);
+  return traffic_.wait_for(guard, limit) == std::cv_status::no_timeout;
+}
+
 // The receipts for what arrives now are left owing, since the next batch may well carry them.
 void Lane::catch_up() {
   constexpr int most_polls = 16;

@@ -5,6 +5,7 @@
 #include "base/types.hpp"
 #include "base/waiting.hpp"
 
+#include <condition_variable>
 #include <memory>
 
 namespace weft::fabric {
@@ -22,15 +23,21 @@ public:
   Network &network() const { return network_; }
   Endpoint &endpoint() const { return endpoint_; }
 
-  // For the program's threads: serve() is for the progress thread, which these keep away.
+  // For the program's threads.
   bool poll() override;
   void before_waiting() override;
+  bool sleep(Clock::duration limit) override;
   void catch_up();
-  bool serve();
 
-  // The count need not be exact, so racing threads are fine.
-  void note_attention() { attention_.store(attention() + 1, std::memory_order_relaxed); }
-  unsigned attention() const { return attention_.load(std::memory_order_relaxed); }
+  // For the progress thread, which keeps away while the program's threads attend.
+  bool serve();
+  void rouse_sleepers() { traffic_.notify_all(); }
+
+  // When a thread of the program last polled, or did something that soon will. Only a hint.
+  void note_attention(Clock::time_point now = Clock::now()) {
+    attended_.store(now, std::memory_order_relaxed);
+  }
+  Clock::time_point last_attended() const { return attended_.load(std::memory_order_relaxed); }
 
   // Whether nothing is left to do until something arrives.
   bool is_idle() const;
@@ -47,7 +54,9 @@ private:
   Network &network_;
   std::unique_ptr<Endpoint> own_;
   Endpoint &endpoint_;
-  std::atomic<unsigned> attention_ = 0;
+  std::atomic<Clock::time_point> attended_{};
+  std::mutex sleeping_;
+  std::condition_variable traffic_;
 };
 
 } // namespace weft::fabric

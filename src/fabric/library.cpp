@@ -15,8 +15,11 @@ constexpr struct {
 } provider_defaults[] = {
     // The psm libraries would otherwise take over SIGINT, SIGSEGV and others, and write files.
     {"IPATH_NO_BACKTRACE", "1"},
-    // rxm posts this many 16 KiB buffers. Its own default costs 85 MB for each endpoint.
+    // rxm fills two pools of 1,024 buffers, and posts this many. Its defaults cost 85 MB for each
+    // endpoint. Over TCP a whole batch still goes as one message, straight into Weft's buffer.
     {"FI_OFI_RXM_MSG_RX_SIZE", "128"},
+    {"FI_OFI_RXM_BUFFER_SIZE", "4096"},
+    {"FI_OFI_RXM_EAGER_LIMIT", "16384"},
     // In microseconds. A first message to a PE would otherwise wait 10 ms for its connection.
     {"FI_OFI_RXM_CM_PROGRESS_INTERVAL", "500"},
 };

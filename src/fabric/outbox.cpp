@@ -147,8 +147,8 @@ void Outbox::make_room(std::unique_lock<SpinLock> &guard, Stream &stream) {
 }
 
 void Outbox::keep_up() {
-  lane_.note_attention();
   const auto now = Clock::now();
+  lane_.note_attention(now);
   if (now < next_poll_.load(std::memory_order_relaxed))
     return;
   lane_.catch_up();

@@ -12,9 +12,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// The longest that a PE goes unserved after its program stops polling is two ticks.
-constexpr Clock::duration tick = 500us;
-constexpr unsigned attention_of_a_busy_tick = 4;
+// A PE whose program stops polling goes unserved for a tick at most, and the time that it takes to
+// seem absent. Each tick takes the core from the program for a moment.
+constexpr Clock::duration tick = 900us;
+constexpr Clock::duration absent_after = 100us;
 constexpr Clock::duration dormant_tick = 100ms;
 
 // Without a wait descriptor, naps grow from the one to the other while nothing arrives.
@@ -41,18 +42,18 @@ void ProgressThread::stop() {
 }
 
 void ProgressThread::run() {
-  std::vector<Watch> watches;
+  std::vector<Clock::duration> naps;
   while (!stopping_) {
-    watches.resize(lanes_.lane_count());
+    naps.resize(lanes_.lane_count());
     watched_ = {{wake_up_.get(), POLLIN, 0}};
     Clock::duration limit = dormant_tick;
-    for (std::size_t index = 0; index < watches.size(); ++index)
-      limit = std::min(limit, visit(lanes_.lane(index), watches[index]));
+    for (std::size_t index = 0; index < naps.size(); ++index)
+      limit = std::min(limit, visit(lanes_.lane(index), naps[index]));
 
     if (limit == dormant_tick) {
       // Either this thread sees the new work, or whoever made it sees `dormant_`.
       dormant_ = true;
-      if (!all_idle() || watches.size() < lanes_.lane_count()) {
+      if (!all_idle() || naps.size() < lanes_.lane_count()) {
         dormant_ = false;
         limit = tick;
       }
@@ -64,16 +65,17 @@ void ProgressThread::run() {
 }
 
 // Serves a lane if nobody else does, and returns how long it can then be left.
-Clock::duration ProgressThread::visit(Lane &lane, Watch &watch) {
-  const unsigned attention = lane.attention();
-  if (attention - std::exchange(watch.attention, attention) >= attention_of_a_busy_tick)
+Clock::duration ProgressThread::visit(Lane &lane, Clock::duration &nap) {
+  if (Clock::now() - lane.last_attended() < absent_after)
     return tick;
-  if (lane.serve())
-    return watch.nap = 0s;
+  if (lane.serve()) {
+    lane.rouse_sleepers();
+    return nap = 0s;
+  }
 
   Endpoint &endpoint = lane.endpoint();
   if (endpoint.wait_descriptor() < 0)
-    return watch.nap = std::clamp(watch.nap + watch.nap / 8, shortest_nap, longest_nap);
+    return nap = std::clamp(nap + nap / 8, shortest_nap, longest_nap);
   if (!endpoint.may_sleep()) {
     std::this_thread::yield();
     return 0s;
@@ -91,9 +93,12 @@ bool ProgressThread::all_idle() const {
 
 void ProgressThread::sleep(Clock::duration limit) {
   const timespec timeout{0, std::chrono::nanoseconds(limit).count()};
-  ppoll(watched_.data(), watched_.size(), &timeout, nullptr);
+  const int ready = ppoll(watched_.data(), watched_.size(), &timeout, nullptr);
   if (eventfd_t count = 0; watched_[0].revents)
     eventfd_read(wake_up_.get(), &count);
+  else if (ready > 0)
+    for (std::size_t index = 0; index < lanes_.lane_count(); ++index)
+      lanes_.lane(index).rouse_sleepers();
 }
 
 void ProgressThread::wake() { eventfd_write(wake_up_.get(), 1); }

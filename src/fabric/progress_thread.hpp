@@ -18,6 +18,7 @@ public:
 
   void start();
   void stop();
+  void wake();
 
   // A lane has work that no descriptor will announce.
   void note_work() {
@@ -26,16 +27,10 @@ public:
   }
 
 private:
-  struct Watch {
-    unsigned attention = 0;
-    Clock::duration nap{};
-  };
-
   void run();
-  Clock::duration visit(Lane &lane, Watch &watch);
+  Clock::duration visit(Lane &lane, Clock::duration &nap);
   bool all_idle() const;
   void sleep(Clock::duration limit);
-  void wake();
 
   const ChannelPool &lanes_;
   Descriptor wake_up_;
