@@ -48,7 +48,8 @@ void Channel::put(Place dest, Bytes source, Completion completion) {
 }
 
 void Channel::get(MutableBytes dest, Place source, Completion completion) {
-  if (batches(dest.size())) {
+  // With no batch to ride in or to stay behind, the provider's own read is the quicker.
+  if (batches(dest.size()) && !(completion == Completion::blocking && outbox_.is_idle())) {
     const Outbox::Ticket ticket = outbox_.get(dest, source);
     if (completion == Completion::blocking)
       outbox_.wait_for(ticket);

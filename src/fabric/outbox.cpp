@@ -194,7 +194,7 @@ void Outbox::wait_for(Ticket ticket) {
 }
 
 void Outbox::wait_for_fenced(WorldPe pe) {
-  if (unfinished_count_ == 0)
+  if (is_idle())
     return;
   std::unique_lock guard(lock_);
   const auto found = streams_.find(pe);
@@ -207,7 +207,7 @@ void Outbox::wait_for_fenced(WorldPe pe) {
 
 // Waits only for what has begun by now, so other threads cannot keep it waiting.
 void Outbox::quiet() {
-  if (unfinished_count_ == 0)
+  if (is_idle())
     return;
   std::vector<Ticket> tickets;
   {

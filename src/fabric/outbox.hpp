@@ -41,6 +41,7 @@ public:
   void fence() { ++fences_; }
   void wait_for_fenced(WorldPe pe);
 
+  bool is_idle() const { return unfinished_count_ == 0; }
   void hurry();
   void wait_for(Ticket ticket);
   void quiet();
