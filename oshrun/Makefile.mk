@@ -5,17 +5,25 @@ dist_man_MANS += man/oshrun.1
 bin_oshrun_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS) $(HWLOC_CFLAGS)
 bin_oshrun_LDADD = src/libbase.la $(PMIX_LIBS) $(HWLOC_LIBS)
 bin_oshrun_SOURCES = \
+  oshrun/allocation.cpp oshrun/allocation.hpp \
   oshrun/deadline.hpp \
   oshrun/descriptors.cpp oshrun/descriptors.hpp \
+  oshrun/dialects.cpp oshrun/dialects.hpp \
   oshrun/environment.cpp oshrun/environment.hpp \
+  oshrun/hand_off.cpp oshrun/hand_off.hpp \
+  oshrun/hosts.cpp oshrun/hosts.hpp \
+  oshrun/launcher.cpp oshrun/launcher.hpp \
+  oshrun/layout.cpp oshrun/layout.hpp \
   oshrun/line_merger.cpp oshrun/line_merger.hpp \
   oshrun/local_job.cpp oshrun/local_job.hpp \
   oshrun/main.cpp \
   oshrun/notice_socket.cpp oshrun/notice_socket.hpp \
   oshrun/options.cpp oshrun/options.hpp \
   oshrun/output.cpp oshrun/output.hpp \
+  oshrun/payload.cpp oshrun/payload.hpp \
   oshrun/placement.cpp oshrun/placement.hpp \
   oshrun/pmix_server.cpp oshrun/pmix_server.hpp \
   oshrun/processes.cpp oshrun/processes.hpp \
   oshrun/referee.cpp oshrun/referee.hpp \
-  oshrun/signal_queue.cpp oshrun/signal_queue.hpp
+  oshrun/signal_queue.cpp oshrun/signal_queue.hpp \
+  oshrun/words.cpp oshrun/words.hpp

@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 namespace weft::oshrun {
 
-Environment::Environment(const Options &options) {
+Environment::Environment(const Options &options) : exports_(options.exports) {
   for (char **assignment = environ; *assignment; ++assignment)
     assign(*assignment);
 
@@ -32,6 +34,29 @@ std::vector<std::string> Environment::assignments() const {
   for (const auto &[name, value] : variables_)
     result.push_back(fmt::format("{}={}", name, value));
   return result;
+}
+
+std::vector<std::string> Environment::forwarded() const {
+  std::vector<std::string> result;
+  for (const auto &[name, value] : variables_)
+    if (goes_by_value(name))
+      result.push_back(fmt::format("{}={}", name, value));
+  return result;
+}
+
+std::vector<std::string> Environment::forwarded_by_name() const {
+  std::vector<std::string> result;
+  for (const std::string &name : exports_)
+    if (variables_.contains(name) && !goes_by_value(name))
+      result.push_back(name);
+  return result;
+}
+
+bool Environment::goes_by_value(const std::string &name) const {
+  return name.starts_with("SHMEM_") || name.starts_with("SMA_") || name.starts_with("FI_") ||
+         name == "GLIBC_TUNABLES" || std::ranges::any_of(exports_, [&](const std::string &given) {
+           return given.starts_with(name + '=');
+         });
 }
 
 // jemalloc needs more static thread-local storage than glibc keeps for libraries that are loaded

@@ -20,10 +20,19 @@ public:
 
   std::vector<std::string> assignments() const;
 
+  // What must be sent to other hosts, which inherit nothing: the settings of Weft, libfabric and
+  // glibc, and what -x sets. Each is "NAME=value".
+  std::vector<std::string> forwarded() const;
+
+  // The other variables that -x names. Their values may be secret, so they stay off command lines.
+  std::vector<std::string> forwarded_by_name() const;
+
 private:
   void reserve_static_tls();
+  bool goes_by_value(const std::string &name) const;
 
   std::map<std::string, std::string> variables_;
+  std::vector<std::string> exports_;
 };
 
 } // namespace weft::oshrun

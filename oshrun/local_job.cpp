@@ -24,11 +24,11 @@ constexpr int not_found = 127;
 
 } // namespace
 
-LocalJob::LocalJob(const Options &options)
-    : options_(options), environment_(options), placement_(options.binding, options.pes),
-      server_(options.pes, placement_.topology()), notices_(options.pes),
-      output_(options.tag_output), processes_(options.command, signals_.original_mask()),
-      referee_(options.pes, [this](std::string_view text) { output_.announce(text); }) {
+LocalJob::LocalJob(const Options &options, int pes)
+    : options_(options), pes_(pes), environment_(options), placement_(options.binding, pes),
+      server_(pes, placement_.topology()), notices_(pes), output_(options.tag_output),
+      processes_(options.command, signals_.original_mask()),
+      referee_(pes, [this](std::string_view text) { output_.announce(text); }) {
   environment_.assign(fmt::format("{}={}", launcher_socket_variable, notices_.name()));
   if (options.timeout)
     timeout_ = Clock::now() + std::chrono::ceil<Clock::duration>(*options.timeout);
@@ -47,7 +47,7 @@ int LocalJob::run() {
 }
 
 void LocalJob::start_pes() {
-  for (int pe = 0; pe < options_.pes; ++pe) {
+  for (int pe = 0; pe < pes_; ++pe) {
     server_.admit(pe, environment_);
     placement_.bind(pe, processes_.add(environment_, output_.connect(pe)));
     if (options_.report_bindings)
@@ -65,7 +65,7 @@ void LocalJob::finish_output() {
   output_.close_announcements();
   wait_until(Clock::now() + output_grace);
 
-  for (int pe = 0; pe < options_.pes; ++pe)
+  for (int pe = 0; pe < pes_; ++pe)
     processes_.kill(pe);
   output_.drain();
   wait_until(abandon_output_); // Like any program, oshrun waits for its reader unless interrupted.

@@ -14,7 +14,7 @@ namespace weft::oshrun {
 
 class LocalJob {
 public:
-  explicit LocalJob(const Options &options);
+  LocalJob(const Options &options, int pes);
 
   // Returns the job's status.
   int run();
@@ -29,6 +29,7 @@ private:
   void interrupt(int signal, int status, std::string_view reason);
 
   const Options &options_;
+  int pes_;
   Environment environment_; // First, so that the PEs get none of oshrun's settings for itself.
   SignalQueue signals_;     // Before anything starts a thread.
   Placement placement_;

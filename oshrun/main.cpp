@@ -1,5 +1,6 @@
 #include "base/error.hpp"
 #include "descriptors.hpp"
+#include "hand_off.hpp"
 #include "local_job.hpp"
 #include "options.hpp"
 
@@ -8,16 +9,32 @@
 namespace weft::oshrun {
 namespace {
 
+int run_job(const Options &options) {
+  const auto allocation = Allocation::from_environment();
+  const Layout layout = lay_out(options, allocation);
+  const bool stays_here = layout.is_local && !options.launcher;
+  open_standard_streams();
+
+  if (options.dry_run) {
+    fmt::print("{}\n", for_shell(stays_here ? local_command(options, layout)
+                                            : hand_off_command(options, layout, allocation)));
+    return EXIT_SUCCESS;
+  }
+  if (!stays_here)
+    become(hand_off_command(options, layout, allocation));
+
+  const int pes = layout.pes.value_or(1);
+  reserve_descriptors(pes);
+  return LocalJob(options, pes).run();
+}
+
 int run(const Options &options) {
   switch (options.action) {
   case Options::Action::help: fmt::print("{}", usage()); break;
   case Options::Action::version:
     fmt::print("oshrun ({}) {}\n", PACKAGE_NAME, PACKAGE_VERSION);
     break;
-  case Options::Action::run:
-    open_standard_streams();
-    reserve_descriptors(options.pes);
-    return LocalJob(options).run();
+  case Options::Action::run: return run_job(options);
   }
   return EXIT_SUCCESS;
 }

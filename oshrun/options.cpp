@@ -5,7 +5,10 @@
 
 #include <getopt.h>
 
+#include <algorithm>
+#include <cctype>
 #include <charconv>
+#include <fstream>
 
 namespace weft::oshrun {
 namespace {
@@ -18,7 +21,12 @@ int parse_count(std::string_view option, std::string_view text) {
 }
 
 std::string parse_export(std::string_view text) {
-  if (text.empty() || text.front() == '=' || text.front() == '-')
+  // On other hosts a shell may have to set it, and a shell takes no other names.
+  const std::string_view name = text.substr(0, text.find('='));
+  const auto is_allowed = [](unsigned char letter) {
+    return std::isalnum(letter) || letter == '_';
+  };
+  if (name.empty() || std::isdigit(name.front()) || !std::ranges::all_of(name, is_allowed))
     throw Error("-x takes VAR or VAR=value, not '{}'", text);
   return std::string(text);
 }
@@ -41,6 +49,23 @@ std::chrono::duration<double> parse_timeout(std::string_view text) {
   return std::chrono::duration<double>(seconds);
 }
 
+std::vector<Host> read_hostfile(const char *path) {
+  std::ifstream file(path);
+  std::string text;
+  // One null byte is enough for the parser to reject a file, however long it goes on.
+  if (std::getline(file, text, '\0').good())
+    text += '\0';
+  else if (!file.eof())
+    throw_system_error(fmt::format("read the hostfile '{}'", path));
+  return parse_hostfile(text, path);
+}
+
+void set_hosts(Options &options, std::vector<Host> hosts) {
+  if (!options.hosts.empty())
+    throw Error("the hosts are named twice; give one --host list or one --hostfile");
+  options.hosts = std::move(hosts);
+}
+
 // One row feeds both the parser and --help.
 struct Rule {
   const char *name;
@@ -54,15 +79,38 @@ const Rule rules[] = {
     {.name = "np",
      .alias = "n",
      .value = "N",
-     .help = "start N PEs (default 1)",
+     .help = "start N PEs (default: one for each slot of the hosts, or 1)",
      .apply = [](Options &to, const char *value) { to.pes = parse_count("-np", value); }},
+    {.name = "ppn",
+     .alias = "N",
+     .value = "N",
+     .help = "start N PEs on each host, whatever its slots",
+     .apply = [](Options &to,
+                 const char *value) { to.pes_per_host = parse_count("--ppn", value); }},
+    {.name = "host",
+     .alias = "H",
+     .value = "HOST[:SLOTS],...",
+     .help = "run on these hosts",
+     .apply = [](Options &to, const char *value) { set_hosts(to, parse_host_list(value)); }},
+    {.name = "hostfile",
+     .alias = "machinefile",
+     .value = "FILE",
+     .help = "run on the hosts that FILE lists, one to a line",
+     .apply = [](Options &to, const char *value) { set_hosts(to, read_hostfile(value)); }},
+    {.name = "launcher",
+     .value = "NAME|PATH",
+     .help = "hand the job to this srun, prterun or Open MPI mpirun",
+     .apply = [](Options &to, const char *value) { to.launcher = value; }},
+    {.name = "dry-run",
+     .help = "print the command that would run the job",
+     .apply = [](Options &to, const char *) { to.dry_run = true; }},
     {.name = "x",
      .value = "VAR[=value]",
-     .help = "set a variable for the PEs, which inherit all the others",
+     .help = "set a variable for the PEs, or pass it to other hosts",
      .apply = [](Options &to, const char *value) { to.exports.push_back(parse_export(value)); }},
     {.name = "bind-to",
      .value = "core|numa|none",
-     .help = "bind each PE (default: to an even share of the cores)",
+     .help = "bind each PE (default on one host: to a share of the cores)",
      .apply = [](Options &to, const char *value) { to.binding = parse_binding(value); }},
     {.name = "report-bindings",
      .help = "print the CPUs of each PE",
@@ -129,20 +177,17 @@ Options parse_options(int argc, char **argv) {
   options.command.assign(argv + optind, argv + argc);
   if (options.command.empty())
     throw Error("no program was named; see oshrun --help");
-  if (options.virtual_hosts.value_or(1) > options.pes)
-    throw Error("--virtual-hosts is {}, but every host needs a PE and -np is {}",
-                options.virtual_hosts.value_or(1), options.pes);
   return options;
 }
 
 std::string usage() {
   std::string text = "Usage: oshrun [OPTION]... PROGRAM [ARGUMENT]...\n"
-                     "Run an OpenSHMEM program on this host.\n\n";
+                     "Run an OpenSHMEM program on this host or on several.\n\n";
   for (const Rule &rule : rules) {
     const std::string form =
         fmt::format("{}{} {}", rule.alias ? with_dashes(rule.alias) + ", " : "",
                     with_dashes(rule.name), rule.value ? rule.value : "");
-    text += fmt::format("  {:<26}{}\n", form, rule.help);
+    text += fmt::format("  {:<32}{}\n", form, rule.help);
   }
   return text + "\nStandard input goes to PE 0. See oshrun(1) for how a job ends.\n";
 }

@@ -1,6 +1,8 @@
 // The command line: what job to run, whichever launcher runs it.
 #pragma once
 
+#include "hosts.hpp"
+
 #include <chrono>
 #include <optional>
 #include <string>
@@ -15,7 +17,11 @@ struct Options {
   enum class Action { run, help, version };
 
   Action action = Action::run;
-  int pes = 1;
+  std::optional<int> pes;
+  std::optional<int> pes_per_host;
+  std::vector<Host> hosts;
+  std::optional<std::string> launcher;
+  bool dry_run = false;
   std::vector<std::string> exports; // "NAME=value", or "NAME" to pass on oshrun's own value.
   Binding binding = Binding::blocks;
   bool report_bindings = false;

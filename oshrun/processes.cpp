@@ -1,6 +1,7 @@
 #include "processes.hpp"
 
 #include "base/error.hpp"
+#include "words.hpp"
 
 #include <fcntl.h>
 #include <sys/ioctl.h>
@@ -11,12 +12,6 @@
 
 namespace weft::oshrun {
 namespace {
-
-std::vector<char *> null_terminated(std::vector<std::string> &words) {
-  std::vector<char *> pointers(words.size() + 1);
-  std::ranges::transform(words, pointers.begin(), [](std::string &word) { return word.data(); });
-  return pointers;
-}
 
 // When one end of a pipe closes, the kernel signals the owner of the other. oshrun holds both
 // ends, so whichever closes first kills the caller's process group, even if oshrun was itself

@@ -42,7 +42,7 @@ class CommandLine(TestCase):
                 ("-np two true", "not 'two'"),
                 ("-np 99999999999 true", "not '99999999999'"),
                 ("-np 2000000000 true", "open files"),
-                ("-host a true", "-host is not a valid option"),
+                ("-map-by a true", "-map-by is not a valid option"),
                 ("-x =1 true", "not '=1'"),
                 ("--bind-to socket true", "core, numa or none, not 'socket'"),
                 ("--timeout 0 true", "not '0'"),

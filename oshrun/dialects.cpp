@@ -1,0 +1,135 @@
+#include "dialects.hpp"
+
+#include "base/text.hpp"
+#include "environment.hpp"
+#include "payload.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace weft::oshrun {
+namespace {
+
+struct BindingNames {
+  const char *oshrun;
+  const char *srun;
+  const char *mpirun_map;
+  const char *mpirun_bind;
+};
+
+// Blocks need each host's number of cores, which is not known here. The launchers' own defaults
+// would crowd a PE's threads onto one core, so PEs are left unbound instead.
+BindingNames names_of(Binding binding) {
+  switch (binding) {
+  case Binding::core: return {"core", "cores", "core", "core:overload-allowed"};
+  case Binding::numa: return {"numa", "ldoms", "numa", "numa:overload-allowed"};
+  default: return {"none", "none", "slot", "none"};
+  }
+}
+
+int divide_rounding_up(int total, int part) { return (total - 1) / part + 1; }
+
+Words srun_placement(const Options &options, const Layout &layout) {
+  const auto evenly = [](int hosts, int per_host) -> Words {
+    return {fmt::format("--nodes={}", hosts), fmt::format("--ntasks-per-node={}", per_host)};
+  };
+  if (layout.shares.empty()) {
+    if (!options.pes_per_host || !layout.pes)
+      return {};
+    return evenly(divide_rounding_up(*layout.pes, *options.pes_per_host), *options.pes_per_host);
+  }
+
+  // Uneven shares take a list with an entry for each PE.
+  const auto [least, most] = std::ranges::minmax(layout.shares, {}, &Layout::Share::pes);
+  const bool is_even = least.pes == most.pes;
+  Words hosts;
+  for (const Layout::Share &share : layout.shares)
+    hosts.insert(hosts.end(), is_even ? 1 : share.pes, share.host);
+  Words words = is_even ? evenly(static_cast<int>(hosts.size()), most.pes)
+                        : Words{"--distribution=arbitrary"};
+  words.push_back("--nodelist=" + join(hosts, ","));
+  return words;
+}
+
+int most_pes_on_a_host(const Options &options, const Layout &layout, int hosts) {
+  if (!layout.shares.empty())
+    return std::ranges::max(layout.shares, {}, &Layout::Share::pes).pes;
+  return options.pes_per_host.value_or(divide_rounding_up(layout.pes.value_or(1), hosts));
+}
+
+} // namespace
+
+Words srun_arguments(const Options &options, const Layout &layout,
+                     const std::optional<Allocation> &allocation) {
+  Words words{"--mpi=pmix", "--kill-on-bad-exit=1", "--export=ALL",
+              "--job-name=" + options.command.front()};
+  if (layout.pes)
+    words.push_back(fmt::format("--ntasks={}", *layout.pes));
+  append(words, srun_placement(options, layout));
+  // Without an allocation, this would ask for a single CPU on each node.
+  if (allocation &&
+      most_pes_on_a_host(options, layout, allocation->nodes) > allocation->fewest_cpus)
+    words.emplace_back("--overcommit");
+  words.push_back(fmt::format("--cpu-bind={}{}", options.report_bindings ? "verbose," : "",
+                              names_of(options.binding).srun));
+  if (options.tag_output)
+    words.emplace_back("--label");
+
+  // --export cannot replace a variable that srun has, so the payload sets them all.
+  append(words, payload(Environment(options).forwarded(), options.command));
+  return words;
+}
+
+Words mpirun_arguments(const Options &options, const Layout &layout) {
+  Words words{"--allow-run-as-root"};
+  if (layout.pes)
+    append(words, {"-np", std::to_string(*layout.pes)});
+
+  Words hosts;
+  for (const Layout::Share &share : layout.shares)
+    hosts.push_back(fmt::format("{}:{}", share.host, share.pes));
+  if (!hosts.empty())
+    append(words, {"--host", join(hosts, ",")});
+
+  const BindingNames binding = names_of(options.binding);
+  const std::string map = hosts.empty() && options.pes_per_host
+                              ? fmt::format("ppr:{}:node", *options.pes_per_host)
+                              : binding.mpirun_map;
+  append(words, {"--map-by", map + ":oversubscribe", "--bind-to", binding.mpirun_bind});
+  if (options.report_bindings)
+    words.emplace_back("--report-bindings");
+  if (options.tag_output)
+    words.emplace_back("--tag-output");
+
+  const Environment environment(options);
+  for (const std::string &name : environment.forwarded_by_name())
+    append(words, {"-x", name});
+  Words fragile;
+  for (const std::string &assignment : environment.forwarded())
+    if (is_plain(assignment))
+      append(words, {"-x", assignment});
+    else
+      fragile.push_back(assignment);
+  append(words, payload(fragile, options.command));
+  return words;
+}
+
+Words oshrun_arguments(const Options &options, const Layout &layout) {
+  // Naming the host keeps the job here even inside an allocation.
+  Words words{"--host", fmt::format("localhost:{}", layout.pes.value_or(1))};
+  if (options.binding != Binding::blocks)
+    append(words, {"--bind-to", names_of(options.binding).oshrun});
+  if (options.report_bindings)
+    words.emplace_back("--report-bindings");
+  if (options.tag_output)
+    words.emplace_back("--tag-output");
+  if (options.timeout)
+    append(words, {"--timeout", fmt::format("{}", options.timeout->count())});
+  for (const std::string &assignment : Environment(options).forwarded())
+    append(words, {"-x", assignment});
+  append(words, options.command);
+  return words;
+}
+
+} // namespace weft::oshrun

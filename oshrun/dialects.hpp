@@ -1,0 +1,18 @@
+// One job, in the words of each launcher. All that follows the launcher's own name is returned.
+#pragma once
+
+#include "layout.hpp"
+#include "words.hpp"
+
+namespace weft::oshrun {
+
+Words srun_arguments(const Options &options, const Layout &layout,
+                     const std::optional<Allocation> &allocation);
+
+// For Open MPI 4 and 5, and prterun.
+Words mpirun_arguments(const Options &options, const Layout &layout);
+
+// For oshrun itself, on one host.
+Words oshrun_arguments(const Options &options, const Layout &layout);
+
+} // namespace weft::oshrun

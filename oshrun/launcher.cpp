@@ -1,0 +1,71 @@
+#include "launcher.hpp"
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "words.hpp"
+
+#include <cstdio>
+#include <filesystem>
+
+namespace weft::oshrun {
+namespace {
+
+using enum Launcher::Dialect;
+
+constexpr const char *cure =
+    "install Open MPI (Debian's openmpi-bin), or give --launcher the name or path of srun, prterun "
+    "or Open MPI's mpirun";
+
+// What each launcher says in answer to --version.
+constexpr struct {
+  const char *mark;
+  Launcher::Dialect dialect;
+} signatures[] = {
+    {"(Open MPI)", open_mpi}, {"(OpenRTE)", open_mpi}, {"(PRRTE)", open_mpi}, {"slurm", slurm}};
+
+// The start of what a shell command prints.
+std::string output_of(const std::string &command) {
+  std::FILE *pipe = popen(command.c_str(), "r");
+  if (!pipe)
+    throw_system_error("run " + command);
+  std::string text(4096, '\0');
+  text.resize(std::fread(text.data(), 1, text.size(), pipe));
+  pclose(pipe);
+  return text;
+}
+
+bool exists(const std::string &program) {
+  return !output_of(for_shell({"command", "-v", "--", program})).empty();
+}
+
+// Every MPI has an mpirun, and sites wrap launchers in scripts, so most names prove nothing.
+Launcher identify(const std::string &program) {
+  const std::string name = std::filesystem::path(program).filename();
+  if (name == "srun" || name == "prterun")
+    return {program, name == "srun" ? slurm : open_mpi};
+
+  const std::string version = output_of(for_shell({program, "--version"}) + " 2>&1 </dev/null");
+  for (const auto &signature : signatures)
+    if (version.find(signature.mark) != std::string::npos)
+      return {program, signature.dialect};
+  throw Error("{} is not Open MPI's mpirun, prterun or srun (its --version says '{}'); {}", program,
+              trim(version.substr(0, version.find('\n'))), cure);
+}
+
+} // namespace
+
+Launcher find_launcher(const std::optional<std::string> &chosen, bool in_allocation) {
+  if (chosen) {
+    if (!exists(*chosen))
+      throw Error("the launcher '{}' was not found; {}", *chosen, cure);
+    return identify(*chosen);
+  }
+  // Outside an allocation srun has to queue for the hosts, so there it comes last.
+  for (const std::string &program :
+       in_allocation ? Words{"srun", "prterun", "mpirun"} : Words{"prterun", "mpirun", "srun"})
+    if (exists(program))
+      return identify(program);
+  throw Error("a job on other hosts needs a launcher, and PATH has none; {}", cure);
+}
+
+} // namespace weft::oshrun
