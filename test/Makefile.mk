@@ -11,4 +11,5 @@ PY_LOG_COMPILER = $(PYTHON)
 include test/unit/Makefile.mk
 include test/job/Makefile.mk
 include test/tools/Makefile.mk
+include test/hosts/Makefile.mk
 include test/bench/Makefile.mk

@@ -27,10 +27,12 @@ over_fabric() {
   hosts=$pes
 }
 
-filter='*' hosts=1 virtual_hosts=
+filter='*' hosts=1 virtual_hosts='' test_hosts=''
 case $path in
 memory) ;;
 hosts) hosts=$((pes > 3 ? 3 : pes > 1 ? 2 : 1)) virtual_hosts=$hosts ;;
+two-hosts) hosts=2 test_hosts=hosta,hostb ;;
+three-hosts) hosts=3 test_hosts=hosta,hostb,hostc ;;
 tcp) over_fabric 'tcp;ofi_rxm' ;;
 sockets | shm)
   over_fabric "$path"
@@ -42,12 +44,21 @@ software-atomics)
   filter="$atomics:Signals.S*"
   ;;
 *)
-  echo "$0: the path '$path' is not memory, hosts, tcp, sockets, shm or software-atomics" >&2
+  echo "$0: the path '$path' is not memory, hosts, two-hosts, three-hosts, tcp, sockets, shm" \
+    "or software-atomics" >&2
   exit 99
   ;;
 esac
 
 export WEFT_TEST_PES="$pes" WEFT_TEST_HOSTS="$hosts"
-exec "$build/bin/oshrun" --timeout "${WEFT_TEST_TIMEOUT:-300}" -np "$pes" \
+set -- --timeout "${WEFT_TEST_TIMEOUT:-300}" -np "$pes" \
   ${virtual_hosts:+--virtual-hosts "$virtual_hosts"} \
   "$build/test/job/suite" --gtest_filter="$filter" "$@"
+[ -n "$test_hosts" ] || exec "$build/bin/oshrun" "$@"
+
+if ! command -v mpirun >/dev/null; then
+  echo "skipped, because mpirun (openmpi-bin) is not installed" >&2
+  exit 77
+fi
+exec "$(dirname "$0")/../hosts/on-hosts" "$hosts" \
+  "$build/bin/oshrun" --launcher mpirun --host "$test_hosts" "$@"

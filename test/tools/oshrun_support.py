@@ -13,6 +13,10 @@ OSHRUN = str(support.BUILD / "bin" / "oshrun")
 STAND_IN = str(support.BUILD / "test" / "tools" / "stand_in_pe")
 TIME_LIMIT = 20
 
+# Words that a shell or some launcher would like to interpret.
+ODD_WORDS = ["two words", "", ":", "$HOME", "`id`", "it's", '"quoted"', "a,b=c", "a;b", "*", "\\",
+             "line\nbreak", "caf\xe9", "a=b=", "a=b:c,d", "--mca", "x", "y", "-np", "--help"]
+
 
 def oshrun(*arguments, **options):
     return support.run(OSHRUN, *arguments, **{"timeout": TIME_LIMIT, **options})

@@ -1,0 +1,106 @@
+"""What must hold under every launcher, and the way onto the test hosts."""
+
+import os
+import pathlib
+import socket
+import sys
+import unittest
+
+HERE = pathlib.Path(__file__).resolve().parent
+sys.path.append(str(HERE.parent / "tools"))
+
+from job_support import TIME_LIMIT, each_pe  # noqa: E402
+from oshrun_support import ODD_WORDS  # noqa: E402
+from support import program, run  # noqa: E402
+
+TWO_EACH = ["hosta", "hosta", "hostb", "hostb"]
+SKIPPED = 77
+
+
+def skip_unless(condition, reason):
+    if not condition:
+        print(f"skipped, because {reason}", file=sys.stderr)
+        sys.exit(SKIPPED)
+
+
+def main(*wrapper):
+    """Runs the calling file's tests on the first of two test hosts."""
+    if socket.gethostname() != "hosta":
+        os.execv(HERE / "on-hosts", [HERE / "on-hosts", "2", *wrapper, sys.executable, *sys.argv])
+    unittest.main()
+
+
+def launch(*command, env=None):
+    return run("timeout", "--kill-after=5", TIME_LIMIT, *command, env=env)
+
+
+def ring(*command):
+    return launch(*command, program("ring.c"))
+
+
+class TestCase(unittest.TestCase):
+    def assert_ring(self, result, hosts):
+        """The PEs were on these hosts, and each heard from the one before it."""
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assertCountEqual(result.stdout.splitlines(), [
+            f"PE {pe} on {host} follows PE {(pe - 1) % len(hosts)}"
+            for pe, host in enumerate(hosts)])
+
+    def assert_refused(self, result, advice):
+        self.assertEqual((result.returncode, result.stdout), (1, ""), result.stderr)
+        self.assertRegex(result.stderr, advice)
+
+
+class LauncherTests:
+    """Mixed into a TestCase that sets these two."""
+
+    launcher: str
+    direct: list  # Starts two PEs on each host, without oshrun.
+
+    def oshrun(self, hosts="hosta:2,hostb:2"):
+        return ["oshrun", "--launcher", self.launcher, "-H", hosts]
+
+    def test_a_job_through_oshrun(self):
+        self.assert_ring(ring(*self.oshrun()), TWO_EACH)
+
+    def test_a_job_started_directly(self):
+        self.assert_ring(ring(*self.direct), TWO_EACH)
+
+    def test_uneven_shares(self):
+        self.assert_ring(ring(*self.oshrun("hosta,hostb:2")), ["hosta", "hostb", "hostb"])
+
+    def test_arguments_and_settings_arrive_intact(self):
+        values = {f"{prefix}_ODD_{i}": word for i, word in enumerate(ODD_WORDS)
+                  for prefix in ("FI", "NAMED", "GIVEN")}
+        inherited = {name: "old" if name.startswith("GIVEN") else value
+                     for name, value in values.items()}
+        exports = [f"-x={name}" if name.startswith("NAMED") else f"-x={name}={value}"
+                   for name, value in values.items() if not name.startswith("FI")]
+        show = ("import os, sys; print(sys.argv[1:]); "
+                "print(sorted(item for item in os.environ.items() if '_ODD_' in item[0]))")
+        result = launch(*self.oshrun("hostb"), *exports, sys.executable, "-c", show, *ODD_WORDS,
+                        env=inherited)
+        self.assertEqual(result.stdout.splitlines(),
+                         [str(ODD_WORDS), str(sorted(values.items()))], result.stderr)
+
+    def test_global_exit_flushes_and_gives_its_status(self):
+        for start in self.oshrun(), self.direct:
+            for status, others in (0, "barrier"), (9, "compute"):
+                with self.subTest(start=start[0], status=status):
+                    result = launch(*start, program("ending.c"), "end", "global_exit", status,
+                                    others)
+                    self.assertEqual(result.returncode, status, result.stderr)
+                    said = [line for line in result.stdout.splitlines() if line.startswith("PE")]
+                    self.assertCountEqual(said, each_pe("was here", 4))
+
+    def test_a_failed_pe_ends_the_job(self):
+        result = launch(*self.oshrun(), "sh", "-c", "[ $PMIX_RANK != 3 ] || exit 5; exec sleep 60")
+        self.assertNotIn(result.returncode, (0, 124), result.stderr)
+
+    def test_binding_and_tags(self):
+        cpus = len(os.sched_getaffinity(0))
+        for options, expected in ([], cpus), (["--bind-to", "core"], r"[1-8]"):
+            with self.subTest(options):
+                result = launch(*self.oshrun("hostb:2"), *options, "--tag-output", "nproc")
+                self.assertRegex(result.stdout, rf"\A(.*[01]\b.*: ?{expected}\n){{2}}\Z",
+                                 result.stderr)
