@@ -14,17 +14,16 @@ namespace {
 struct BindingNames {
   const char *oshrun;
   const char *srun;
-  const char *mpirun_map;
-  const char *mpirun_bind;
+  const char *mpirun;
 };
 
 // Blocks need each host's number of cores, which is not known here. The launchers' own defaults
 // would crowd a PE's threads onto one core, so PEs are left unbound instead.
 BindingNames names_of(Binding binding) {
   switch (binding) {
-  case Binding::core: return {"core", "cores", "core", "core:overload-allowed"};
-  case Binding::numa: return {"numa", "ldoms", "numa", "numa:overload-allowed"};
-  default: return {"none", "none", "slot", "none"};
+  case Binding::core: return {"core", "cores", "core:overload-allowed"};
+  case Binding::numa: return {"numa", "ldoms", "numa:overload-allowed"};
+  default: return {"none", "none", "none"};
   }
 }
 
@@ -81,7 +80,7 @@ Words srun_arguments(const Options &options, const Layout &layout,
   return words;
 }
 
-Words mpirun_arguments(const Options &options, const Layout &layout) {
+Words mpirun_arguments(const Options &options, const Layout &layout, Launcher::Dialect dialect) {
   Words words{"--allow-run-as-root"};
   if (layout.pes)
     append(words, {"-np", std::to_string(*layout.pes)});
@@ -92,15 +91,17 @@ Words mpirun_arguments(const Options &options, const Layout &layout) {
   if (!hosts.empty())
     append(words, {"--host", join(hosts, ",")});
 
-  const BindingNames binding = names_of(options.binding);
+  // Mapped by core or NUMA node and free to oversubscribe, prterun puts every PE on the first host.
   const std::string map = hosts.empty() && options.pes_per_host
                               ? fmt::format("ppr:{}:node", *options.pes_per_host)
-                              : binding.mpirun_map;
-  append(words, {"--map-by", map + ":oversubscribe", "--bind-to", binding.mpirun_bind});
+                              : "slot";
+  append(words,
+         {"--map-by", map + ":oversubscribe", "--bind-to", names_of(options.binding).mpirun});
+  const bool is_prterun = dialect == Launcher::Dialect::prrte;
   if (options.report_bindings)
-    words.emplace_back("--report-bindings");
+    append(words, is_prterun ? Words{"--display", "bind"} : Words{"--report-bindings"});
   if (options.tag_output)
-    words.emplace_back("--tag-output");
+    append(words, is_prterun ? Words{"--output", "tag"} : Words{"--tag-output"});
 
   const Environment environment(options);
   for (const std::string &name : environment.forwarded_by_name())

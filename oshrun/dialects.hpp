@@ -1,6 +1,7 @@
 // One job, in the words of each launcher. All that follows the launcher's own name is returned.
 #pragma once
 
+#include "launcher.hpp"
 #include "layout.hpp"
 #include "words.hpp"
 
@@ -10,7 +11,7 @@ Words srun_arguments(const Options &options, const Layout &layout,
                      const std::optional<Allocation> &allocation);
 
 // For Open MPI 4 and 5, and prterun.
-Words mpirun_arguments(const Options &options, const Layout &layout);
+Words mpirun_arguments(const Options &options, const Layout &layout, Launcher::Dialect dialect);
 
 // For oshrun itself, on one host.
 Words oshrun_arguments(const Options &options, const Layout &layout);

@@ -21,7 +21,7 @@ Words hand_off_command(const Options &options, const Layout &layout,
   command.push_back(launcher.program);
   append(command, launcher.dialect == Launcher::Dialect::slurm
                       ? srun_arguments(options, layout, allocation)
-                      : mpirun_arguments(options, layout));
+                      : mpirun_arguments(options, layout, launcher.dialect));
   return command;
 }
 

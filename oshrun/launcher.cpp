@@ -16,12 +16,12 @@ constexpr const char *cure =
     "install Open MPI (Debian's openmpi-bin), or give --launcher the name or path of srun, prterun "
     "or Open MPI's mpirun";
 
-// What each launcher says in answer to --version.
+// What each launcher says in answer to --version. Hydra mentions Slurm too, but within a line.
 constexpr struct {
   const char *mark;
   Launcher::Dialect dialect;
 } signatures[] = {
-    {"(Open MPI)", open_mpi}, {"(OpenRTE)", open_mpi}, {"(PRRTE)", open_mpi}, {"slurm", slurm}};
+    {"(Open MPI)", open_mpi}, {"(OpenRTE)", open_mpi}, {"(PRRTE)", prrte}, {"\nslurm", slurm}};
 
 // The start of what a shell command prints.
 std::string output_of(const std::string &command) {
@@ -42,11 +42,11 @@ bool exists(const std::string &program) {
 Launcher identify(const std::string &program) {
   const std::string name = std::filesystem::path(program).filename();
   if (name == "srun" || name == "prterun")
-    return {program, name == "srun" ? slurm : open_mpi};
+    return {program, name == "srun" ? slurm : prrte};
 
   const std::string version = output_of(for_shell({program, "--version"}) + " 2>&1 </dev/null");
   for (const auto &signature : signatures)
-    if (version.find(signature.mark) != std::string::npos)
+    if (('\n' + version).find(signature.mark) != std::string::npos)
       return {program, signature.dialect};
   throw Error("{} is not Open MPI's mpirun, prterun or srun (its --version says '{}'); {}", program,
               trim(version.substr(0, version.find('\n'))), cure);

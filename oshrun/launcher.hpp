@@ -7,8 +7,7 @@
 namespace weft::oshrun {
 
 struct Launcher {
-  // prterun takes the same options as Open MPI's mpirun.
-  enum class Dialect { slurm, open_mpi };
+  enum class Dialect { slurm, open_mpi, prrte };
 
   std::string program; // As it was given: Open MPI takes a full path to hold on every host.
   Dialect dialect;

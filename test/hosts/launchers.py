@@ -38,6 +38,11 @@ def ring(*command):
     return launch(*command, program("ring.c"))
 
 
+def count_cores():
+    topology = "/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list"
+    return len({pathlib.Path(topology.format(cpu)).read_text() for cpu in os.sched_getaffinity(0)})
+
+
 class TestCase(unittest.TestCase):
     def assert_ring(self, result, hosts):
         """The PEs were on these hosts, and each heard from the one before it."""
@@ -97,10 +102,28 @@ class LauncherTests:
         result = launch(*self.oshrun(), "sh", "-c", "[ $PMIX_RANK != 3 ] || exit 5; exec sleep 60")
         self.assertNotIn(result.returncode, (0, 124), result.stderr)
 
-    def test_binding_and_tags(self):
-        cpus = len(os.sched_getaffinity(0))
-        for options, expected in ([], cpus), (["--bind-to", "core"], r"[1-8]"):
-            with self.subTest(options):
-                result = launch(*self.oshrun("hostb:2"), *options, "--tag-output", "nproc")
-                self.assertRegex(result.stdout, rf"\A(.*[01]\b.*: ?{expected}\n){{2}}\Z",
-                                 result.stderr)
+    def test_binding_keeps_each_hosts_share(self):
+        for binding in "core", "numa":
+            with self.subTest(binding):
+                self.assert_ring(ring(*self.oshrun(), "--bind-to", binding), TWO_EACH)
+
+    def test_pes_are_bound_only_on_request(self):
+        def cpus(*options):
+            show = "grep Cpus_allowed_list /proc/self/status"
+            result = launch(*self.oshrun("hostb:2"), *options, *show.split())
+            self.assertEqual(result.stdout.count("\n"), 2, result.stderr)
+            return set(result.stdout.splitlines())
+
+        self.assertEqual(len(cpus()), 1)
+        self.assertEqual(len(cpus("--bind-to", "core")), min(count_cores(), 2))
+
+    def test_tags(self):
+        result = launch(*self.oshrun("hostb:2"), "--tag-output", "echo", "hi")
+        self.assertRegex(result.stdout, r"\A(.*[01]\b.*: ?hi\n){2}\Z")
+        self.assertEqual(result.stderr, "")
+
+
+class OpenMpiTests(LauncherTests):
+    def test_more_pes_than_slots(self):
+        result = ring(*self.oshrun("hosta,hostb"), "-np", 6, "--bind-to", "core")
+        self.assert_ring(result, ["hosta"] * 3 + ["hostb"] * 3)

@@ -7,7 +7,7 @@ import launchers
 PRTERUN = os.environ.get("WEFT_TEST_PRTERUN")
 
 
-class Prterun(launchers.LauncherTests, launchers.TestCase):
+class Prterun(launchers.OpenMpiTests, launchers.TestCase):
     launcher = PRTERUN
     direct = [PRTERUN, "--bind-to", "none", "-H", "hosta:2,hostb:2", "-np", 4]
 

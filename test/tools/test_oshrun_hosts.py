@@ -148,7 +148,7 @@ class Choice(TestCase):
     def test_errors_give_the_cure(self):
         for options, path, cause in [
                 ([], stand_ins(), "PATH has none"),
-                ([], stand_ins(mpirun="HYDRA build details:"), "not Open MPI's.*HYDRA"),
+                ([], stand_ins(mpirun="HYDRA:\n  Launchers: ssh slurm"), "not Open MPI's.*HYDRA"),
                 (["--launcher", "prterun"], self.path, "'prterun' was not found")]:
             self.assert_error(self.dry_run("-H", "a", *options, PATH=path),
                               f"{cause}.*install Open MPI.*--launcher")
@@ -161,12 +161,17 @@ class Translation(TestCase):
         for options, env, expected in [
                 ("-H a:2,b", {}, "-np 3 --host a:2,b:1 --map-by slot:oversubscribe --bind-to none"),
                 ("-H a --bind-to core --tag-output --report-bindings", {},
-                 "-np 1 --host a:1 --map-by core:oversubscribe --bind-to core:overload-allowed "
+                 "-np 1 --host a:1 --map-by slot:oversubscribe --bind-to core:overload-allowed "
                  "--report-bindings --tag-output"),
                 ("-N 2 --launcher mpirun", ALLOCATION,
                  "-np 6 --map-by ppr:2:node:oversubscribe --bind-to none")]:
             self.assertEqual(" ".join(self.command(*options.split(), **env)),
                              f"mpirun --allow-run-as-root {expected} -x {TUNABLES} prog")
+
+    def test_for_prterun(self):
+        words = self.command("-H", "a", "--tag-output", "--report-bindings",
+                             PATH=stand_ins("prterun"))
+        self.assertIn("--display bind --output tag", " ".join(words))
 
     def test_for_srun(self):
         for options, expected in [
