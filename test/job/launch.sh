@@ -61,4 +61,5 @@ if ! command -v mpirun >/dev/null; then
   exit 77
 fi
 exec "$(dirname "$0")/../hosts/on-hosts" "$hosts" \
-  "$build/bin/oshrun" --launcher mpirun --host "$test_hosts" "$@"
+  "$build/bin/oshrun" --launcher mpirun --host "$test_hosts" \
+  -x WEFT_TEST_PES -x WEFT_TEST_HOSTS "$@"
