@@ -27,11 +27,14 @@ src_libcore_la_CXXFLAGS = $(LIBRARY_CXXFLAGS)
 src_libcore_la_LIBADD = src/private_jemalloc.lo src/libbase.la $(PMIX_LIBS) $(HWLOC_LIBS) -ldl
 src_libcore_la_SOURCES = \
   src/job/crowding.cpp src/job/crowding.hpp \
+  src/job/ip_address.cpp src/job/ip_address.hpp \
   src/job/job.cpp src/job/job.hpp \
+  src/job/lifelines.cpp src/job/lifelines.hpp \
   src/job/neighbourhood.hpp \
   src/job/oshrun_link.cpp src/job/oshrun_link.hpp \
   src/job/resources.cpp src/job/resources.hpp \
   src/job/topology.cpp src/job/topology.hpp \
+  src/job/vantage.hpp \
   src/memory/arena.cpp src/memory/arena.hpp \
   src/memory/descriptor_exchange.cpp src/memory/descriptor_exchange.hpp \
   src/memory/executable.cpp src/memory/executable.hpp \

@@ -35,6 +35,13 @@ int at_least(int least, std::string_view text) {
   throw Error("a whole number from {} up", least);
 }
 
+std::chrono::seconds up_to_a_day(std::string_view text) {
+  constexpr int day = 24 * 60 * 60;
+  if (const auto value = parse_integer(text); value && *value >= 0 && *value <= day)
+    return std::chrono::seconds(*value);
+  throw Error("a whole number of seconds from 0 to {}", day);
+}
+
 struct Setting {
   const char *name;
   const char *old_name = nullptr;
@@ -92,6 +99,10 @@ constexpr Setting table[] = {
                                                       {"on", Aggregation::on},
                                                       {"off", Aggregation::off}});
          }},
+    {.name = "SHMEM_PEER_TIMEOUT",
+     .when_unset = "60",
+     .help = "End the job when another host has not answered for this many seconds. 0: never.",
+     .parse = [](Settings &s, Text text) { s.peer_timeout = up_to_a_day(text); }},
     {.name = "SHMEM_VERSION",
      .old_name = "SMA_VERSION",
      .when_unset = "off",

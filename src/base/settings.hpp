@@ -1,6 +1,7 @@
 // Every setting, one to a row. The rows feed the parser, oshinfo and SHMEM_INFO.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <optional>
 #include <string>
@@ -24,6 +25,7 @@ struct Settings {
   AtomicsMode ofi_atomics = AtomicsMode::automatic;
   Aggregation aggregation = Aggregation::automatic;
   int virtual_hosts = 1;
+  std::chrono::seconds peer_timeout{60};
 
   // Throws an Error that names the variable, its value and the valid ones.
   static Settings from_environment();

@@ -10,9 +10,9 @@ constexpr const char *card_key = "weft.fabric";
 } // namespace
 
 Directory::Directory(job::Job &job, const Domain &domain, const Endpoint &endpoint,
-                     const SegmentRanges &segments)
-    : job_(job), domain_(domain), endpoint_(endpoint), heap_(segments[memory::heap_segment]),
-      entries_(job.size()) {
+                     job::Lifelines &lifelines, const SegmentRanges &segments)
+    : job_(job), domain_(domain), endpoint_(endpoint), lifelines_(lifelines),
+      heap_(segments[memory::heap_segment]), entries_(job.size()) {
   domain.choice().provider().copy(own_.provider.data(), own_.provider.size() - 1);
   own_.card_does_atomics = domain.card_does_atomics();
   own_.token = random_word();
@@ -62,6 +62,7 @@ Directory::Entry Directory::fetch(WorldPe pe) const {
                 card->provider.data(), own_.provider.data());
   if (card->card_does_atomics != own_.card_does_atomics)
     throw Error("SHMEM_OFI_ATOMICS must be nic on every PE or on none");
+  lifelines_.watch_host_of(pe);
   return {domain_.insert_address(name), *card};
 }
 

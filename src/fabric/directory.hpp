@@ -5,6 +5,7 @@
 #include "fabric/endpoint.hpp"
 #include "fabric/place.hpp"
 #include "job/job.hpp"
+#include "job/lifelines.hpp"
 
 #include <mutex>
 
@@ -14,7 +15,7 @@ class Directory {
 public:
   // Registers this PE's segments and publishes how to reach them.
   Directory(job::Job &job, const Domain &domain, const Endpoint &endpoint,
-            const SegmentRanges &segments);
+            job::Lifelines &lifelines, const SegmentRanges &segments);
 
   struct Extent {
     Remote start;
@@ -69,6 +70,7 @@ private:
   const job::Job &job_;
   const Domain &domain_;
   const Endpoint &endpoint_;
+  job::Lifelines &lifelines_;
   MutableBytes heap_;
   Card own_{};
   std::vector<Registration> regions_;

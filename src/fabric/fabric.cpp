@@ -18,10 +18,11 @@ std::string describe_protocols(const ProtocolTable &table) { return describe_rul
 Fabric::Fabric(job::Job &job, const Settings &settings, const SegmentRanges &segments) {
   const SignalsBlocked for_providers_threads;
   std::vector<std::string> failures;
-  for (Candidate &candidate : find_candidates(settings, job.is_on_one_host())) {
+  const job::Vantage vantage = job::vantage_of(job);
+  for (Candidate &candidate : find_candidates(settings, vantage)) {
     const std::string name = describe_choice(candidate);
     try {
-      network_ = std::make_unique<Network>(job, settings, std::move(candidate), segments);
+      network_ = std::make_unique<Network>(job, settings, std::move(candidate), vantage, segments);
       return;
     } catch (const Error &error) {
       if (const auto failure = fmt::format("{}: {}", name, error.what());
@@ -34,7 +35,10 @@ Fabric::Fabric(job::Job &job, const Settings &settings, const SegmentRanges &seg
 
 Fabric::~Fabric() = default;
 
-void Fabric::start() { network_->progress.start(); }
+void Fabric::start() {
+  network_->lifelines.start();
+  network_->progress.start();
+}
 
 void Fabric::subscribe(Topic topic, Handler handler) {
   network_->handlers[static_cast<std::size_t>(topic)] = std::move(handler);
@@ -100,7 +104,7 @@ std::string describe_providers(const Settings &settings) {
     text += one_host ? "  Within one host:\n" : "  Between hosts:\n";
     try {
       std::vector<std::string> seen;
-      for (const Candidate &candidate : find_candidates(settings, one_host)) {
+      for (const Candidate &candidate : find_candidates(settings, {.one_host = one_host})) {
         const std::string name = describe_choice(candidate);
         if (std::ranges::count(seen, name) > 0)
           continue;

@@ -11,14 +11,24 @@ struct Envelope {
   Topic topic;
 };
 
+// A card without an IP address has its lifelines on whatever network leads to the other hosts.
+job::Lifelines::Interface interface_for_lifelines(const Candidate &choice,
+                                                  const job::Vantage &vantage) {
+  return {.address = choice.ip_address() ? choice.ip_address() : vantage.way_out,
+          .carries_the_job = choice.traits.uses_sockets};
+}
+
 } // namespace
 
 Network::Network(job::Job &job, const Settings &settings, Candidate candidate,
-                 const SegmentRanges &segments)
+                 const job::Vantage &vantage, const SegmentRanges &segments)
     : job(job), aggregation(settings.aggregation),
       domain(std::move(candidate), settings, job.size()),
-      endpoint(domain, *this, Endpoint::Role::main), directory(job, domain, endpoint, segments),
-      inbox(*this, segments), main_lane(*this, endpoint), channels(main_lane), progress(channels) {}
+      endpoint(domain, *this, Endpoint::Role::main),
+      lifelines(job, settings, interface_for_lifelines(domain.choice(), vantage),
+                departures_expected),
+      directory(job, domain, endpoint, lifelines, segments), inbox(*this, segments),
+      main_lane(*this, endpoint), channels(main_lane), progress(channels) {}
 
 void Network::send(Endpoint &from, const Remote &to, Topic topic, Bytes head, Bytes body,
                    Pending *delivered) {

@@ -9,7 +9,7 @@
 namespace weft::fabric {
 
 struct Network final : Endpoint::Events {
-  Network(job::Job &job, const Settings &settings, Candidate candidate,
+  Network(job::Job &job, const Settings &settings, Candidate candidate, const job::Vantage &vantage,
           const SegmentRanges &segments);
 
   void send(Endpoint &from, const Remote &to, Topic topic, Bytes head, Bytes body = {},
@@ -25,12 +25,13 @@ struct Network final : Endpoint::Events {
   const Aggregation aggregation;
   Domain domain;
   Endpoint endpoint;
+  std::atomic<bool> departures_expected = false;
+  job::Lifelines lifelines;
   Directory directory;
   Inbox inbox;
   Lane main_lane;
   ChannelPool channels;
   std::array<Handler, topic_count> handlers; // Of the layers above.
-  std::atomic<bool> departures_expected = false;
   std::atomic<bool> failing = false;
   ProgressThread progress;
 };

@@ -2,9 +2,8 @@
 
 #include "base/text.hpp"
 
-#include <netinet/in.h>
-
 #include <algorithm>
+#include <set>
 #include <tuple>
 
 namespace weft::fabric {
@@ -66,12 +65,35 @@ std::vector<Candidate> all_candidates() {
   return candidates;
 }
 
-bool is_loopback(const fi_info &info) {
-  const auto *address = static_cast<const sockaddr *>(info.src_addr);
-  if (address && address->sa_family == AF_INET)
-    return ntohl(reinterpret_cast<const sockaddr_in *>(address)->sin_addr.s_addr) >> 24 == 127;
-  return address && address->sa_family == AF_INET6 &&
-         IN6_IS_ADDR_LOOPBACK(&reinterpret_cast<const sockaddr_in6 *>(address)->sin6_addr);
+bool is_loopback(const Candidate &candidate) {
+  const auto address = candidate.ip_address();
+  return address && address->is_loopback();
+}
+
+enum class Reach { routed, unknown, link_down };
+
+Reach reach(const Candidate &candidate, const job::Vantage &vantage) {
+  const auto address = candidate.ip_address();
+  if (address && vantage.way_out && address->text() == vantage.way_out->text())
+    return Reach::routed;
+  const fid_nic *nic = candidate.info->nic;
+  return nic && nic->link_attr && nic->link_attr->state == FI_LINK_DOWN ? Reach::link_down
+                                                                        : Reach::unknown;
+}
+
+// Of equally good candidates, puts first those on a card near this PE. A host's PEs take turns.
+void prefer_near_card(std::span<Candidate> equals, const job::Vantage &vantage) {
+  std::set<job::PciAddress> cards;
+  for (const Candidate &candidate : equals)
+    if (const auto card = candidate.card())
+      cards.insert(*card);
+  if (cards.size() < 2)
+    return;
+  const job::Topology topology(job::Topology::Devices::find);
+  const auto near = topology.nearest({cards.begin(), cards.end()}, vantage.cpus);
+  std::ranges::stable_partition(equals, [&](const Candidate &candidate) {
+    return candidate.card() == near[vantage.local_rank % near.size()];
+  });
 }
 
 // The place of a name in a priority list. "tcp" stands for "tcp;ofi_rxm" too.
@@ -101,7 +123,23 @@ void keep_named(std::vector<Candidate> &candidates, const char *setting,
 
 } // namespace
 
-std::vector<Candidate> find_candidates(const Settings &settings, bool one_host) {
+std::optional<job::IpAddress> Candidate::ip_address() const {
+  const std::uint32_t format = info->addr_format;
+  if (format != FI_SOCKADDR && format != FI_SOCKADDR_IN && format != FI_SOCKADDR_IN6)
+    return std::nullopt;
+  return job::IpAddress::from(static_cast<const sockaddr *>(info->src_addr));
+}
+
+std::optional<job::PciAddress> Candidate::card() const {
+  const fi_bus_attr *bus = info->nic ? info->nic->bus_attr : nullptr;
+  if (!bus || bus->bus_type != FI_BUS_PCI)
+    return std::nullopt;
+  const fi_pci_attr &pci = bus->attr.pci;
+  return job::PciAddress{pci.domain_id, pci.bus_id, pci.device_id, pci.function_id};
+}
+
+std::vector<Candidate> find_candidates(const Settings &settings, const job::Vantage &vantage) {
+  const bool one_host = vantage.one_host;
   std::vector<Candidate> candidates = all_candidates();
   std::erase_if(candidates, [&](const Candidate &candidate) {
     return (!one_host && !candidate.traits.crosses_hosts) ||
@@ -113,19 +151,31 @@ std::vector<Candidate> find_candidates(const Settings &settings, bool one_host) 
   // Unless told otherwise, a job on one host is not reachable from others.
   if (settings.ofi_domains.empty())
     std::erase_if(candidates, [&](const Candidate &candidate) {
-      return candidate.traits.uses_sockets && is_loopback(*candidate.info) != one_host;
+      return candidate.traits.uses_sockets && is_loopback(candidate) != one_host;
     });
   if (candidates.empty())
     throw Error("libfabric has no provider that can join this job's PEs{}; see oshinfo",
                 one_host ? " (is the loopback interface up?)" : "");
 
-  std::ranges::stable_sort(candidates, {}, [&](const Candidate &candidate) {
+  rank_candidates(candidates, settings, vantage);
+  return candidates;
+}
+
+void rank_candidates(std::vector<Candidate> &candidates, const Settings &settings,
+                     const job::Vantage &vantage) {
+  const auto rank = [&](const Candidate &candidate) {
     return std::tuple(
         priority(settings.ofi_providers, candidate.provider()),
         priority(settings.ofi_domains, candidate.domain()),
-        std::ranges::find(known_providers, candidate.traits.name, &ProviderTraits::name));
-  });
-  return candidates;
+        std::ranges::find(known_providers, candidate.traits.name, &ProviderTraits::name),
+        reach(candidate, vantage));
+  };
+  std::ranges::stable_sort(candidates, {}, rank);
+
+  // A host's Ethernet interfaces are most often on different networks, so PEs do not take turns.
+  if (!candidates.empty() && !candidates.front().traits.uses_sockets)
+    prefer_near_card(std::ranges::equal_range(candidates, rank(candidates.front()), {}, rank),
+                     vantage);
 }
 
 } // namespace weft::fabric

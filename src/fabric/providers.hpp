@@ -3,6 +3,8 @@
 
 #include "base/settings.hpp"
 #include "fabric/library.hpp"
+#include "job/topology.hpp"
+#include "job/vantage.hpp"
 
 #include <vector>
 
@@ -23,9 +25,15 @@ struct Candidate {
 
   std::string_view provider() const { return info->fabric_attr->prov_name; }
   std::string_view domain() const { return info->domain_attr->name; }
+  std::optional<job::IpAddress> ip_address() const;
+  std::optional<job::PciAddress> card() const;
 };
 
 // Throws, naming what there is, if the settings leave none.
-std::vector<Candidate> find_candidates(const Settings &settings, bool one_host);
+std::vector<Candidate> find_candidates(const Settings &settings, const job::Vantage &vantage);
+
+// Best first: by the settings, the provider, the route to other hosts, and then nearness.
+void rank_candidates(std::vector<Candidate> &candidates, const Settings &settings,
+                     const job::Vantage &vantage);
 
 } // namespace weft::fabric

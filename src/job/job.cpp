@@ -23,12 +23,14 @@ struct ReleaseValue {
 };
 using Value = std::unique_ptr<pmix_value_t, ReleaseValue>;
 
-Value get(const std::string &job, pmix_rank_t rank, const char *key, pmix_data_type_t type) {
+Value get(const std::string &job, pmix_rank_t rank, const char *key, pmix_data_type_t type,
+          std::span<const pmix_info_t> options = {}) {
   pmix_proc_t process{};
   job.copy(process.nspace, PMIX_MAX_NSLEN);
   process.rank = rank;
   pmix_value_t *found = nullptr;
-  check(PMIx_Get(&process, key, nullptr, 0, &found), fmt::format("look up {}", key));
+  check(PMIx_Get(&process, key, options.empty() ? nullptr : options.data(), options.size(), &found),
+        fmt::format("look up {}", key));
   Value value(found);
   if (value->type != type)
     throw Error("the launcher gave {} as {}", key, PMIx_Data_type_string(value->type));
@@ -78,6 +80,25 @@ Job::Job() {
   for (const std::string &rank : split(peers->data.string, ','))
     host_pes_.push_back(WorldPe(std::stoi(rank)));
   std::ranges::sort(host_pes_);
+}
+
+bool Job::is_on_my_host(WorldPe pe) const { return std::ranges::binary_search(host_pes_, pe); }
+
+std::optional<WorldPe> Job::next_remote_pe() const {
+  for (int step = 1; step < size_; ++step)
+    if (const auto pe = WorldPe((number(me_) + step) % size_); !is_on_my_host(pe))
+      return pe;
+  return std::nullopt;
+}
+
+std::optional<std::string> Job::host_of(WorldPe pe) const try {
+  // Otherwise a launcher that does not know would wait for the PE to publish it.
+  pmix_info_t at_once{};
+  const bool yes = true;
+  PMIx_Info_load(&at_once, PMIX_IMMEDIATE, &yes, PMIX_BOOL);
+  return get(name_, number(pe), PMIX_HOSTNAME, PMIX_STRING, {&at_once, 1})->data.string;
+} catch (const Error &) {
+  return std::nullopt;
 }
 
 void Job::publish(const char *key, Bytes value) {

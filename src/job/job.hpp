@@ -23,6 +23,13 @@ public:
   // The PEs of this machine in ascending order, whatever the virtual hosts.
   const std::vector<WorldPe> &host_pes() const { return host_pes_; }
   bool is_on_one_host() const { return std::ssize(host_pes_) == size_; }
+  bool is_on_my_host(WorldPe pe) const;
+
+  // The first PE after this one, in a ring, that is on another host.
+  std::optional<WorldPe> next_remote_pe() const;
+
+  // The launcher's name for a PE's host, if it gives one. Needs no exchange.
+  std::optional<std::string> host_of(WorldPe pe) const;
 
   // What one PE publishes, any other can look up after the next exchange.
   void publish(const char *key, Bytes value);

@@ -8,9 +8,11 @@ test_unit_suite_SOURCES = \
   test/unit/main.cpp \
   test/unit/members.cpp \
   test/unit/neighbourhood.cpp \
+  test/unit/providers.cpp \
   test/unit/settings.cpp \
   test/unit/size_rules.cpp \
   test/unit/text.cpp
+test_unit_suite_CPPFLAGS = $(AM_CPPFLAGS) $(LIBFABRIC_CFLAGS)
 test_unit_suite_CXXFLAGS = $(TEST_CXXFLAGS)
 test_unit_suite_LDADD = src/libcore.la $(GTEST_LIBS)
 

@@ -1,0 +1,42 @@
+// Internet addresses, and which of this host's leads to another host.
+#pragma once
+
+#include <netinet/in.h>
+
+#include <optional>
+#include <string>
+
+namespace weft::job {
+
+// An address of version 4 or 6, and a port. Plain bytes, so that it can be published.
+class IpAddress {
+public:
+  // Nothing if the address is null or of another family.
+  static std::optional<IpAddress> from(const sockaddr *address);
+  static std::optional<IpAddress> of_socket(int socket);
+
+  const sockaddr *get() const { return &any_; }
+  socklen_t size() const { return family() == AF_INET ? sizeof v4_ : sizeof v6_; }
+  int family() const { return any_.sa_family; }
+  bool is_loopback() const;
+
+  // Without the port.
+  std::string text() const;
+
+  IpAddress with_any_port() const;
+
+  // A link-local address bears the number of an interface, which differs from host to host.
+  IpAddress seen_from(const IpAddress &local) const;
+
+private:
+  union {
+    sockaddr any_;
+    sockaddr_in v4_;
+    sockaddr_in6 v6_{};
+  };
+};
+
+// The address that the kernel would send from to reach a host. Nothing is sent to that host.
+std::optional<IpAddress> source_address_for(const std::string &host);
+
+} // namespace weft::job

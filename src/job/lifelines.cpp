@@ -1,0 +1,211 @@
+#include "job/lifelines.hpp"
+
+#include "base/signals.hpp"
+
+#include <netinet/tcp.h>
+#include <sys/eventfd.h>
+
+#include <algorithm>
+#include <system_error>
+
+namespace weft::job {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr const char *address_key = "weft.lifeline";
+constexpr const char *subject = "network";
+
+// A launcher knows why a PE died, and a global exit may be on its way here. Both take less.
+constexpr auto grace = 2s;
+
+// Empty, with errno set, on failure. Sockets that a listener accepts inherit these options.
+Descriptor open_probing_socket(int family, std::chrono::seconds timeout) {
+  Descriptor opened(socket(family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  const auto set = [&](int level, int option, int value) {
+    return setsockopt(opened.get(), level, option, &value, sizeof value) == 0;
+  };
+  const int interval = std::max(timeout / 10, 1s).count();
+  if (opened && set(SOL_SOCKET, SO_KEEPALIVE, 1) && set(IPPROTO_TCP, TCP_KEEPIDLE, interval) &&
+      set(IPPROTO_TCP, TCP_KEEPINTVL, interval) &&
+      set(IPPROTO_TCP, TCP_USER_TIMEOUT, timeout / 1ms))
+    return opened;
+  return {};
+}
+
+int take_error(const Descriptor &socket) {
+  int error = 0;
+  socklen_t size = sizeof error;
+  getsockopt(socket.get(), SOL_SOCKET, SO_ERROR, &error, &size);
+  return error;
+}
+
+} // namespace
+
+Lifelines::Lifelines(Job &job, const Settings &settings, const Interface &interface,
+                     const std::atomic<bool> &departures_expected)
+    : job_(job), timeout_(settings.peer_timeout), debug_(settings.debug),
+      must_connect_(interface.carries_the_job), departures_expected_(departures_expected),
+      most_guests_(std::min<long>(job.size(), sysconf(_SC_OPEN_MAX) / 2)) {
+  if (job.is_on_one_host())
+    return;
+  if (timeout_ > 0s && interface.address) {
+    const IpAddress address = interface.address->with_any_port();
+    const std::string action = fmt::format("listen for lifelines on {}", address.text());
+    listener_ = open_probing_socket(address.family(), timeout_);
+    check_system(listener_.get(), action);
+    check_system(bind(listener_.get(), address.get(), address.size()), action);
+    check_system(listen(listener_.get(), SOMAXCONN), action);
+    wake_up_ = Descriptor(check_system(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "create an event"));
+    own_ = IpAddress::of_socket(listener_.get());
+  }
+  // Even with no address: looking up a key that was never published can block.
+  job.publish(address_key, bytes_of(own_.value_or(IpAddress())));
+}
+
+Lifelines::~Lifelines() {
+  if (!thread_.joinable())
+    return;
+  stopping_ = true;
+  eventfd_write(wake_up_.get(), 1);
+  thread_.join();
+}
+
+void Lifelines::start() {
+  if (!own_)
+    return;
+  const auto next = WorldPe((number(job_.me()) + 1) % job_.size());
+  if (const auto address = address_of(next)) {
+    const std::lock_guard guard(lock_);
+    watched_addresses_.insert(address->text());
+    connect_to(next, *address);
+  }
+  watch_host_of(job_.next_remote_pe().value_or(next));
+
+  close_in_forked_children();
+  const SignalsBlocked for_the_thread;
+  thread_ = std::thread([this] { run(); });
+  pthread_setname_np(thread_.native_handle(), "weft-lifelines");
+}
+
+void Lifelines::watch_host_of(WorldPe pe) {
+  if (!own_ || job_.is_on_my_host(pe))
+    return;
+  const auto address = address_of(pe);
+  const std::lock_guard guard(lock_);
+  if (address && watched_addresses_.insert(address->text()).second)
+    connect_to(pe, *address);
+}
+
+std::optional<IpAddress> Lifelines::address_of(WorldPe pe) const {
+  const auto address = IpAddress::from(job_.lookup<IpAddress>(pe, address_key).get());
+  return address && own_ ? std::optional(address->seen_from(*own_)) : std::nullopt;
+}
+
+void Lifelines::connect_to(WorldPe pe, const IpAddress &address) {
+  Line line;
+  line.peer = fmt::format("PE {} on {} ({})", number(pe), job_.host_of(pe).value_or("its host"),
+                          address.text());
+  line.socket = open_probing_socket(address.family(), timeout_);
+  if (!line.socket ||
+      (connect(line.socket.get(), address.get(), address.size()) != 0 && errno != EINPROGRESS))
+    return on_no_connection(line, errno);
+  lines_.push_back(std::move(line));
+  eventfd_write(wake_up_.get(), 1);
+}
+
+// A child's copies of the sockets would hide this PE's death.
+void Lifelines::close_in_forked_children() {
+  static Lifelines &self = *this;
+  pthread_atfork([] { self.lock_.lock(); }, [] { self.lock_.unlock(); },
+                 [] {
+                   self.listener_ = {};
+                   self.lines_.clear();
+                   self.guests_.clear();
+                   self.lock_.unlock();
+                 });
+}
+
+void Lifelines::run() {
+  while (!stopping_) {
+    for (const pollfd &watched : sleep())
+      if (watched.revents)
+        on_event(watched.fd);
+
+    if (departures_expected_)
+      first_closure_.reset();
+    if (first_closure_ && Clock::now() >= first_closure_->end_of_grace)
+      fail_with(subject, first_closure_->message);
+  }
+}
+
+std::vector<pollfd> Lifelines::sleep() {
+  std::unique_lock guard(lock_);
+  std::vector<pollfd> watched{{wake_up_.get(), POLLIN, 0}};
+  for (const Line &line : lines_)
+    watched.push_back({line.socket.get(), short(line.has_connected ? POLLRDHUP : POLLOUT), 0});
+  for (const Descriptor &guest : guests_)
+    watched.push_back({guest.get(), POLLRDHUP, 0});
+  // Anyone may connect. Those beyond the limit stay in the kernel's queue, and work as well there.
+  if (guests_.size() < most_guests_)
+    watched.push_back({listener_.get(), POLLIN, 0});
+  guard.unlock();
+
+  poll(watched.data(), watched.size(), first_closure_ ? 100 : -1);
+  return watched;
+}
+
+void Lifelines::on_event(int socket) {
+  const std::lock_guard guard(lock_);
+  if (eventfd_t count = 0; socket == wake_up_.get()) {
+    eventfd_read(socket, &count);
+  } else if (socket == listener_.get()) {
+    admit_guest();
+  } else if (std::erase_if(guests_, [&](const Descriptor &g) { return g.get() == socket; }) == 0) {
+    const auto line =
+        std::ranges::find(lines_, socket, [](const Line &each) { return each.socket.get(); });
+    if (!survives_event(*line))
+      lines_.erase(line);
+  }
+}
+
+void Lifelines::admit_guest() {
+  if (Descriptor guest(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC)); guest)
+    guests_.push_back(std::move(guest));
+  else if (errno == EMFILE || errno == ENFILE)
+    most_guests_ = guests_.size();
+}
+
+bool Lifelines::survives_event(Line &line) {
+  const int error = take_error(line.socket);
+  if (error == 0 && !std::exchange(line.has_connected, true))
+    return true;
+
+  if (error == 0 || error == ECONNRESET || error == EPIPE)
+    note_closure(line, "its process has ended");
+  else if (error == ECONNREFUSED && must_connect_)
+    note_closure(line, "its process has ended, or a firewall refuses the connection");
+  else if (!line.has_connected)
+    on_no_connection(line, error);
+  else // Even while departures are expected: the launcher's barrier would wait for ever too.
+    fail(subject, "lost contact with {}: its host has not answered for {} s (SHMEM_PEER_TIMEOUT)",
+         line.peer, timeout_.count());
+  return false;
+}
+
+void Lifelines::note_closure(const Line &line, std::string_view reason) {
+  if (!first_closure_)
+    first_closure_ = {fmt::format("lost contact with {}: {}", line.peer, reason),
+                      Clock::now() + grace};
+}
+
+void Lifelines::on_no_connection(const Line &line, int error) const {
+  const std::string reason = std::generic_category().message(error);
+  if (must_connect_)
+    fail(subject, "cannot reach {}: {}; SHMEM_OFI_DOMAIN chooses another interface", line.peer,
+         reason);
+  if (debug_)
+    report(subject, fmt::format("no lifeline to {}: {}", line.peer, reason));
+}
+
+} // namespace weft::job
