@@ -63,6 +63,15 @@ TEST(Settings, TheNewNameWinsOverTheOld) {
   EXPECT_EQ(read({"SMA_SYMMETRIC_SIZE=bad", "SHMEM_SYMMETRIC_SIZE=2M"}).symmetric_size, 2_MiB);
 }
 
+TEST(Settings, ThePeerTimeoutIsWholeSecondsUpToADay) {
+  EXPECT_EQ(read({}).peer_timeout.count(), 60);
+  EXPECT_EQ(read({"SHMEM_PEER_TIMEOUT=0"}).peer_timeout.count(), 0);
+  EXPECT_EQ(read({"SHMEM_PEER_TIMEOUT=86400"}).peer_timeout.count(), 86400);
+  for (const char *entry :
+       {"SHMEM_PEER_TIMEOUT=-1", "SHMEM_PEER_TIMEOUT=1.5", "SHMEM_PEER_TIMEOUT=86401"})
+    EXPECT_THROW(read({entry}), Error) << entry;
+}
+
 TEST(Settings, BadValuesThrow) {
   for (const char *entry : {"SHMEM_VIRTUAL_HOSTS=0", "SHMEM_TRANSPORT=o", "SMA_SYMMETRIC_SIZE=x"})
     EXPECT_THROW(read({entry}), Error) << entry;
