@@ -5,7 +5,7 @@ import signal
 import time
 import unittest
 
-from fault_support import Job, is_running, main, on, wait_for
+from fault_support import Job, is_running, main, on, run, wait_for
 
 TIMEOUT = 2
 IMPATIENT = {"SHMEM_PEER_TIMEOUT": str(TIMEOUT)}
@@ -35,6 +35,7 @@ class Interfaces(TestCase):
             wait_for(lambda: "state UP" in on(host, "ip link show decoy"), lambda: "the decoy")
 
     def test_the_route_to_the_other_host_decides(self):
+        self.assertRegex(run("oshinfo").stdout, r"Between hosts:\s+tcp;ofi_rxm on decoy")
         job = Job(self, "brief", SHMEM_DEBUG="1", **IMPATIENT)
         self.assertEqual(job.status(), 0, job.output())
         self.assertEqual(job.output().count("ofi_rxm on eth0"), 4, job.output())
@@ -81,6 +82,10 @@ class CutLinks(TestCase):
         pids = job.pids()
         self.cut(hosts[-1])
         self.assert_end_within(PROMISE, pids, job)
+        # mpirun waits until TCP gives up on its daemon, by default for a quarter of an hour.
+        retries = "/proc/sys/net/ipv4/tcp_retries2"
+        self.addCleanup(on, "hosta", f"echo {int(on('hosta', f'cat {retries}'))} >{retries}")
+        on("hosta", f"echo 1 >{retries}")
         self.assert_fails(job, rf"lost contact with PE \d on {hosts[-1]} .* not answered for 2 s")
 
     def test_a_busy_job(self):

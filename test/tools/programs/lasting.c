@@ -26,15 +26,15 @@ static void wait_for_signal(void) {
   CHECK(sigwait(&signals, &received) == 0);
 }
 
-static void brief(char **arguments) { shmem_barrier_all(); }
+static void brief(void) { shmem_barrier_all(); }
 
-static void idle(char **arguments) {
+static void idle(void) {
   say_ready();
   shmem_long_wait_until(&flag, SHMEM_CMP_NE, 0);
 }
 
 /* Each PE has a child that outlives it by some seconds. */
-static void idle_with_child(char **arguments) {
+static void idle_with_child(void) {
   const pid_t child = fork();
   CHECK(child >= 0);
   if (child == 0) {
@@ -43,17 +43,17 @@ static void idle_with_child(char **arguments) {
     sleep(15);
     _exit(0);
   }
-  idle(arguments);
+  idle();
 }
 
-static void busy(char **arguments) {
+static void busy(void) {
   say_ready();
   for (int pe = 0;; pe = (pe + 1) % shmem_n_pes())
     shmem_long_atomic_fetch_inc(&counter, pe);
 }
 
 /* On SIGUSR1, the others send the last PE more than its sockets can hold. */
-static void flood(char **arguments) {
+static void flood(void) {
   const int last = shmem_n_pes() - 1;
   say_ready();
   if (shmem_my_pe() != last) {
@@ -68,7 +68,7 @@ static void flood(char **arguments) {
 }
 
 /* PE 0 outlives the others by some seconds. */
-static void linger(char **arguments) {
+static void linger(void) {
   shmem_finalize();
   shmem_init();
   shmem_finalize();
@@ -77,9 +77,6 @@ static void linger(char **arguments) {
 }
 
 int main(int argc, char **argv) {
-  static const struct scenario scenarios[] = {
-      SCENARIO(brief),  SCENARIO(idle), SCENARIO(idle_with_child), SCENARIO(busy), SCENARIO(flood),
-      SCENARIO(linger), {NULL, NULL}};
   sigset_t signals;
   sigemptyset(&signals);
   sigaddset(&signals, SIGUSR1);
@@ -87,7 +84,20 @@ int main(int argc, char **argv) {
 
   CHECK(argc == 2);
   shmem_init();
-  run_scenario(scenarios, argv);
+  if (is(argv[1], "brief"))
+    brief();
+  else if (is(argv[1], "idle"))
+    idle();
+  else if (is(argv[1], "idle_with_child"))
+    idle_with_child();
+  else if (is(argv[1], "busy"))
+    busy();
+  else if (is(argv[1], "flood"))
+    flood();
+  else if (is(argv[1], "linger"))
+    linger();
+  else
+    reject(argv[1]);
   shmem_finalize();
   return 0;
 }
