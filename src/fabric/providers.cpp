@@ -3,7 +3,6 @@
 #include "base/text.hpp"
 
 #include <algorithm>
-#include <set>
 #include <tuple>
 
 namespace weft::fabric {
@@ -83,15 +82,15 @@ Reach reach(const Candidate &candidate, const job::Vantage &vantage) {
 
 // Of equally good candidates, puts first those on a card near this PE. A host's PEs take turns.
 void prefer_near_card(std::span<Candidate> equals, const job::Vantage &vantage) {
-  std::set<job::PciAddress> cards;
+  std::vector<job::PciAddress> cards;
   for (const Candidate &candidate : equals)
-    if (const auto card = candidate.card())
-      cards.insert(*card);
+    if (const auto card = candidate.card(); card && std::ranges::count(cards, *card) == 0)
+      cards.push_back(*card);
   if (cards.size() < 2)
     return;
   const job::Topology topology(job::Topology::Devices::find);
-  const auto near = topology.nearest({cards.begin(), cards.end()}, vantage.cpus);
-  std::ranges::stable_partition(equals, [&](const Candidate &candidate) {
+  const auto near = topology.nearest(cards, vantage.cpus);
+  std::stable_partition(equals.begin(), equals.end(), [&](const Candidate &candidate) {
     return candidate.card() == near[vantage.local_rank % near.size()];
   });
 }
@@ -173,9 +172,10 @@ void rank_candidates(std::vector<Candidate> &candidates, const Settings &setting
   std::ranges::stable_sort(candidates, {}, rank);
 
   // A host's Ethernet interfaces are most often on different networks, so PEs do not take turns.
-  if (!candidates.empty() && !candidates.front().traits.uses_sockets)
-    prefer_near_card(std::ranges::equal_range(candidates, rank(candidates.front()), {}, rank),
-                     vantage);
+  if (candidates.empty() || candidates.front().traits.uses_sockets)
+    return;
+  const auto best = std::ranges::count(candidates, rank(candidates.front()), rank);
+  prefer_near_card(std::span(candidates).first(best), vantage);
 }
 
 } // namespace weft::fabric

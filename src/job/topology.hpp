@@ -17,7 +17,7 @@ struct PciAddress {
   unsigned device;
   unsigned function;
 
-  auto operator<=>(const PciAddress &) const = default;
+  bool operator==(const PciAddress &) const = default;
 };
 
 class Topology {
