@@ -1,5 +1,6 @@
 #include "dialects.hpp"
 
+#include "base/settings.hpp"
 #include "base/text.hpp"
 #include "environment.hpp"
 #include "payload.hpp"
@@ -57,6 +58,19 @@ int most_pes_on_a_host(const Options &options, const Layout &layout, int hosts) 
   return options.pes_per_host.value_or(divide_rounding_up(layout.pes.value_or(1), hosts));
 }
 
+// The launcher must find a cut link before the PEs do. Once it has sent its daemon the order to end
+// the job, keepalive stops, and it waits a quarter of an hour for TCP to give up.
+Words keepalive(const Environment &environment, const char *option) {
+  const long timeout = parse_integer(trim(environment.value_of("SHMEM_PEER_TIMEOUT")))
+                           .value_or(Settings().peer_timeout.count());
+  if (timeout <= 0)
+    return {};
+  const std::string pause = std::to_string(std::max(timeout / 6, 1L));
+  return {option, "oob_tcp_keepalive_time",   pause,
+          option, "oob_tcp_keepalive_intvl",  pause,
+          option, "oob_tcp_keepalive_probes", std::to_string(std::clamp(timeout - 3, 1L, 4L))};
+}
+
 } // namespace
 
 Words srun_arguments(const Options &options, const Layout &layout,
@@ -104,6 +118,7 @@ Words mpirun_arguments(const Options &options, const Layout &layout, Launcher::D
     append(words, is_prterun ? Words{"--output", "tag"} : Words{"--tag-output"});
 
   const Environment environment(options);
+  append(words, keepalive(environment, is_prterun ? "--prtemca" : "--mca"));
   for (const std::string &name : environment.forwarded_by_name())
     append(words, {"-x", name});
   Words fragile;

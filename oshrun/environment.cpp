@@ -28,6 +28,11 @@ void Environment::assign(std::string_view assignment) {
     variables_[std::string(assignment.substr(0, equals))] = assignment.substr(equals + 1);
 }
 
+std::string Environment::value_of(const std::string &name) const {
+  const auto found = variables_.find(name);
+  return found == variables_.end() ? "" : found->second;
+}
+
 std::vector<std::string> Environment::assignments() const {
   std::vector<std::string> result;
   result.reserve(variables_.size());

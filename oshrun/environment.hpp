@@ -20,6 +20,9 @@ public:
 
   std::vector<std::string> assignments() const;
 
+  // Empty if it is not set.
+  std::string value_of(const std::string &name) const;
+
   // What must be sent to other hosts, which inherit nothing: the settings of Weft, libfabric and
   // glibc, and what -x sets. Each is "NAME=value".
   std::vector<std::string> forwarded() const;

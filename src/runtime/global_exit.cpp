@@ -116,12 +116,12 @@ void GlobalExit::follow_when_asked() {
   if (wiring_.fabric)
     wiring_.fabric->expect_departures(true);
   flush_output();
-  wiring_.job.disconnect();
   stage_ = done;
   if (fabric::Pending delivered; remote_leader_ != no_leader) {
     answer(WorldPe(remote_leader_.load()), &delivered);
     wait_at_most(200ms, [&] { return delivered.is_done(); });
   }
+  wiring_.job.disconnect();
   _exit(0);
 }
 

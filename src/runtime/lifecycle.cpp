@@ -44,6 +44,8 @@ void join_job(Routine routine) {
   }
 
   Runtime &runtime = *life.runtime;
+  if (runtime.wiring.fabric)
+    runtime.wiring.fabric->expect_departures(false);
   runtime.teams.open();
   if (is_first) {
     runtime.heap.emplace(runtime.call_world(routine), runtime.wiring.paths,
@@ -52,8 +54,6 @@ void join_job(Routine routine) {
   } else {
     collectives::barrier(runtime.call_world(routine));
   }
-  if (runtime.wiring.fabric)
-    runtime.wiring.fabric->expect_departures(false);
   global.running = &runtime;
 }
 

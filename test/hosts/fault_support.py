@@ -52,13 +52,14 @@ def is_running(pid):
 class Job:
     """A scenario of lasting.c under mpirun, with two PEs on each host."""
 
-    def __init__(self, test, scenario, hosts=("hosta", "hostb"), options=(), wrapper=(), **env):
+    def __init__(self, test, scenario, hosts=("hosta", "hostb"), options=(), wrapper=(),
+                 launcher=("mpirun",), **env):
         self.size = 2 * len(hosts)
         self.log = tempfile.NamedTemporaryFile("r")
         test.addCleanup(self.log.close)
         with open(self.log.name, "a") as output:
             self.launcher = subprocess.Popen(
-                ["mpirun", "-H", ",".join(f"{host}:2" for host in hosts), "-np", str(self.size),
+                [*launcher, "-H", ",".join(f"{host}:2" for host in hosts), "-np", str(self.size),
                  "--bind-to", "none", *options, *(word for name in env for word in ("-x", name)),
                  *wrapper, program("lasting.c"), scenario],
                 env=environment(**env), stdin=subprocess.DEVNULL, stdout=output, stderr=output)

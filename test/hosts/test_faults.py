@@ -94,6 +94,20 @@ class CutLinks(TestCase):
     def test_an_idle_job_on_three_hosts(self):
         self.check_cut("idle", ["hosta", "hostb", "hostc"])
 
+    def check_cut_under_oshrun(self, launcher):
+        job = Job(self, "busy", launcher=("oshrun", "--launcher", launcher), SHMEM_PEER_TIMEOUT="4")
+        pids = job.pids()
+        self.cut("hostb")
+        self.assert_end_within(PROMISE + 2, pids, job)
+        self.assert_fails(job, "hostb")
+
+    def test_oshrun_returns_with_mpirun(self):
+        self.check_cut_under_oshrun("mpirun")
+
+    @unittest.skipUnless(os.environ.get("WEFT_TEST_PRTERUN"), "WEFT_TEST_PRTERUN is not set")
+    def test_oshrun_returns_with_prterun(self):
+        self.check_cut_under_oshrun(os.environ["WEFT_TEST_PRTERUN"])
+
     def test_a_timeout_of_zero_waits_for_the_link(self):
         job = Job(self, "flood", SHMEM_PEER_TIMEOUT="0")
         pids = job.pids()

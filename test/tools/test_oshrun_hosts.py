@@ -166,7 +166,14 @@ class Translation(TestCase):
                 ("-N 2 --launcher mpirun", ALLOCATION,
                  "-np 6 --map-by ppr:2:node:oversubscribe --bind-to none")]:
             self.assertEqual(" ".join(self.command(*options.split(), **env)),
-                             f"mpirun --allow-run-as-root {expected} -x {TUNABLES} prog")
+                             f"mpirun --allow-run-as-root {expected} --mca oob_tcp_keepalive_time "
+                             "10 --mca oob_tcp_keepalive_intvl 10 --mca oob_tcp_keepalive_probes 4 "
+                             f"-x {TUNABLES} prog")
+
+    def test_the_launchers_keepalive_follows_the_peer_timeout(self):
+        self.assertIn("keepalive_time 100", " ".join(
+            self.command("-H", "a", "-x", "SHMEM_PEER_TIMEOUT=600")))
+        self.assertNotIn("keepalive", " ".join(self.command("-H", "a", SHMEM_PEER_TIMEOUT="0")))
 
     def test_for_prterun(self):
         words = self.command("-H", "a", "--tag-output", "--report-bindings",
