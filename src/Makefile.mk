@@ -82,14 +82,23 @@ src_libcore_la_SOURCES = \
   src/collectives/alltoall_pairwise.cpp \
   src/collectives/barrier_dissemination.cpp \
   src/collectives/broadcast_binomial.cpp \
+  src/collectives/broadcast_scatter_gather.cpp \
   src/collectives/collectives.cpp src/collectives/collectives.hpp \
+  src/collectives/direct.cpp \
   src/collectives/exchange_runs.cpp \
+  src/collectives/flat.cpp \
   src/collectives/group.hpp \
   src/collectives/operators.hpp \
   src/collectives/reduce_recursive_doubling.cpp \
   src/collectives/reduce_scatter_gather.cpp \
   src/collectives/scan_doubling.cpp \
+  src/collectives/scan_pipeline.cpp \
+  src/collectives/scratch.hpp \
+  src/collectives/shape.cpp src/collectives/shape.hpp \
+  src/collectives/table.cpp src/collectives/table.hpp \
+  src/collectives/two_level.cpp \
   src/runtime/announcements.cpp src/runtime/announcements.hpp \
+  src/runtime/call.hpp \
   src/runtime/global_exit.cpp src/runtime/global_exit.hpp \
   src/runtime/heap.cpp src/runtime/heap.hpp \
   src/runtime/heap_pages.cpp src/runtime/heap_pages.hpp \

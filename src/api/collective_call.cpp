@@ -15,6 +15,12 @@ const runtime::Team &member_of(Routine routine, shmem_team_t team) {
   return *found;
 }
 
+// Threads may be in calls on one set at once, if each has its own pSync.
+std::uint64_t sync_key(const long *sync) {
+  const auto location = runtime::global.segments.locate(sync, 1);
+  return location ? std::bit_cast<std::uint64_t>(*location) + 2 : 1;
+}
+
 } // namespace
 
 CollectiveCall::CollectiveCall(Routine routine, shmem_team_t team)
@@ -23,7 +29,8 @@ CollectiveCall::CollectiveCall(Routine routine, shmem_team_t team)
 CollectiveCall::CollectiveCall(Routine routine, int start, int log_stride, int size,
                                const long *sync)
     : call_(running(routine).call(
-          routine, running(routine).teams.active_set(routine, start, log_stride, size, sync))) {}
+          routine, running(routine).teams.active_set(routine, start, log_stride, size),
+          sync_key(sync))) {}
 
 void CollectiveCall::check_range(const char *name, const void *address, std::size_t bytes) const {
   const memory::Segments &segments = runtime::global.segments;
@@ -39,7 +46,8 @@ Bytes CollectiveCall::readable(const void *source, std::size_t bytes) const {
 
 MutableBytes CollectiveCall::writable(void *dest, std::size_t bytes) const {
   check_range("dest", dest, bytes);
-  if (bytes > 0 && memory::executable().holds_constant(dest, 1))
+  if (bytes > 0 && !runtime::global.segments.locate(dest, 1) &&
+      memory::executable().holds_constant(dest, 1))
     comm::fail_not_symmetric(call_.routine(), {"dest", dest}, bytes, runtime::global.segments);
   return {static_cast<std::byte *>(dest), bytes};
 }
@@ -104,9 +112,10 @@ void CollectiveCall::reduce(void *dest, const void *source, std::size_t count,
 }
 
 void CollectiveCall::scan(void *dest, const void *source, std::size_t count,
-                          const comm::Reduction &reduction, collectives::Scan scan) {
+                          const comm::Reduction &reduction, collectives::Prefix prefix) {
   const std::size_t bytes = saturating_product(count, reduction.element_size);
-  collectives::scan(call_, writable(dest, bytes).data(), readable(source, bytes), reduction, scan);
+  collectives::scan(call_, writable(dest, bytes).data(), readable(source, bytes), reduction,
+                    prefix);
 }
 
 } // namespace weft::api

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "collectives/algorithms.hpp"
-#include "runtime/team.hpp"
+#include "runtime/call.hpp"
 
 namespace weft::api {
 
@@ -23,7 +23,7 @@ public:
   void alltoall_strided(void *dest, const void *source, Strides per_pe);
   void reduce(void *dest, const void *source, std::size_t count, const comm::Reduction &reduction);
   void scan(void *dest, const void *source, std::size_t count, const comm::Reduction &reduction,
-            collectives::Scan scan);
+            collectives::Prefix prefix);
 
 private:
   void check_range(const char *name, const void *address, std::size_t bytes) const;

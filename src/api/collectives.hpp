@@ -98,7 +98,7 @@ void to_all(Routine routine, T *dest, const T *source, int count, int start, int
       .reduce(dest, source, count, collectives::reduction<T, Op>);
 }
 
-template <class T, collectives::Scan Kind = collectives::Scan::inclusive>
+template <class T, collectives::Prefix Kind = collectives::Prefix::inclusive>
 int sum_inscan(Routine routine, shmem_team_t team, T *dest, const T *source, std::size_t count) {
   CollectiveCall(routine, team)
       .scan(dest, source, count, collectives::reduction<T, ReduceOp::sum>, Kind);
@@ -107,7 +107,7 @@ int sum_inscan(Routine routine, shmem_team_t team, T *dest, const T *source, std
 
 template <class T>
 int sum_exscan(auto... arguments) {
-  return sum_inscan<T, collectives::Scan::exclusive>(arguments...);
+  return sum_inscan<T, collectives::Prefix::exclusive>(arguments...);
 }
 
 } // namespace weft::api

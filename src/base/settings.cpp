@@ -92,6 +92,10 @@ constexpr Setting table[] = {
                                                       {"on", Aggregation::on},
                                                       {"off", Aggregation::off}});
          }},
+    {.name = "SHMEM_COLLECTIVES",
+     .when_unset = "chosen by size and shape",
+     .help = "Algorithms to use at any size, such as reduce=scatter-gather,alltoall=bruck.",
+     .parse = [](Settings &s, Text text) { s.collectives = split(text, ','); }},
     {.name = "SHMEM_VERSION",
      .old_name = "SMA_VERSION",
      .when_unset = "off",

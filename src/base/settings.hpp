@@ -23,6 +23,7 @@ struct Settings {
   std::vector<std::string> ofi_domains;
   AtomicsMode ofi_atomics = AtomicsMode::automatic;
   Aggregation aggregation = Aggregation::automatic;
+  std::vector<std::string> collectives;
   int virtual_hosts = 1;
 
   // Throws an Error that names the variable, its value and the valid ones.

@@ -37,13 +37,16 @@ void wait_briefly() {
     std::this_thread::yield();
 }
 
-Waiter::Waiter(Progress *progress)
-    : progress_(progress ? progress : policy.progress),
-      spins_left_(policy.oversubscribed || progress_ ? 0 : spins) {}
-
 void Waiter::pause_longer() {
-  if (progress_ && !std::exchange(has_paused_, true))
-    progress_->before_waiting();
+  if (!std::exchange(has_paused_, true)) {
+    progress_ = progress_ ? progress_ : policy.progress;
+    if (progress_) {
+      progress_->before_waiting();
+    } else if (!policy.oversubscribed) {
+      spins_left_ = spins;
+      return;
+    }
+  }
   const auto now = Clock::now();
   if (idle_since_ == Clock::time_point{})
     idle_since_ = now;

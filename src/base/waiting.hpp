@@ -45,7 +45,7 @@ inline void relax_cpu() {
 class Waiter {
 public:
   // Null stands for the job's own progress, if it has any.
-  explicit Waiter(Progress *progress = nullptr);
+  explicit Waiter(Progress *progress = nullptr) : progress_(progress) {}
 
   void pause() {
     if (spins_left_ > 0) {
@@ -64,7 +64,7 @@ private:
   void sleep(Clock::duration limit);
 
   Progress *progress_;
-  int spins_left_;
+  int spins_left_ = 0;
   bool has_paused_ = false;
   bool sleeping_ = false;
   Clock::time_point idle_since_{};

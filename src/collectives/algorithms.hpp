@@ -1,8 +1,12 @@
-// The algorithms, one to a file. In their costs, n is the group's size and m the bytes of one
-// PE's contribution.
+// The algorithms. In their costs, n is the group's size and m the bytes of one rank's
+// contribution; bytes are the most that any rank sends.
+//
+// A rank's buffers are touched only after it has entered the call, and it returns only when all
+// have finished with them.
 #pragma once
 
 #include "collectives/group.hpp"
+#include "collectives/scratch.hpp"
 
 #include <algorithm>
 
@@ -13,6 +17,8 @@ struct Blocks {
   MutableBytes buffer;
   std::span<const std::size_t> offsets; // n + 1 of them; or none, for blocks as even as can be.
   std::size_t unit = 1;                 // Even blocks are whole multiples of this.
+
+  MutableBytes of(int rank, int count) const { return range(rank, rank + 1, count); }
 
   // Blocks `first` up to `last`, of `count` in all.
   MutableBytes range(int first, int last, int count) const {
@@ -31,24 +37,34 @@ struct Blocks {
 void exchange_runs(Group &group, const Blocks &blocks, int count, int to, int sent, int from,
                    int received, const Reduction *combine);
 
-void barrier_dissemination(Group &group);
+// A barrier also merges `value`, which is usually empty, over all ranks. A value may be merged in
+// more than once, which `merge` must not mind.
+using Barrier = void(Group &group, MutableBytes value, const Reduction &merge);
+Barrier barrier_flat, barrier_dissemination, barrier_two_level;
 
 // The root's `dest` is not touched.
-void broadcast_binomial(Group &group, MutableBytes dest, Bytes source, int root);
+using Broadcast = void(Group &group, MutableBytes dest, Bytes source, int root);
+Broadcast broadcast_direct, broadcast_binomial, broadcast_scatter_gather, broadcast_two_level;
 
-// Each rank begins with its own block in place, and ends with all.
-void allgather_bruck(Group &group, const Blocks &blocks);
+// `source` is the rank's own block of `dest`, or lies outside `dest`. The flat one needs even
+// blocks.
+using Allgather = void(Group &group, const Blocks &dest, Bytes source);
+Allgather allgather_flat, allgather_direct, allgather_bruck, allgather_two_level;
 
 // `dest` and `source` hold a block for each rank, and do not overlap.
-void alltoall_bruck(Group &group, MutableBytes dest, Bytes source);
-void alltoall_pairwise(Group &group, MutableBytes dest, Bytes source);
+using Alltoall = void(Group &group, MutableBytes dest, Bytes source);
+Alltoall alltoall_flat, alltoall_direct, alltoall_bruck, alltoall_pairwise, alltoall_two_level;
 
-// In place. Every rank ends with the same bits.
-void reduce_recursive_doubling(Group &group, MutableBytes data, const Reduction &reduction);
-void reduce_scatter_gather(Group &group, MutableBytes data, const Reduction &reduction);
+// `source` is `dest`, or lies outside it. Every rank ends with the same bits, and so does every
+// run with the same shape.
+using Reduce = void(Group &group, MutableBytes dest, Bytes source, const Reduction &reduction);
+Reduce reduce_flat, reduce_direct, reduce_recursive_doubling, reduce_scatter_gather,
+    reduce_two_level;
 
-// In place. An exclusive scan gives rank 0 zero bytes, the identity of a sum.
-enum class Scan { inclusive, exclusive };
-void scan_doubling(Group &group, MutableBytes data, const Reduction &reduction, Scan scan);
+// The same holds here. An exclusive scan gives rank 0 zero bytes, the identity of a sum.
+enum class Prefix { inclusive, exclusive };
+using Scan = void(Group &group, MutableBytes dest, Bytes source, const Reduction &reduction,
+                  Prefix prefix);
+Scan scan_direct, scan_doubling, scan_pipeline, scan_two_level;
 
 } // namespace weft::collectives

@@ -4,9 +4,12 @@
 
 namespace weft::collectives {
 
-void barrier_dissemination(Group &group) {
-  for (int distance = 1; distance < group.size(); distance *= 2)
-    group.exchange({group.after(distance)}, {group.before(distance)});
+void barrier_dissemination(Group &group, MutableBytes value, const Reduction &merge) {
+  const Scratch theirs(value.size());
+  for (int distance = 1; distance < group.size(); distance *= 2) {
+    group.exchange({group.after(distance), value}, {group.before(distance), theirs.bytes()});
+    merge(value, value.data(), theirs.data());
+  }
 }
 
 } // namespace weft::collectives

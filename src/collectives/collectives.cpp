@@ -1,41 +1,47 @@
 #include "collectives/collectives.hpp"
 
-#include "base/size_rules.hpp"
+#include "collectives/table.hpp"
 #include "node/copy.hpp"
-
-#include <fmt/core.h>
 
 #include <numeric>
 
 namespace weft::collectives {
 namespace {
 
-// All PEs pass the same size, so all make the same choice.
-constexpr SizeRule<decltype(&alltoall_bruck)> alltoall_rules[] = {
-    {.name = "Bruck", .choice = alltoall_bruck, .up_to = 256},
-    {.name = "pairwise", .choice = alltoall_pairwise, .up_to = any_size},
-};
-constexpr SizeRule<decltype(&reduce_scatter_gather)> reduce_rules[] = {
-    {.name = "recursive doubling", .choice = reduce_recursive_doubling, .up_to = 8_KiB},
-    {.name = "scatter-gather", .choice = reduce_scatter_gather, .up_to = any_size},
-};
+bool overlap(Bytes one, Bytes other) {
+  return std::less()(one.data(), other.data() + other.size()) &&
+         std::less()(other.data(), one.data() + one.size());
+}
 
-bool overlap(const std::byte *dest, Bytes source) {
-  return std::less()(dest, source.data() + source.size()) &&
-         std::less()(source.data(), dest + source.size());
+// Algorithms accept a source that is in its own place in `dest`, or else outside `dest`.
+Bytes move_if_in_the_way(Bytes dest, std::byte *own_place, Bytes source) {
+  if (!overlap(dest, source))
+    return source;
+  node::copy(own_place, source);
+  return {own_place, source.size()};
 }
 
 } // namespace
 
-void barrier(Group &group) { barrier_dissemination(group); }
+void barrier(Group &group, MutableBytes value, const Reduction &merge) {
+  choose(table::barrier, group, 0)(group, value, merge);
+}
 
 void broadcast(Group &group, MutableBytes dest, Bytes source, int root) {
-  broadcast_binomial(group, dest, source, root);
+  const std::size_t size = group.rank() == root ? source.size() : dest.size();
+  choose(table::broadcast, group, size)(group, dest, source, root);
 }
 
 void fcollect(Group &group, std::byte *dest, Bytes source) {
-  node::copy(dest + group.rank() * source.size(), source);
-  allgather_bruck(group, {{dest, group.size() * source.size()}, {}});
+  const MutableBytes whole(dest, group.size() * source.size());
+  choose(table::fcollect, group, source.size())(
+      group, {whole, {}}, move_if_in_the_way(whole, dest + group.rank() * source.size(), source));
+}
+
+void fcollect_small(Group &group, std::byte *dest, Bytes source) {
+  const bool is_flat = group.level() == Level::host && group.size() <= table::few;
+  (is_flat ? allgather_flat : allgather_bruck)(group, {{dest, group.size() * source.size()}, {}},
+                                               source);
 }
 
 std::vector<std::size_t> collect_offsets(Group &group, std::size_t own_size) {
@@ -46,20 +52,21 @@ std::vector<std::size_t> collect_offsets(Group &group, std::size_t own_size) {
 }
 
 void collect(Group &group, std::byte *dest, Bytes source, std::span<const std::size_t> offsets) {
-  node::copy(dest + offsets[group.rank()], source);
-  allgather_bruck(group, {{dest, offsets.back()}, offsets});
+  const MutableBytes whole(dest, offsets.back());
+  choose(table::collect, group, (offsets.back() - offsets.front()) / group.size())(
+      group, {whole, offsets}, move_if_in_the_way(whole, dest + offsets[group.rank()], source));
 }
 
 void alltoall(Group &group, std::byte *dest, Bytes source) {
   if (source.empty())
     return;
-  const Scratch saved(overlap(dest, source) ? source.size() : 0);
+  const MutableBytes whole(dest, source.size());
+  const Scratch saved(overlap(whole, source) ? source.size() : 0);
   if (!saved.bytes().empty()) {
     node::copy(saved.data(), source);
     source = saved.bytes();
   }
-  choose_by_size(alltoall_rules, source.size() / group.size())(group, {dest, source.size()},
-                                                               source);
+  choose(table::alltoall, group, source.size() / group.size())(group, whole, source);
 }
 
 void alltoall_strided(Group &group, std::byte *dest, const std::byte *source,
@@ -76,18 +83,15 @@ void alltoall_strided(Group &group, std::byte *dest, const std::byte *source,
 }
 
 void reduce(Group &group, std::byte *dest, Bytes source, const Reduction &reduction) {
-  node::copy(dest, source);
-  choose_by_size(reduce_rules, source.size())(group, {dest, source.size()}, reduction);
+  const MutableBytes whole(dest, source.size());
+  choose(table::reduce, group, source.size())(group, whole, move_if_in_the_way(whole, dest, source),
+                                              reduction);
 }
 
-void scan(Group &group, std::byte *dest, Bytes source, const Reduction &reduction, Scan scan) {
-  node::copy(dest, source);
-  scan_doubling(group, {dest, source.size()}, reduction, scan);
-}
-
-std::string describe_algorithms() {
-  return fmt::format("  alltoall, by block: {}\n  reduce: {}\n", describe_rules(alltoall_rules),
-                     describe_rules(reduce_rules));
+void scan(Group &group, std::byte *dest, Bytes source, const Reduction &reduction, Prefix prefix) {
+  const MutableBytes whole(dest, source.size());
+  choose(table::scan, group, source.size())(group, whole, move_if_in_the_way(whole, dest, source),
+                                            reduction, prefix);
 }
 
 } // namespace weft::collectives

@@ -3,12 +3,12 @@
 
 #include "collectives/algorithms.hpp"
 
-#include <string>
 #include <vector>
 
 namespace weft::collectives {
 
-void barrier(Group &group);
+// See Barrier for the value.
+void barrier(Group &group, MutableBytes value = {}, const Reduction &merge = {});
 inline void barrier(Group &&group) { barrier(group); }
 
 // The root's `dest` is not touched.
@@ -16,6 +16,9 @@ void broadcast(Group &group, MutableBytes dest, Bytes source, int root);
 
 // `dest` has room for every rank's `source`.
 void fcollect(Group &group, std::byte *dest, Bytes source);
+
+// The same for a few bytes, by an algorithm that needs no other, whatever the settings say.
+void fcollect_small(Group &group, std::byte *dest, Bytes source);
 
 // Where each rank's part of a collect begins, and where the last ends.
 std::vector<std::size_t> collect_offsets(Group &group, std::size_t own_size);
@@ -29,7 +32,7 @@ void alltoall_strided(Group &group, std::byte *dest, const std::byte *source,
                       const Strides &strides);
 
 void reduce(Group &group, std::byte *dest, Bytes source, const Reduction &reduction);
-void scan(Group &group, std::byte *dest, Bytes source, const Reduction &reduction, Scan scan);
+void scan(Group &group, std::byte *dest, Bytes source, const Reduction &reduction, Prefix prefix);
 
 template <class T>
 std::vector<T> gather_all(Group &group, const T &own) {
@@ -38,20 +41,14 @@ std::vector<T> gather_all(Group &group, const T &own) {
   return all;
 }
 
-// A barrier that also merges a small value from every rank, in the barrier's own pattern of
-// messages. A value may be merged in more than once, which `merge` must not mind.
-template <class T>
-T agree(Group &group, T value, auto merge) {
-  for (int distance = 1; distance < group.size(); distance *= 2) {
-    T theirs;
-    group.exchange({group.after(distance), bytes_of(value)},
-                   {group.before(distance), mutable_bytes_of(theirs)});
-    value = merge(value, theirs);
-  }
+// A barrier that merges a small value from every rank. `merge` is a lambda without captures.
+template <class T, class Merge>
+T agree(Group &group, T value, Merge) {
+  const auto kernel = [](void *out, const void *left, const void *right, std::size_t) {
+    *static_cast<T *>(out) = Merge()(*static_cast<const T *>(left), *static_cast<const T *>(right));
+  };
+  barrier(group, mutable_bytes_of(value), {kernel, sizeof value});
   return value;
 }
-
-// The algorithms and their thresholds, as text.
-std::string describe_algorithms();
 
 } // namespace weft::collectives

@@ -1,23 +1,28 @@
-// What a collective algorithm needs: a rank, a size, and messages between ranks.
+// What a collective algorithm needs: a rank, a size, and ways to reach the other ranks.
 #pragma once
 
+#include "collectives/shape.hpp"
 #include "comm/transfer.hpp"
-
-#include <array>
-#include <memory>
 
 namespace weft::collectives {
 
 using comm::Receive;
 using comm::Reduction;
 using comm::Send;
+using comm::SendToAll;
+
+class Overrides;
+
+// What another rank of the host needs to find a buffer.
+enum class BufferName : std::uint64_t { unshared = UINT64_MAX };
 
 class Group {
 public:
-  Group(int rank, int size) : rank_(rank), size_(size) {}
-
   int rank() const { return rank_; }
   int size() const { return size_; }
+  Level level() const { return level_; }
+  const Shape &shape() const { return shape_; }
+  const Overrides *overrides() const { return overrides_; } // Null if there are none.
 
   // The rank so many places on, or back, around the ring. `distance` is at most size().
   int after(int distance) const { return wrap(rank_ + distance); }
@@ -30,7 +35,14 @@ public:
   void send(int to, Bytes data) { exchange({to, data}, {}); }
   void receive(int from, MutableBytes into) { exchange({}, {from, into}); }
 
+  // The rest is for Level::host. `ranks`, if not empty, stands in for the whole group.
+  virtual void exchange_all(const SendToAll &blocks, std::span<const int> ranks = {}) = 0;
+  virtual BufferName name_of(Bytes buffer) = 0;
+  virtual std::byte *view(int rank, BufferName name) = 0;
+
 protected:
+  Group(int rank, int size, Level level, const Shape &shape, const Overrides *overrides)
+      : rank_(rank), size_(size), level_(level), shape_(shape), overrides_(overrides) {}
   ~Group() = default;
 
 private:
@@ -38,24 +50,42 @@ private:
 
   int rank_;
   int size_;
+  Level level_;
+  const Shape &shape_;
+  const Overrides *overrides_;
 };
 
-// Working memory, on the stack when it is small.
-class Scratch {
+// One level of a group that has both.
+class Subgroup final : public Group {
 public:
-  explicit Scratch(std::size_t size)
-      : large_(size > sizeof small_ ? std::make_unique_for_overwrite<std::byte[]>(size) : nullptr),
-        bytes_(large_ ? large_.get() : small_.data(), size) {}
-  Scratch(const Scratch &) = delete;
-  Scratch &operator=(const Scratch &) = delete;
+  static Subgroup host_of(Group &whole) {
+    return {whole, whole.shape().neighbours, whole.shape().own_index, Level::host};
+  }
 
-  MutableBytes bytes() const { return bytes_; }
-  std::byte *data() const { return bytes_.data(); }
+  // Only a leader may use this one.
+  static Subgroup leaders_of(Group &whole) {
+    return {whole, whole.shape().leaders, whole.shape().own_host, Level::network};
+  }
+
+  void exchange(const Send &send, const Receive &receive) override {
+    whole_.exchange({in_whole(send.to), send.data},
+                    {in_whole(receive.from), receive.into, receive.combine});
+  }
+  void exchange_all(const SendToAll &blocks, std::span<const int>) override {
+    whole_.exchange_all(blocks, ranks_);
+  }
+  BufferName name_of(Bytes buffer) override { return whole_.name_of(buffer); }
+  std::byte *view(int rank, BufferName name) override { return whole_.view(ranks_[rank], name); }
 
 private:
-  alignas(std::max_align_t) std::array<std::byte, 1_KiB> small_;
-  std::unique_ptr<std::byte[]> large_;
-  MutableBytes bytes_;
+  Subgroup(Group &whole, std::span<const int> ranks, int rank, Level level)
+      : Group(rank, static_cast<int>(ranks.size()), level, whole.shape(), whole.overrides()),
+        whole_(whole), ranks_(ranks) {}
+
+  int in_whole(int rank) const { return rank == comm::nobody ? rank : ranks_[rank]; }
+
+  Group &whole_;
+  std::span<const int> ranks_;
 };
 
 } // namespace weft::collectives

@@ -32,11 +32,35 @@ T combine(T left, T right) {
 }
 
 template <class T, ReduceOp Op>
-void kernel(void *out, const void *left, const void *right, std::size_t count) {
+[[gnu::always_inline]] inline void combine_all(void *out, const void *left, const void *right,
+                                               std::size_t count) {
 #pragma omp simd // Each element depends only on its own inputs, even in place.
   for (std::size_t i = 0; i < count; ++i)
     static_cast<T *>(out)[i] =
         combine<Op>(static_cast<const T *>(left)[i], static_cast<const T *>(right)[i]);
+}
+
+// Wider vectors, where this processor has them. Not fused multiply-add: that would change the bits.
+#if defined(__x86_64__)
+#define WEFT_WIDE_VECTORS gnu::target("avx2")
+inline bool has_wide_vectors() { return __builtin_cpu_supports("avx2"); }
+#else
+#define WEFT_WIDE_VECTORS
+inline bool has_wide_vectors() { return false; }
+#endif
+
+template <class T, ReduceOp Op>
+[[WEFT_WIDE_VECTORS]] void combine_wide(void *out, const void *left, const void *right,
+                                        std::size_t count) {
+  combine_all<T, Op>(out, left, right, count);
+}
+
+template <class T, ReduceOp Op>
+void kernel(void *out, const void *left, const void *right, std::size_t bytes) {
+  if (bytes >= 2 * cache_line && has_wide_vectors())
+    combine_wide<T, Op>(out, left, right, bytes / sizeof(T));
+  else
+    combine_all<T, Op>(out, left, right, bytes / sizeof(T));
 }
 
 template <class T, ReduceOp Op>

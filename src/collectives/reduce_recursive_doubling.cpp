@@ -2,12 +2,15 @@
 // not a power of two. Partners combine the same operands in the same order, so their bits agree
 // even where the operator does not commute, as max does not with NaN.
 #include "collectives/algorithms.hpp"
+#include "node/copy.hpp"
 
 #include <bit>
 
 namespace weft::collectives {
 
-void reduce_recursive_doubling(Group &group, MutableBytes data, const Reduction &reduction) {
+void reduce_recursive_doubling(Group &group, MutableBytes data, Bytes source,
+                               const Reduction &reduction) {
+  node::copy(data.data(), source);
   const int rank = group.rank();
   const auto core = static_cast<int>(std::bit_floor<unsigned>(group.size()));
   if (rank >= core) { // A rank beyond the power of two lends its data to one within it.

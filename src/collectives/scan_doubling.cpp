@@ -5,7 +5,9 @@
 
 namespace weft::collectives {
 
-void scan_doubling(Group &group, MutableBytes data, const Reduction &reduction, Scan scan) {
+void scan_doubling(Group &group, MutableBytes data, Bytes source, const Reduction &reduction,
+                   Prefix prefix) {
+  node::copy(data.data(), source);
   const Scratch earlier(data.size());
   const auto pass_on = [&](int distance) {
     const int to = group.rank() + distance;
@@ -19,7 +21,7 @@ void scan_doubling(Group &group, MutableBytes data, const Reduction &reduction, 
     if (pass_on(distance))
       reduction(data, earlier.data(), data.data());
 
-  if (scan == Scan::inclusive)
+  if (prefix == Prefix::inclusive)
     return;
   if (pass_on(1))
     node::copy(data.data(), earlier.bytes());

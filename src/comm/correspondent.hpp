@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/waiting.hpp"
-#include "comm/link.hpp"
+#include "comm/neighbour_link.hpp"
 
 #include <algorithm>
 #include <list>
@@ -15,31 +15,30 @@ namespace weft::comm {
 
 class Correspondent {
 public:
-  explicit Correspondent(std::unique_ptr<Link> link) : link_(std::move(link)) {}
+  explicit Correspondent(std::unique_ptr<Link> link)
+      : link_(std::move(link)), neighbour_(dynamic_cast<NeighbourLink *>(link_.get())) {}
 
   const Link &link() const { return *link_; }
 
-  // Runs `action` on the link, which no other thread uses meanwhile.
-  auto with_link(auto action) {
+  // Runs `action` on the link, which no other thread uses meanwhile. A neighbour's is passed as
+  // its own type, so that its calls are inline.
+  [[gnu::always_inline]] auto with_link(auto action) {
     const std::lock_guard guard(lock_);
-    return action(*link_);
+    return neighbour_ ? action(*neighbour_) : action(*link_);
   }
 
   // Passes the oldest letter with this tag to `read`, if there is one.
-  bool try_receive(std::uint64_t tag, auto read) {
-    const std::lock_guard guard(lock_);
-    if (const auto kept = std::ranges::find(set_aside_, tag, &Kept::tag); kept != set_aside_.end())
-        [[unlikely]] {
-      read(Letter{tag, kept->kind, kept->body});
-      set_aside_.erase(kept);
-      return true;
-    }
-    const auto letter = advance_to(tag);
-    if (letter) {
-      read(*letter);
-      link_->pop();
-    }
-    return letter.has_value();
+  [[gnu::always_inline]] bool try_receive(std::uint64_t tag, auto read) {
+    return with_link([&](auto &link) {
+      const auto letter = link.peek();
+      if (!set_aside_.empty() || (letter && letter->tag != tag)) [[unlikely]]
+        return try_receive_out_of_turn(tag, read);
+      if (letter) {
+        read(*letter);
+        link.pop();
+      }
+      return letter.has_value();
+    });
   }
 
   // Sets aside the letters ahead of the first with this tag, so that their sender can go on.
@@ -55,6 +54,21 @@ private:
     std::vector<std::byte> body;
   };
 
+  [[gnu::noinline]] bool try_receive_out_of_turn(std::uint64_t tag, auto read) {
+    if (const auto kept = std::ranges::find(set_aside_, tag, &Kept::tag);
+        kept != set_aside_.end()) {
+      read(Letter{tag, kept->kind, kept->body});
+      set_aside_.erase(kept);
+      return true;
+    }
+    const auto letter = advance_to(tag);
+    if (letter) {
+      read(*letter);
+      link_->pop();
+    }
+    return letter.has_value();
+  }
+
   std::optional<Letter> advance_to(std::uint64_t tag) {
     for (;; link_->pop()) {
       const auto letter = link_->peek();
@@ -66,6 +80,7 @@ private:
 
   SpinLock lock_;
   std::unique_ptr<Link> link_;
+  NeighbourLink *neighbour_;
   std::list<Kept> set_aside_;
 };
 

@@ -17,9 +17,71 @@ struct Offer {
 // What is read over the fabric to be combined passes through a buffer of this size.
 constexpr std::size_t staging_size = 1_MiB;
 
+// Every link carries so much in one letter.
+constexpr std::size_t always_one_letter = 48;
+
+bool is_abandoned(Correspondent &peer) {
+  return peer.with_link([](Link &link) { return link.is_abandoned(); });
+}
+
+[[noreturn]] void fail_abandoned(const Conversation &conversation, WorldPe pe) {
+  fail(conversation.routine,
+       "PE {} will never join this collective: it has called shmem_finalize or exited", number(pe));
+}
+
+[[noreturn]] void fail_mismatch(const Conversation &conversation, WorldPe pe) {
+  fail(conversation.routine,
+       "PE {} is in a different collective call, or passed a different size; all PEs must make "
+       "the same calls in the same order",
+       number(pe));
+}
+
 } // namespace
 
-// One call of exchange().
+[[gnu::always_inline]] inline void PostOffice::post(const Conversation &conversation, WorldPe to,
+                                                    const Letter &letter) {
+  if (!correspondent(to).with_link([&](auto &link) { return link.try_send(letter); })) [[unlikely]]
+    post_when_room(conversation, to, letter);
+}
+
+void PostOffice::post_when_room(const Conversation &conversation, WorldPe to,
+                                const Letter &letter) {
+  Correspondent &peer = correspondent(to);
+  for (Waiter waiter; !peer.with_link([&](Link &link) { return link.try_send(letter); });
+       waiter.pause()) {
+    if (!waiter.is_long())
+      continue;
+    // The receiver may itself be stuck, sending to this PE for some other team.
+    for (Correspondent *other : all_correspondents())
+      other->clear_way(conversation.tag);
+    if (is_abandoned(peer))
+      fail_abandoned(conversation, to);
+  }
+}
+
+[[gnu::always_inline]] inline void PostOffice::await(const Conversation &conversation, WorldPe from,
+                                                     std::uint64_t tag, auto read) {
+  Correspondent &peer = correspondent(from);
+  Waiter waiter;
+  // Abandonment is looked for first, so that a letter sent just before it is still found.
+  for (bool abandoned = false; !peer.try_receive(tag, read);) {
+    if (abandoned)
+      fail_abandoned(conversation, from);
+    waiter.pause();
+    abandoned = waiter.is_long() && is_abandoned(peer);
+  }
+}
+
+[[gnu::always_inline]] inline void PostOffice::await_whole(const Conversation &conversation,
+                                                           WorldPe from, MutableBytes into) {
+  await(conversation, from, conversation.tag, [&](const Letter &letter) {
+    if (letter.kind != last_piece || letter.body.size() != into.size()) [[unlikely]]
+      fail_mismatch(conversation, from);
+    node::copy(into.data(), letter.body);
+  });
+}
+
+// One call of exchange() that may take several letters.
 class PostOffice::Exchange {
 public:
   Exchange(PostOffice &office, const Conversation &conversation, const Send &send,
@@ -90,10 +152,7 @@ private:
 
   void check_size(WorldPe from, std::size_t size, bool more_follows) const {
     if (more_follows ? size >= receive_.into.size() : size != receive_.into.size())
-      fail(conversation_.routine,
-           "PE {} is in a different collective call, or passed a different size; all PEs must "
-           "make the same calls in the same order",
-           number(from));
+      fail_mismatch(conversation_, from);
   }
 
   void deliver(Bytes data) {
@@ -126,41 +185,9 @@ private:
     }
   }
 
-  void post(WorldPe to, const Letter &letter) {
-    Correspondent &peer = office_.correspondent(to);
-    const auto try_send = [&] {
-      return peer.with_link([&](Link &link) { return link.try_send(letter); });
-    };
-    for (Waiter waiter; !try_send(); waiter.pause()) {
-      if (!waiter.is_long())
-        continue;
-      // The receiver may itself be stuck, sending to this PE for some other team.
-      for (Correspondent *other : office_.all_correspondents())
-        other->clear_way(conversation_.tag);
-      if (is_abandoned(peer))
-        fail_abandoned(to);
-    }
-  }
-
+  void post(WorldPe to, const Letter &letter) { office_.post(conversation_, to, letter); }
   void await(WorldPe from, std::uint64_t tag, auto read) {
-    Correspondent &peer = office_.correspondent(from);
-    for (Waiter waiter;; waiter.pause()) {
-      const bool abandoned = waiter.is_long() && is_abandoned(peer);
-      if (peer.try_receive(tag, read))
-        return;
-      if (abandoned)
-        fail_abandoned(from);
-    }
-  }
-
-  static bool is_abandoned(Correspondent &peer) {
-    return peer.with_link([](Link &link) { return link.is_abandoned(); });
-  }
-
-  [[noreturn]] void fail_abandoned(WorldPe pe) const {
-    fail(conversation_.routine,
-         "PE {} will never join this collective: it has called shmem_finalize or exited",
-         number(pe));
+    office_.await(conversation_, from, tag, read);
   }
 
   PostOffice &office_;
@@ -185,7 +212,40 @@ PostOffice::PostOffice(const Paths &paths) : paths_(paths), by_pe_(paths.job_siz
 
 void PostOffice::exchange(const Conversation &conversation, const Send &send,
                           const Receive &receive) {
-  Exchange(*this, conversation, send, receive).run();
+  if (send.data.size() > always_one_letter || receive.into.size() > always_one_letter ||
+      receive.combine)
+    return Exchange(*this, conversation, send, receive).run();
+  if (send.to != nobody)
+    post(conversation, conversation.members[send.to], {conversation.tag, last_piece, send.data});
+  if (receive.from != nobody)
+    await_whole(conversation, conversation.members[receive.from], receive.into);
+}
+
+void PostOffice::exchange_all(const Conversation &conversation, const SendToAll &blocks,
+                              std::span<const int> ranks) {
+  const int count = ranks.empty() ? conversation.members.size() : static_cast<int>(ranks.size());
+  const auto rank = [&](int index) { return ranks.empty() ? index : ranks[index]; };
+  const int own =
+      ranks.empty() ? conversation.rank
+                    : static_cast<int>(std::ranges::find(ranks, conversation.rank) - ranks.begin());
+  const auto next = [&](int index) { return index + 1 == count ? 0 : index + 1; };
+  const auto previous = [&](int index) { return (index == 0 ? count : index) - 1; };
+  const auto source = [&](int to) {
+    return Bytes(blocks.source + to * blocks.source_stride, blocks.block);
+  };
+  const auto dest = [&](int from) {
+    return MutableBytes(blocks.dest + from * blocks.block, blocks.block);
+  };
+
+  if (blocks.block > Letter::largest_body) {
+    for (int to = next(own), from = previous(own); to != own; to = next(to), from = previous(from))
+      exchange(conversation, {rank(to), source(to)}, {rank(from), dest(from)});
+    return;
+  }
+  for (int to = next(own); to != own; to = next(to))
+    post(conversation, conversation.members[rank(to)], {conversation.tag, last_piece, source(to)});
+  for (int from = previous(own); from != own; from = previous(from))
+    await_whole(conversation, conversation.members[rank(from)], dest(from));
 }
 
 void PostOffice::announce_finalize() {
@@ -195,11 +255,6 @@ void PostOffice::announce_finalize() {
       if (auto *remote = dynamic_cast<FabricLink *>(&link))
         remote->announce_finalize();
     });
-}
-
-Correspondent &PostOffice::correspondent(WorldPe pe) {
-  Correspondent *known = by_pe_[number(pe)];
-  return known ? *known : make_correspondent(pe);
 }
 
 Correspondent &PostOffice::make_correspondent(WorldPe pe) {

@@ -18,7 +18,8 @@ namespace weft::comm {
 // One PE's part in one collective call.
 struct Conversation {
   Routine routine;
-  Members members;
+  const Members &members;
+  int rank;
   std::uint64_t tag; // Even. The odd one above it marks receipts.
 };
 
@@ -29,13 +30,27 @@ public:
   // Does both halves at once, so a ring of PEs that all send first cannot deadlock.
   void exchange(const Conversation &conversation, const Send &send, const Receive &receive);
 
+  // Among the members with these ranks, or among all. They must be neighbours.
+  void exchange_all(const Conversation &conversation, const SendToAll &blocks,
+                    std::span<const int> ranks);
+
+  const Paths &paths() const { return paths_; }
+
   // Lets PEs that wait for this one in a collective know that it will never come.
   void announce_finalize();
 
 private:
   class Exchange;
 
-  Correspondent &correspondent(WorldPe pe);
+  void post(const Conversation &conversation, WorldPe to, const Letter &letter);
+  void post_when_room(const Conversation &conversation, WorldPe to, const Letter &letter);
+  void await(const Conversation &conversation, WorldPe from, std::uint64_t tag, auto read);
+  void await_whole(const Conversation &conversation, WorldPe from, MutableBytes into);
+
+  Correspondent &correspondent(WorldPe pe) {
+    Correspondent *known = by_pe_[number(pe)];
+    return known ? *known : make_correspondent(pe);
+  }
   Correspondent &make_correspondent(WorldPe pe);
   std::vector<Correspondent *> all_correspondents();
 

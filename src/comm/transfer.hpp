@@ -8,13 +8,14 @@ namespace weft::comm {
 // An element-wise operator.
 struct Reduction {
   // out[i] = left[i] op right[i]. `out` may be either of the others.
-  using Kernel = void (*)(void *out, const void *left, const void *right, std::size_t count);
+  using Kernel = void (*)(void *out, const void *left, const void *right, std::size_t bytes);
 
   Kernel kernel;
   std::size_t element_size;
 
   void operator()(MutableBytes out, const void *left, const void *right) const {
-    kernel(out.data(), left, right, out.size() / element_size);
+    if (!out.empty())
+      kernel(out.data(), left, right, out.size());
   }
 };
 
@@ -30,6 +31,14 @@ struct Receive {
   int from = nobody;
   MutableBytes into = {};
   const Reduction *combine = nullptr; // If given, what arrives is combined with what is there.
+};
+
+// A block from each of some ranks to every other, all in one round.
+struct SendToAll {
+  std::size_t block;
+  const std::byte *source;
+  std::size_t source_stride; // 0 to send all the same block.
+  std::byte *dest;           // The blocks from the others, in order. The caller's own is skipped.
 };
 
 } // namespace weft::comm

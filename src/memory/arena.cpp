@@ -60,7 +60,6 @@ Arena::Arena(MutableBytes range) : source_(std::make_unique<Source>(range)) {
   } configuration{source_.get(), false};
   control("experimental.arenas_create_ext", &index_, sizeof index_, &configuration,
           sizeof configuration);
-  // A thread's cache could hand out blocks of another arena.
   flags_ = MALLOCX_ARENA(index_) | MALLOCX_TCACHE_NONE;
 
   // Freed extents must join their neighbours at once, or a freed heap cannot be refilled.
@@ -73,16 +72,27 @@ Arena::Arena(MutableBytes range) : source_(std::make_unique<Source>(range)) {
   for (std::size_t size = range.size(); size > 0 && !source_->given; size = size / 16 * 15)
     if (void *seed = weft_mallocx(size, flags_))
       weft_dallocx(seed, flags_);
+
+  // A cache of the arena's own makes small blocks several times as quick. A thread's cache could
+  // hand out blocks of another arena.
+  control("tcache.create", &cache_, sizeof cache_, nullptr, 0);
+  flags_ = MALLOCX_ARENA(index_) | MALLOCX_TCACHE(cache_);
 }
 
 Arena::~Arena() {
+  weft_mallctl("tcache.destroy", nullptr, nullptr, &cache_, sizeof cache_);
   weft_mallctl(fmt::format("arena.{}.destroy", index_).c_str(), nullptr, nullptr, nullptr, 0);
 }
 
 std::optional<std::size_t> Arena::allocate(std::size_t size, std::size_t alignment) {
-  if (void *block = weft_mallocx(size, flags_ | MALLOCX_ALIGN(alignment)))
-    return static_cast<std::byte *>(block) - source_->range.data();
-  return std::nullopt;
+  void *block = weft_mallocx(size, flags_ | MALLOCX_ALIGN(alignment));
+  if (!block) { // Cached blocks may be splitting the gap.
+    control("tcache.flush", nullptr, 0, &cache_, sizeof cache_);
+    block = weft_mallocx(size, flags_ | MALLOCX_ALIGN(alignment));
+  }
+  if (!block)
+    return std::nullopt;
+  return static_cast<std::byte *>(block) - source_->range.data();
 }
 
 bool Arena::resize_in_place(std::size_t offset, std::size_t size) {

@@ -24,6 +24,7 @@ private:
 
   std::unique_ptr<Source> source_;
   unsigned index_ = 0;
+  unsigned cache_ = 0;
   int flags_ = 0;
 };
 

@@ -31,6 +31,13 @@ inline void copy(void *dest, Bytes source) {
 // A get that reads a flag is complete before a later get reads the data. On x86 this costs nothing.
 inline void order_later_loads() { std::atomic_thread_fence(std::memory_order_acquire); }
 
+// Starts to fetch a cache line for writing.
+#if defined(__x86_64__) // The builtin would need a compiler flag to ask for ownership.
+inline void claim_line(const void *line) { asm volatile("prefetchw (%0)" : : "r"(line)); }
+#else
+inline void claim_line(const void *line) { __builtin_prefetch(line, 1); }
+#endif
+
 void copy_strided(std::byte *dest, const std::byte *source, const Strides &strides);
 
 } // namespace weft::node

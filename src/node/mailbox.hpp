@@ -1,7 +1,7 @@
 // A queue of short messages from one PE to a neighbour, in the receiver's memory.
 #pragma once
 
-#include "base/types.hpp"
+#include "node/copy.hpp"
 
 #include <array>
 #include <atomic>
@@ -56,12 +56,13 @@ public:
         return false;
     }
     Mailbox::Slot &slot = box_.slots[sent_ % Mailbox::slot_count];
-    if (size > 0)
-      std::memcpy(box_.body_of(sent_, size), letter.body.data(), size);
+    copy(box_.body_of(sent_, size), letter.body);
     slot.kind = letter.kind;
     slot.size = size;
     slot.tag = letter.tag;
     slot.stamp.store(++sent_, std::memory_order_release);
+    // If the next letter is written before its reader looks, it costs one cache miss and not two.
+    claim_line(&box_.slots[sent_ % Mailbox::slot_count]);
     return true;
   }
 

@@ -1,7 +1,7 @@
 // The memory under this PE's heap: how much of it is in use, registered, or given back.
 #pragma once
 
-#include "runtime/team.hpp"
+#include "runtime/call.hpp"
 
 namespace weft::runtime {
 

@@ -46,8 +46,7 @@ void join_job(Routine routine) {
   Runtime &runtime = *life.runtime;
   runtime.teams.open();
   if (is_first) {
-    runtime.heap.emplace(runtime.call_world(routine), runtime.wiring.paths,
-                         global.segments[memory::heap_segment]);
+    runtime.meet(routine);
     announce_start(routine, runtime);
   } else {
     collectives::barrier(runtime.call_world(routine));
@@ -61,10 +60,8 @@ void join_job(Routine routine) {
 void leave_job(Routine routine, Runtime &runtime) {
   runtime.teams.quiet_every_context(routine);
   runtime.wiring.post.announce_finalize();
-  // With a tag of its own, this cannot be mistaken for a barrier that another PE is still in.
-  Team everyone = runtime.teams.world();
-  everyone.tag = derive_tag(everyone.tag, 0);
-  collectives::barrier(runtime.call(routine, everyone));
+  // With a key of its own, this cannot be mistaken for a barrier that another PE is still in.
+  collectives::barrier(runtime.call(routine, runtime.teams.world(), 1));
 
   if (runtime.wiring.fabric) {
     // This PE's last letters may still be on their way, and would die with it.

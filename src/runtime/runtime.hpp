@@ -1,6 +1,7 @@
 // The library's state, and the one global through which the entry points find it.
 #pragma once
 
+#include "collectives/table.hpp"
 #include "runtime/global_exit.hpp"
 #include "runtime/heap.hpp"
 #include "runtime/teams.hpp"
@@ -11,13 +12,22 @@ namespace weft::runtime {
 struct Runtime {
   explicit Runtime(job::Job &job);
 
-  Call call(Routine routine, const Team &team) { return {routine, wiring.post, team}; }
+  // Collective, at the first init: learns what takes more than the launcher's one exchange.
+  void meet(Routine routine);
+
+  Call call(Routine routine, const Team &team, std::uint64_t key = 0) {
+    return {routine, wiring.post, active_overrides, team, key};
+  }
   Call call_world(Routine routine) { return call(routine, teams.world()); }
 
   Wiring wiring;
   GlobalExit global_exit;
   Teams teams;
-  std::optional<Heap> heap; // Sized by the first collective.
+  const collectives::Overrides overrides;
+
+  // These are set by meet().
+  const collectives::Overrides *active_overrides = nullptr;
+  std::optional<Heap> heap;
 };
 
 // What the hot path reads has a fixed address, and is valid before any constructor has run.

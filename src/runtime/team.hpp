@@ -1,9 +1,8 @@
 // Teams, and the contexts that are made from them: the objects behind the API's handles.
 #pragma once
 
-#include "collectives/group.hpp"
+#include "collectives/shape.hpp"
 #include "comm/context.hpp"
-#include "comm/post_office.hpp"
 
 #include <weft/constants.h>
 
@@ -13,6 +12,7 @@ struct weft_team {
   std::uint64_t tag = 0;    // Equal on all members, and different from their other teams'.
   std::uint64_t splits = 0; // Splits are collective, so the members count them alike.
   shmem_team_config_t config{};
+  weft::collectives::Shape shape = {};
   bool is_live = false;
   std::vector<weft::memory::Bases> bases = {}; // By rank. Filled for the team's first context.
 };
@@ -35,23 +35,5 @@ constexpr std::uint64_t derive_tag(std::uint64_t parent, std::uint64_t detail) {
   tag = (tag ^ (tag >> 27)) * 0x94d049bb133111eb;
   return (tag ^ (tag >> 31)) << 1;
 }
-
-// This PE's part in one collective call on a team.
-class Call final : public collectives::Group {
-public:
-  Call(Routine routine, comm::PostOffice &post, const Team &team)
-      : Group(team.rank, team.members.size()),
-        post_(post), conversation_{routine, team.members, team.tag} {}
-
-  Routine routine() const { return conversation_.routine; }
-
-  void exchange(const comm::Send &send, const comm::Receive &receive) override {
-    post_.exchange(conversation_, send, receive);
-  }
-
-private:
-  comm::PostOffice &post_;
-  comm::Conversation conversation_;
-};
 
 } // namespace weft::runtime

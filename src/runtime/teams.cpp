@@ -3,20 +3,40 @@
 namespace weft::runtime {
 
 Team Teams::make(const comm::Members &members, std::uint64_t tag) const {
-  return {.members = members, .rank = *members.rank_of(paths_.me), .tag = tag, .is_live = true};
+  const int rank = *members.rank_of(paths_.me);
+  const auto host_of = [&](int other) {
+    if (!paths_.fabric)
+      return 0;
+    return number(hosts_.empty() ? members[other] : hosts_[number(members[other])]);
+  };
+  return {.members = members,
+          .rank = rank,
+          .tag = tag,
+          .shape = {rank, members.size(), host_of},
+          .is_live = true};
+}
+
+void Teams::make_predefined() {
+  world_ = make(comm::Members(paths_.job_size), derive_tag(1, openings_));
+  shared_ = make(comm::Members(paths_.host.neighbours()), derive_tag(2, openings_));
+  whole_set_ = make(world_.members, derive_tag(3, openings_));
+}
+
+void Teams::learn_hosts(std::vector<WorldPe> hosts) {
+  hosts_ = std::move(hosts);
+  make_predefined();
 }
 
 void Teams::open() {
-  // New tags, so that a letter left unread at finalize matches nothing.
-  ++openings_;
-  world_ = make(comm::Members(paths_.job_size), derive_tag(1, openings_));
-  shared_ = make(comm::Members(paths_.host.neighbours()), derive_tag(2, openings_));
+  ++openings_; // New tags, so that a letter left unread at finalize matches nothing.
+  make_predefined();
   default_context_.team = SHMEM_TEAM_WORLD;
   default_context_.open(paths_, world_.members, paths_.host.bases());
 }
 
 void Teams::close(const char *why) {
   const std::lock_guard guard(lock_);
+  smaller_sets_.clear();
   default_context_.close(why);
   for (weft_context &context : contexts_)
     if (context.is_open()) {
@@ -63,8 +83,12 @@ void Teams::destroy(Routine routine, Team &team) {
   teams_.give_back(team = {});
 }
 
-Team Teams::active_set(Routine routine, int start, int log_stride, int size,
-                       const long *sync) const {
+const Team &Teams::smaller_set(Routine routine, int start, int log_stride, int size) {
+  const std::lock_guard guard(lock_);
+  const std::array triplet{start, log_stride, size};
+  if (const auto known = smaller_sets_.find(triplet); known != smaller_sets_.end())
+    return known->second;
+
   const auto members = log_stride >= 0 && log_stride < 31
                            ? world_.members.slice(start, 1L << log_stride, size)
                            : std::nullopt;
@@ -74,11 +98,10 @@ Team Teams::active_set(Routine routine, int start, int log_stride, int size,
          members ? "does not include this PE"
                  : fmt::format("does not lie within PEs 0 to {}", paths_.job_size - 1));
 
-  const auto key = paths_.segments.locate(sync, 1).value_or(memory::Location{});
-  std::uint64_t tag = derive_tag(derive_tag(~world_.tag, key.segment), key.offset);
-  for (const int detail : {start, log_stride, size})
+  std::uint64_t tag = whole_set_.tag;
+  for (const int detail : triplet)
     tag = derive_tag(tag, detail);
-  return make(*members, tag);
+  return smaller_sets_[triplet] = make(*members, tag);
 }
 
 shmem_ctx_t Teams::create_context(shmem_team_t handle, Team &team, fabric::Ownership ownership) {

@@ -4,6 +4,7 @@
 #include "runtime/pool.hpp"
 #include "runtime/team.hpp"
 
+#include <map>
 #include <mutex>
 
 namespace weft::runtime {
@@ -20,6 +21,9 @@ public:
   // For a forked child, and so without the lock: another thread's hold on it would last for ever.
   void disown_contexts(const char *why);
 
+  // For each PE, the first of its neighbours. Until this, a job with a fabric has no two together.
+  void learn_hosts(std::vector<WorldPe> hosts);
+
   Team &world() { return world_; }
 
   // Null for SHMEM_TEAM_INVALID. Fails if the team has been destroyed.
@@ -29,8 +33,12 @@ public:
   shmem_team_t split(Team &parent, const comm::Members &members, shmem_team_config_t config);
   void destroy(Routine routine, Team &team);
 
-  // A team for the length of one call. Sets with different `sync` arrays may be in use at once.
-  Team active_set(Routine routine, int start, int log_stride, int size, const long *sync) const;
+  // The team that stands for an active set, until the last finalize.
+  const Team &active_set(Routine routine, int start, int log_stride, int size) {
+    return start == 0 && log_stride == 0 && size == paths_.job_size
+               ? whole_set_
+               : smaller_set(routine, start, log_stride, size);
+  }
 
   shmem_ctx_t create_context(shmem_team_t handle, Team &team, fabric::Ownership ownership);
   void destroy_context(Routine routine, weft_context &context);
@@ -38,6 +46,8 @@ public:
 
 private:
   Team make(const comm::Members &members, std::uint64_t tag) const;
+  void make_predefined();
+  const Team &smaller_set(Routine routine, int start, int log_stride, int size);
   std::vector<weft_context *> open_contexts(shmem_team_t only_of = SHMEM_TEAM_INVALID);
 
   const comm::Paths &paths_;
@@ -45,8 +55,11 @@ private:
   std::uint64_t openings_ = 0;
   Team world_;
   Team shared_;
+  Team whole_set_;
+  std::vector<WorldPe> hosts_;
 
   std::mutex lock_;
+  std::map<std::array<int, 3>, Team> smaller_sets_;
   Pool<Team> teams_;
   Pool<weft_context> contexts_;
 };

@@ -2,7 +2,7 @@
 #include "base/error.hpp"
 #include "base/settings.hpp"
 #include "base/version.hpp"
-#include "collectives/collectives.hpp"
+#include "collectives/table.hpp"
 #include "fabric/fabric.hpp"
 #include "job/topology.hpp"
 
@@ -19,6 +19,7 @@ protocol thresholds, the collective algorithms, and every setting.
 
 void print_everything() {
   const Settings settings = Settings::from_environment();
+  const collectives::Overrides checked(settings.collectives);
   fmt::print("{}\n\nTopology:\n{}", describe_version(), job::Topology().describe());
   fmt::print("\nProviders, best first:\n{}", fabric::describe_providers(settings));
   fmt::print("\nCollectives:\n{}", collectives::describe_algorithms());

@@ -2,6 +2,10 @@
 
 test_unit_suite_SOURCES = \
   test/unit/arena.cpp \
+  test/unit/collective_costs.cpp \
+  test/unit/collective_results.cpp \
+  test/unit/support/operations.hpp \
+  test/unit/support/simulation.cpp test/unit/support/simulation.hpp \
   test/unit/group_limits.cpp \
   test/unit/heap_size.cpp \
   test/unit/mailbox.cpp \
@@ -11,11 +15,13 @@ test_unit_suite_SOURCES = \
   test/unit/settings.cpp \
   test/unit/size_rules.cpp \
   test/unit/text.cpp
-test_unit_suite_CXXFLAGS = $(TEST_CXXFLAGS)
+test_unit_suite_CXXFLAGS = $(TEST_CXXFLAGS) -fopenmp-simd
 test_unit_suite_LDADD = src/libcore.la $(GTEST_LIBS)
 
 # Optimising GoogleTest's macros takes far longer than running them.
 test/unit/%.$(OBJEXT): override CXXFLAGS += -O0 -g1
+# These do real work, on thousands of ranks.
+test/unit/suite-collective_%.$(OBJEXT): override CXXFLAGS += -O1
 
 if HAVE_GTEST
 check_PROGRAMS += test/unit/suite

@@ -1,0 +1,32 @@
+// How a group's ranks lie on hosts, as one of them sees it.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+namespace weft::collectives {
+
+enum class Level {
+  host,    // All share memory.
+  network, // No two do.
+  both,
+};
+
+struct Shape {
+  Shape() = default;
+
+  // Ranks share a host if `host_of` gives them the same number.
+  Shape(int rank, int size, const std::function<int(int rank)> &host_of);
+
+  Level level = Level::network;
+
+  // Only at Level::both:
+  std::vector<int> neighbours; // The ranks of this host, ascending. The first is its leader.
+  std::vector<int> leaders;    // Ascending.
+  int own_index = 0;           // In `neighbours`.
+  int own_host = 0;            // In `leaders`.
+  bool hosts_are_runs = true;  // Each host's ranks are consecutive.
+  bool hosts_are_equal = true; // Each has as many.
+};
+
+} // namespace weft::collectives
