@@ -24,6 +24,7 @@ struct Settings {
   std::vector<std::string> ofi_domains;
   AtomicsMode ofi_atomics = AtomicsMode::automatic;
   Aggregation aggregation = Aggregation::automatic;
+  std::vector<std::string> collectives;
   int virtual_hosts = 1;
   std::chrono::seconds peer_timeout{60};
 
