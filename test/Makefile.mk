@@ -9,6 +9,7 @@ TEST_EXTENSIONS = .py .job
 PY_LOG_COMPILER = $(PYTHON)
 
 include test/unit/Makefile.mk
+include test/strict/Makefile.mk
 include test/job/Makefile.mk
 include test/tools/Makefile.mk
 include test/bench/Makefile.mk

@@ -1,14 +1,15 @@
 #!/bin/sh
 # Runs the job suite in one configuration.
 #
-#   launch.sh PATH-PES[.job] [GOOGLETEST OPTION]...
+#   launch.sh PATH[-VARIANT]...-PES[.job] [GOOGLETEST OPTION]...
 #
+# The paths verbs, cxi, efa, psm3, opx and frugal are models of the strict provider in test/strict.
 # For example, in the build tree: ../test/job/launch.sh tcp-3 --gtest_filter='Atomics.*'
 set -eu
 
 configuration=$(basename "$1" .job)
 shift
-path=${configuration%-*}
+path=${configuration%%-*}
 pes=${configuration##*-}
 build=${WEFT_BUILD:-.}
 
@@ -19,7 +20,7 @@ done
 
 # The shorter set: what a provider can get wrong, without going through every type.
 transfers='PutGet.S*:PutGet.Floods*:Strided.Shapes*:Signals.S*:Collectives.Sizes*:Allocation.AGib*'
-atomics='Atomics.*/heap:ContendedAtomics.*:Signals.One*:Locks.*:Ordering.*:Progress.*:Threads.*/heap'
+atomics='Atomics.*/heap:ContendedAtomics.*:Signals.One*:Locks.*:Ordering.*:Batching.*:Progress.*:Threads.*/heap'
 
 # over_fabric PROVIDER: no PE shares memory with another.
 over_fabric() {
@@ -27,25 +28,51 @@ over_fabric() {
   hosts=$pes
 }
 
+# in_virtual_hosts: some PEs share memory and others do not.
+in_virtual_hosts() {
+  unset SHMEM_TRANSPORT
+  hosts=$((pes > 3 ? 3 : pes > 1 ? 2 : 1))
+  virtual_hosts=$hosts
+}
+
 filter='*' hosts=1 virtual_hosts=
 case $path in
 memory) ;;
-hosts) hosts=$((pes > 3 ? 3 : pes > 1 ? 2 : 1)) virtual_hosts=$hosts ;;
+hosts) in_virtual_hosts ;;
 tcp) over_fabric 'tcp;ofi_rxm' ;;
 sockets | shm)
   over_fabric "$path"
   filter=$transfers:$atomics
   ;;
-software-atomics)
+software)
   over_fabric 'tcp;ofi_rxm'
   export SHMEM_OFI_ATOMICS=software
   filter="$atomics:Signals.S*"
   ;;
+verbs | cxi | efa | psm3 | opx | frugal)
+  over_fabric "$path"
+  # The domain's name keeps a real card from passing for the model.
+  export STRICT_MODEL="$path" FI_PROVIDER_PATH="$build/test/strict/.libs" SHMEM_OFI_DOMAIN=strict
+  ;;
 *)
-  echo "$0: the path '$path' is not memory, hosts, tcp, sockets, shm or software-atomics" >&2
+  echo "$0: there is no path '$path'" >&2
   exit 99
   ;;
 esac
+
+for variant in $(echo "${configuration#"$path"}" | tr - ' '); do
+  case $variant in
+  batched) export SHMEM_AGGREGATE=on ;;
+  unbatched) export SHMEM_AGGREGATE=off ;;
+  nic) export SHMEM_OFI_ATOMICS=nic ;;
+  mixed) in_virtual_hosts ;;
+  atomics | "$pes") ;;
+  *)
+    echo "$0: the variant '$variant' is not batched, unbatched, nic or mixed" >&2
+    exit 99
+    ;;
+  esac
+done
 
 export WEFT_TEST_PES="$pes" WEFT_TEST_HOSTS="$hosts"
 exec "$build/bin/oshrun" --timeout "${WEFT_TEST_TIMEOUT:-300}" -np "$pes" \

@@ -2,6 +2,7 @@
 
 test_unit_suite_SOURCES = \
   test/unit/arena.cpp \
+  test/unit/batch.cpp \
   test/unit/group_limits.cpp \
   test/unit/heap_size.cpp \
   test/unit/mailbox.cpp \
@@ -10,6 +11,7 @@ test_unit_suite_SOURCES = \
   test/unit/neighbourhood.cpp \
   test/unit/settings.cpp \
   test/unit/size_rules.cpp \
+  test/unit/stream.cpp \
   test/unit/text.cpp
 test_unit_suite_CXXFLAGS = $(TEST_CXXFLAGS)
 test_unit_suite_LDADD = src/libcore.la $(GTEST_LIBS)
