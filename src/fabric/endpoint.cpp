@@ -6,18 +6,29 @@
 #include <utility>
 
 namespace weft::fabric {
+namespace {
 
 using Kind = Operation::Kind;
+
+// In the middle of a transfer there is no caller to return a failure to.
+[[noreturn]] void fail_to_register(const Error &error) {
+  fail("libfabric", "{}; the limit on locked memory (ulimit -l) may be too low", error.what());
+}
+
+} // namespace
 
 Endpoint::Endpoint(const Domain &domain, Events &events, Role role)
     : domain_(domain), events_(events) {
   open_queue();
   open_endpoint(role);
-  for (int receives = role == Role::main ? 32 : 8; receives > 0; --receives) {
+  // Whatever can throw comes first: once a receive is posted, its buffer must outlive the endpoint.
+  const std::size_t receives = role == Role::main ? 32 : 8;
+  while (spare_.size() < receives)
+    add_spare();
+  while (!spare_.empty()) {
     Operation &op = prepare(Kind::receive, {WorldPe{}, FI_ADDR_UNSPEC}, nullptr);
     op.local = op.buffer;
-    if (!try_post(op))
-      backlog_.push_back(&op);
+    post_receive(op);
   }
 }
 
@@ -38,6 +49,11 @@ void Endpoint::open_endpoint(Role role) {
   check(fi_ep_bind(get(), &domain_.addresses()->fid, 0), "bind the address table");
   check(fi_ep_bind(get(), &queue_->fid, FI_TRANSMIT | FI_RECV), "bind the completion queue");
   check(fi_enable(get()), "enable the endpoint");
+
+  std::size_t size = longest_name;
+  name_.resize(size);
+  check(fi_getname(&get()->fid, name_.data(), &size), "read the endpoint's address");
+  name_.resize(size);
 }
 
 void Endpoint::open_queue() {
@@ -49,21 +65,14 @@ void Endpoint::open_queue() {
   if (domain_.choice().traits.wakes &&
       fi_cq_open(domain_.get(), &attributes, &queue, nullptr) == 0) {
     queue_.reset(queue);
-    check(fi_control(&queue->fid, FI_GETWAIT, &wait_descriptor_), "get the wait descriptor");
-    return;
+    if (fi_control(&queue->fid, FI_GETWAIT, &wait_descriptor_) == 0)
+      return;
   }
+  wait_descriptor_ = -1;
   attributes.wait_obj = FI_WAIT_NONE;
   queue_ = open<fid_cq>("open a completion queue", [&](auto out) {
     return fi_cq_open(domain_.get(), &attributes, out, nullptr);
   });
-}
-
-std::vector<std::byte> Endpoint::name() const {
-  std::vector<std::byte> name(longest_name);
-  std::size_t size = name.size();
-  check(fi_getname(&get()->fid, name.data(), &size), "read the endpoint's address");
-  name.resize(size);
-  return name;
 }
 
 void Endpoint::write(const Remote &to, Bytes source, Protocol protocol, Pending &pending) {
@@ -107,16 +116,19 @@ void Endpoint::send(const Remote &to, std::initializer_list<Bytes> parts, Pendin
   start(op);
 }
 
-Operation &Endpoint::prepare(Kind kind, const Remote &remote, Pending *pending) {
+void Endpoint::add_spare() {
+  // Not zeroed, so that a small operation touches one page of its buffer.
+  Operation &made = *operations_.emplace_back(std::make_unique_for_overwrite<Operation>());
+  if (domain_.demands(FI_MR_LOCAL) && endpoint_)
+    made.buffer_region =
+        domain_.register_memory(made.buffer, FI_READ | FI_WRITE | FI_SEND | FI_RECV, get());
+  spare_.push_back(&made);
+}
+
+Operation &Endpoint::prepare(Kind kind, const Remote &remote, Pending *pending) try {
   const std::lock_guard guard(lock_);
-  if (spare_.empty()) {
-    // Not zeroed, so that a small operation touches one page of its buffer.
-    Operation &made = *operations_.emplace_back(std::make_unique_for_overwrite<Operation>());
-    if (domain_.demands(FI_MR_LOCAL) && endpoint_)
-      made.buffer_region =
-          domain_.register_memory(made.buffer, FI_READ | FI_WRITE | FI_SEND | FI_RECV, get());
-    spare_.push_back(&made);
-  }
+  if (spare_.empty())
+    add_spare();
   Operation &op = *spare_.back();
   spare_.pop_back();
   op.kind = kind;
@@ -125,12 +137,16 @@ Operation &Endpoint::prepare(Kind kind, const Remote &remote, Pending *pending) 
   op.result = nullptr;
   op.pending = pending;
   return op;
+} catch (const Error &error) {
+  fail_to_register(error);
 }
 
-void Endpoint::use_callers_memory(Operation &op, Bytes memory, std::uint64_t access) {
+void Endpoint::use_callers_memory(Operation &op, Bytes memory, std::uint64_t access) try {
   op.local = {const_cast<std::byte *>(memory.data()), memory.size()};
-  if (domain_.demands(FI_MR_LOCAL))
+  if (domain_.demands(FI_MR_LOCAL) && endpoint_)
     op.local_region = domain_.register_memory(memory, access, get());
+} catch (const Error &error) {
+  fail_to_register(error);
 }
 
 void Endpoint::start(Operation &op) {
@@ -155,16 +171,26 @@ bool Endpoint::try_post(Operation &op) {
   return result == 0;
 }
 
+// One that is turned away counts as in flight, so that somebody keeps polling until it is posted.
+void Endpoint::post_receive(Operation &op) {
+  if (try_post(op))
+    return;
+  backlog_.push_back(&op);
+  ++in_flight_;
+}
+
 void Endpoint::retry_backlog() {
   // A peer that is stopped, or still connecting, must not hold up the others.
   std::vector<fi_addr_t> busy;
   std::erase_if(backlog_, [&](Operation *op) {
     if (std::ranges::count(busy, op->remote.endpoint) > 0)
       return false;
-    if (try_post(*op))
-      return true;
-    busy.push_back(op->remote.endpoint);
-    return false;
+    const bool is_posted = try_post(*op);
+    if (!is_posted)
+      busy.push_back(op->remote.endpoint);
+    else if (op->kind == Kind::receive)
+      --in_flight_;
+    return is_posted;
   });
 }
 
@@ -200,6 +226,8 @@ bool Endpoint::poll() {
   const ssize_t count = fi_cq_read(queue_.get(), entries.data(), entries.size());
   if (count == -FI_EAVAIL)
     read_failure();
+  else if (count < 0 && count != -FI_EAGAIN && count != -FI_EINTR)
+    failure_ = {std::nullopt, library().strerror(static_cast<int>(-count))};
   for (const fi_cq_msg_entry &entry : std::span(entries).first(std::max<ssize_t>(count, 0))) {
     if (auto &op = *static_cast<Operation *>(entry.op_context); op.kind == Kind::receive)
       entries[arrivals++] = entry;
@@ -215,8 +243,7 @@ bool Endpoint::poll() {
     auto &op = *static_cast<Operation *>(entry.op_context);
     events_.on_message(op.local.first(entry.len));
     const std::lock_guard again(lock_);
-    if (!try_post(op))
-      backlog_.push_back(&op);
+    post_receive(op);
   }
   if (failure)
     events_.on_failure(failure->peer, failure->reason);

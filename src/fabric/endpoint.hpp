@@ -32,7 +32,7 @@ public:
   ~Endpoint() { close(); }
 
   fid_ep *get() const { return endpoint_.get(); }
-  std::vector<std::byte> name() const;
+  const std::vector<std::byte> &name() const { return name_; }
 
   // Writes and atomics complete once the target's memory has changed.
   void write(const Remote &to, Bytes source, Protocol protocol, Pending &pending);
@@ -69,7 +69,9 @@ private:
   void start(Operation &op);
 
   // These need the lock.
+  void add_spare();
   bool try_post(Operation &op);
+  void post_receive(Operation &op);
   void retry_backlog();
   void finish(Operation &op);
   void read_failure();
@@ -79,6 +81,7 @@ private:
   Handle<fid_cq> queue_;
   Handle<fid_stx> transmit_context_;
   Handle<fid_ep> endpoint_;
+  std::vector<std::byte> name_;
   int wait_descriptor_ = -1;
 
   SpinLock lock_;

@@ -1,5 +1,6 @@
 #include "fabric/fabric.hpp"
 
+#include "base/random.hpp"
 #include "base/signals.hpp"
 #include "base/text.hpp"
 #include "fabric/network.hpp"
@@ -17,6 +18,7 @@ std::string describe_protocols(const ProtocolTable &table) { return describe_rul
 
 Fabric::Fabric(job::Job &job, const Settings &settings, const SegmentRanges &segments) {
   const SignalsBlocked for_providers_threads;
+  name_job_for_providers(job.size() > 1 ? job.name() : std::to_string(random_word()));
   std::vector<std::string> failures;
   for (Candidate &candidate : find_candidates(settings, job.is_on_one_host())) {
     const std::string name = describe_choice(candidate);

@@ -52,7 +52,7 @@ void Lane::send_batch(WorldPe to, std::uint32_t channel, std::uint32_t number, B
 void Lane::introduce(WorldPe to, std::uint32_t channel) {
   if (is_main())
     return;
-  const std::vector<std::byte> name = endpoint_.name();
+  const Bytes name = endpoint_.name();
   if (sizeof channel + name.size() <= network_.largest_message())
     network_.send(endpoint_, network_.directory.endpoint_of(to), Topic::introduction,
                   bytes_of(channel), name);

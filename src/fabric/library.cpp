@@ -49,6 +49,17 @@ Library load() {
 
 } // namespace
 
+void name_job_for_providers(std::string_view job) {
+  const auto half = [&](int which) {
+    return std::hash<std::string>{}(fmt::format("{}{}", which, job));
+  };
+  std::string uuid = fmt::format("{:016x}{:016x}", half(0), half(1));
+  setenv("FI_OPX_UUID", uuid.c_str(), 0);
+  for (const int dash : {8, 13, 18, 23})
+    uuid.insert(dash, "-");
+  setenv("FI_PSM3_UUID", uuid.c_str(), 0);
+}
+
 const Library &library() {
   static const Library loaded = load();
   return loaded;

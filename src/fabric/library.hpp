@@ -22,6 +22,10 @@ struct Library {
 
 const Library &library();
 
+// psm3 and opx keep jobs apart by a UUID, which they read as they load. This derives one from the
+// launcher's name for the job, unless the user has set it.
+void name_job_for_providers(std::string_view job);
+
 // Throws if a libfabric call has failed.
 inline void check(long result, std::string_view action) {
   if (result < 0)

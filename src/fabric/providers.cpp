@@ -13,10 +13,10 @@ namespace {
 // Best first. A provider that is not here is used only when the settings name it.
 constexpr ProviderTraits known_providers[] = {
     {.name = "cxi"},
-    {.name = "efa"},
-    {.name = "opx"},
+    {.name = "efa", .wakes = false},
+    {.name = "opx", .wakes = false},
     {.name = "verbs;ofi_rxm", .cpu_atomics = true},
-    {.name = "psm3"},
+    {.name = "psm3", .wakes = false},
     {.name = "tcp;ofi_rxm", .uses_sockets = true, .cpu_atomics = true},
     {.name = "tcp", .uses_sockets = true},
     {.name = "net;ofi_rxm", .uses_sockets = true, .cpu_atomics = true},
@@ -26,8 +26,12 @@ constexpr ProviderTraits known_providers[] = {
     {.name = "sockets", .uses_sockets = true, .cpu_atomics = true, .wakes = false},
 };
 
-// rxd loses atomic updates, crashes and hangs.
-bool is_broken(std::string_view provider) { return provider.ends_with(";ofi_rxd"); }
+// rxd loses atomic updates, crashes and hangs. efa-direct lets a PE be written to only by those
+// whose addresses it has fetched, and its messages are shorter than it says in max_msg_size.
+bool is_unusable(const fi_fabric_attr &fabric) {
+  return std::string_view(fabric.prov_name).ends_with(";ofi_rxd") ||
+         (fabric.name && std::string_view(fabric.name) == "efa-direct");
+}
 
 Info query(std::uint64_t capabilities) {
   const Info hints(library().dupinfo(nullptr));
@@ -58,7 +62,7 @@ std::vector<Candidate> all_candidates() {
     for (const fi_info *info = list.get(); info; info = info->next) {
       const auto *known =
           std::ranges::find(known_providers, info->fabric_attr->prov_name, &ProviderTraits::name);
-      if (!is_broken(info->fabric_attr->prov_name))
+      if (!is_unusable(*info->fabric_attr))
         candidates.push_back({Info(library().dupinfo(info)),
                               known == std::end(known_providers) ? ProviderTraits{} : *known});
     }

@@ -19,6 +19,7 @@ public:
 
   WorldPe me() const { return me_; }
   int size() const { return size_; }
+  const std::string &name() const { return name_; }
 
   // The PEs of this machine in ascending order, whatever the virtual hosts.
   const std::vector<WorldPe> &host_pes() const { return host_pes_; }

@@ -5,14 +5,14 @@ JOB_CONFIGURATIONS = \
   test/job/memory-1.job test/job/memory-2.job test/job/memory-3.job test/job/memory-8.job \
   test/job/tcp-1.job test/job/tcp-2.job test/job/tcp-3.job test/job/tcp-8.job \
   test/job/hosts-1.job test/job/hosts-2.job test/job/hosts-3.job test/job/hosts-8.job \
-  test/job/sockets-3.job test/job/shm-3.job test/job/software-atomics-3.job \
-  test/job/tcp-unbatched-3.job test/job/hosts-unbatched-3.job
+  test/job/sockets-3.job test/job/shm-3.job test/job/software-atomics-3.job
 JOB_CONFIGURATIONS += \
-  test/job/verbs-3.job test/job/verbs-batched-mixed-3.job \
-  test/job/cxi-unbatched-mixed-3.job test/job/cxi-nic-batched-mixed-3.job \
-  test/job/efa-unbatched-3.job test/job/efa-batched-3.job \
-  test/job/psm3-nic-unbatched-3.job test/job/opx-mixed-3.job \
-  test/job/frugal-batched-3.job test/job/frugal-nic-mixed-3.job
+  test/job/tcp+unbatched-3.job test/job/hosts+unbatched-3.job \
+  test/job/verbs-3.job test/job/verbs+batched+mixed-3.job \
+  test/job/cxi+unbatched+mixed-3.job test/job/cxi+nic+batched+mixed-3.job \
+  test/job/efa+unbatched-3.job test/job/efa+batched-3.job \
+  test/job/psm3+nic+unbatched-3.job test/job/opx+mixed-3.job \
+  test/job/frugal+batched-3.job test/job/frugal+nic+mixed-3.job
 JOB_LOG_COMPILER = $(SHELL) $(srcdir)/test/job/launch.sh
 $(JOB_CONFIGURATIONS):
 

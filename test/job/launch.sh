@@ -1,7 +1,7 @@
 #!/bin/sh
 # Runs the job suite in one configuration.
 #
-#   launch.sh PATH[-VARIANT]...-PES[.job] [GOOGLETEST OPTION]...
+#   launch.sh PATH[+VARIANT]...-PES[.job] [GOOGLETEST OPTION]...
 #
 # The paths verbs, cxi, efa, psm3, opx and frugal are models of the strict provider in test/strict.
 # For example, in the build tree: ../test/job/launch.sh tcp-3 --gtest_filter='Atomics.*'
@@ -9,7 +9,9 @@ set -eu
 
 configuration=$(basename "$1" .job)
 shift
-path=${configuration%%-*}
+variants=$(echo "${configuration%-*}+" | cut -d+ -f2- | tr + ' ')
+path=${configuration%-*}
+path=${path%%+*}
 pes=${configuration##*-}
 build=${WEFT_BUILD:-.}
 
@@ -28,45 +30,40 @@ over_fabric() {
   hosts=$pes
 }
 
-# in_virtual_hosts: some PEs share memory and others do not.
-in_virtual_hosts() {
-  unset SHMEM_TRANSPORT
-  hosts=$((pes > 3 ? 3 : pes > 1 ? 2 : 1))
-  virtual_hosts=$hosts
-}
-
 filter='*' hosts=1 virtual_hosts=
 case $path in
 memory) ;;
-hosts) in_virtual_hosts ;;
+hosts) hosts=$((pes > 3 ? 3 : pes > 1 ? 2 : 1)) virtual_hosts=$hosts ;;
 tcp) over_fabric 'tcp;ofi_rxm' ;;
-sockets | shm)
-  over_fabric "$path"
-  filter=$transfers:$atomics
-  ;;
-software)
-  over_fabric 'tcp;ofi_rxm'
-  export SHMEM_OFI_ATOMICS=software
-  filter="$atomics:Signals.S*"
-  ;;
 verbs | cxi | efa | psm3 | opx | frugal)
   over_fabric "$path"
   # The domain's name keeps a real card from passing for the model.
   export STRICT_MODEL="$path" FI_PROVIDER_PATH="$build/test/strict/.libs" SHMEM_OFI_DOMAIN=strict
   ;;
+sockets | shm)
+  over_fabric "$path"
+  filter=$transfers:$atomics
+  ;;
+software-atomics)
+  over_fabric 'tcp;ofi_rxm'
+  export SHMEM_OFI_ATOMICS=software
+  filter="$atomics:Signals.S*"
+  ;;
 *)
-  echo "$0: there is no path '$path'" >&2
+  echo "$0: the path '$path' is not memory, hosts, tcp, sockets, shm or software-atomics" >&2
   exit 99
   ;;
 esac
 
-for variant in $(echo "${configuration#"$path"}" | tr - ' '); do
+for variant in $variants; do
   case $variant in
   batched) export SHMEM_AGGREGATE=on ;;
   unbatched) export SHMEM_AGGREGATE=off ;;
   nic) export SHMEM_OFI_ATOMICS=nic ;;
-  mixed) in_virtual_hosts ;;
-  atomics | "$pes") ;;
+  mixed) # Some PEs share memory after all.
+    unset SHMEM_TRANSPORT
+    hosts=2 virtual_hosts=2
+    ;;
   *)
     echo "$0: the variant '$variant' is not batched, unbatched, nic or mixed" >&2
     exit 99

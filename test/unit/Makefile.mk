@@ -12,7 +12,9 @@ test_unit_suite_SOURCES = \
   test/unit/settings.cpp \
   test/unit/size_rules.cpp \
   test/unit/stream.cpp \
-  test/unit/text.cpp
+  test/unit/text.cpp \
+  test/unit/transmit_context.cpp
+test_unit_suite_CPPFLAGS = $(AM_CPPFLAGS) $(LIBFABRIC_CFLAGS)
 test_unit_suite_CXXFLAGS = $(TEST_CXXFLAGS)
 test_unit_suite_LDADD = src/libcore.la $(GTEST_LIBS)
 
