@@ -59,7 +59,7 @@ void name_job_for_providers(std::string_view job) {
   std::string uuid = fmt::format("{:016x}{:016x}", half(0), half(1));
   setenv("FI_OPX_UUID", uuid.c_str(), 0);
   for (const int dash : {8, 13, 18, 23})
-    uuid.insert(dash, "-");
+    uuid.insert(uuid.begin() + dash, '-');
   setenv("FI_PSM3_UUID", uuid.c_str(), 0);
 }
 

@@ -10,12 +10,15 @@ namespace {
 
 constexpr size_t sizes[] = {8, 8 * KiB - 1, 8 * KiB, 8 * KiB + 1, 40 * KiB};
 
-class Batching : public testing::Test {
+class Batching : public OnEachSegment {
 protected:
-  void SetUp() override { ASSERT_EQ(shmem_ctx_create(0, &context), 0); }
+  void SetUp() override {
+    OnEachSegment::SetUp();
+    ASSERT_EQ(shmem_ctx_create(0, &context), 0);
+  }
   void TearDown() override {
     shmem_ctx_destroy(context);
-    recycle();
+    OnEachSegment::TearDown();
   }
 
   void batch(bool wanted) const {
@@ -27,8 +30,9 @@ protected:
 
   shmem_ctx_t context = SHMEM_CTX_INVALID;
 };
+INSTANTIATE_TEST_SUITE_P(, Batching, testing::Values(Segment::heap), Batching::name_of);
 
-TEST_F(Batching, FenceOrdersPutsOfAnyTwoSizesAndWays) {
+TEST_P(Batching, FenceOrdersPutsOfAnyTwoSizesAndWays) {
   for (const int ways : {0b00, 0b01, 0b10, 0b11})
     for (const size_t earlier : sizes) {
       for (const size_t later : sizes) {
@@ -46,7 +50,7 @@ TEST_F(Batching, FenceOrdersPutsOfAnyTwoSizesAndWays) {
     }
 }
 
-TEST_F(Batching, FenceOrdersAtomicsThatGoDifferentWays) {
+TEST_P(Batching, FenceOrdersAtomicsThatGoDifferentWays) {
   constexpr long rounds = 100;
   long *word = variable(0L);
   long found[rounds];
@@ -60,7 +64,7 @@ TEST_F(Batching, FenceOrdersAtomicsThatGoDifferentWays) {
     EXPECT_EQ(found[round], round);
 }
 
-TEST_F(Batching, QuietCompletesPutsAndGetsOfEveryWay) {
+TEST_P(Batching, QuietCompletesPutsAndGetsOfEveryWay) {
   for (const bool batched : {true, false})
     for (const size_t size : sizes) {
       std::byte *block = take(size);
@@ -76,7 +80,7 @@ TEST_F(Batching, QuietCompletesPutsAndGetsOfEveryWay) {
     }
 }
 
-TEST_F(Batching, ASignalFollowsItsDataAndAllThatWasFencedBefore) {
+TEST_P(Batching, ASignalFollowsItsDataAndAllThatWasFencedBefore) {
   uint64_t *signal = variable<uint64_t>(0);
   uint64_t round = 0;
   for (const size_t fenced : sizes)
@@ -96,7 +100,7 @@ TEST_F(Batching, ASignalFollowsItsDataAndAllThatWasFencedBefore) {
 }
 
 // PE 0 keeps adding through its own memory for as long as the others' updates arrive.
-TEST_F(Batching, AtomicsOfEveryWayMeetOnOneWord) {
+TEST_P(Batching, AtomicsOfEveryWayMeetOnOneWord) {
   constexpr long rounds = 500;
   long *counter = variable(0L), *finished = variable(0L);
   long added = 0;
@@ -115,7 +119,7 @@ TEST_F(Batching, AtomicsOfEveryWayMeetOnOneWord) {
 }
 
 // No PE calls the library again until the whole burst from the one before has come.
-TEST_F(Batching, ABurstArrivesWhileEveryPeSleepsOrSpins) {
+TEST_P(Batching, ABurstArrivesWhileEveryPeSleepsOrSpins) {
   constexpr long count = 300;
   batch(true);
   for (const bool sleeps : {true, false}) {

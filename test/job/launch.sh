@@ -39,6 +39,7 @@ verbs | cxi | efa | psm3 | opx | frugal)
   over_fabric "$path"
   # The domain's name keeps a real card from passing for the model.
   export STRICT_MODEL="$path" FI_PROVIDER_PATH="$build/test/strict/.libs" SHMEM_OFI_DOMAIN=strict
+  filter="$transfers:$atomics:Allocation.*:Globals.*:Contexts.*-*Floods*/global"
   ;;
 sockets | shm)
   over_fabric "$path"

@@ -36,9 +36,8 @@ Header transfer_header(Header::Kind kind, const fi_msg_rma &message) {
 } // namespace
 
 ssize_t Endpoint::receive(const fi_msg *message, std::uint64_t) {
-  const Operation operation{message->context,
-                            {},
-                            {only_buffer(*message), first(message->desc), FI_RECV}};
+  const Operation operation{
+      message->context, {}, {only_buffer(*message), first(message->desc), FI_RECV}};
   if (!admit(operation, receives_.size()))
     return -FI_EAGAIN;
   receives_.push_back(operation);

@@ -28,6 +28,9 @@ std::vector<unsigned char> residence(Bytes range) {
   return pages;
 }
 
+// Larger ranges count against the limit but are left alone, to spare the machine's memory.
+bool is_pinned(Bytes range) { return demands(FI_MR_ALLOCATED) && range.size() <= 128 << 20; }
+
 // Pinning makes pages resident, so one that is absent later has been given back. The system call
 // reads no variable of the program's, which a sanitizer would object to.
 void pin(Bytes range) {
@@ -49,11 +52,10 @@ int Region::open(Lifetime &domain, Bytes range, std::uint64_t access, std::uint6
   require(key <= largest_key, "the requested key is longer than mr_key_size");
   if (by_key.contains(key))
     return -FI_ENOKEY;
-  if (demands(FI_MR_ALLOCATED)) {
-    if (registered + range.size() > model().pin_limit)
-      return -FI_ENOMEM;
+  if (demands(FI_MR_ALLOCATED) && registered + range.size() > model().pin_limit)
+    return -FI_ENOMEM;
+  if (is_pinned(range))
     pin(range);
-  }
   auto *region = new Region(range, access, key);
   region->depend_on(domain);
   *out = region;
@@ -119,7 +121,7 @@ Bytes Region::find_remote(const struct fid &endpoint, std::uint64_t key, std::ui
   if (demands(FI_MR_VIRT_ADDR))
     address -= reinterpret_cast<std::uintptr_t>(region.range_.data());
   const Bytes memory = region.reach(endpoint, address, size, access);
-  if (demands(FI_MR_ALLOCATED)) {
+  if (is_pinned(region.range_)) {
     const auto pages = residence(memory);
     require(!pages.empty() && std::ranges::all_of(pages, [](auto state) { return state & 1; }),
             "FI_MR_ALLOCATED: a pinned page was given back to the system");

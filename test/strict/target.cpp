@@ -79,8 +79,9 @@ void Endpoint::serve(const Packet &packet) {
     reply.payload = memory(FI_REMOTE_READ);
   } else {
     reply.payload = Bytes(word).first(request.size);
-    (request.size == 4 ? apply<std::uint32_t> : apply<std::uint64_t>)(
-        request, memory(FI_REMOTE_READ | FI_REMOTE_WRITE), reply.payload);
+    (request.size == 4
+         ? apply<std::uint32_t>
+         : apply<std::uint64_t>)(request, memory(FI_REMOTE_READ | FI_REMOTE_WRITE), reply.payload);
   }
   if (request.operation != 0)
     wire_.send(request.from, reply, Wire::Payload::copied);

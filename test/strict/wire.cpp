@@ -29,7 +29,8 @@ std::chrono::microseconds random_delay() {
 
 } // namespace
 
-Wire::Wire(std::uint64_t job) : socket_(open_socket()), timer_(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC)) {
+Wire::Wire(std::uint64_t job)
+    : socket_(open_socket()), timer_(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC)) {
   sockaddr_un name{AF_UNIX, {}};
   socklen_t size = sizeof name;
   auto *generic = reinterpret_cast<sockaddr *>(&name);
