@@ -18,7 +18,8 @@ using Kind = Operation::Kind;
 } // namespace
 
 Endpoint::Endpoint(const Domain &domain, Events &events, Role role)
-    : domain_(domain), events_(events) {
+    : domain_(domain), events_(events),
+      free_slots_(std::max<long>(domain.info().tx_attr->size, 2)) {
   open_queue();
   open_endpoint(role);
   // Whatever can throw comes first: once a receive is posted, its buffer must outlive the endpoint.
@@ -164,13 +165,30 @@ void Endpoint::start(Operation &op) {
 }
 
 bool Endpoint::try_post(Operation &op) {
-  const ssize_t result = endpoint_ ? op.post(get()) : -FI_EAGAIN;
+  const bool transmits = op.kind != Kind::receive;
+  // A PE holds no more of the transmit queue than is left free, so a stopped one cannot fill it.
+  if (!endpoint_ || (transmits && slots_of(op.remote.pe) >= free_slots_))
+    return false;
+  const ssize_t result = op.post(get());
+  if (transmits && result == 0)
+    take_slots(op.remote.pe, 1);
   if (result < 0 && result != -FI_EAGAIN) {
-    failure_ = {op.kind == Kind::receive ? std::nullopt : std::optional(op.remote.pe),
+    failure_ = {transmits ? std::optional(op.remote.pe) : std::nullopt,
                 library().strerror(static_cast<int>(-result))};
     return true;
   }
   return result == 0;
+}
+
+int &Endpoint::slots_of(WorldPe pe) {
+  if (number(pe) >= std::ssize(slots_by_pe_)) [[unlikely]]
+    slots_by_pe_.resize(number(pe) + 1);
+  return slots_by_pe_[number(pe)];
+}
+
+void Endpoint::take_slots(WorldPe pe, int count) {
+  slots_of(pe) += count;
+  free_slots_ -= count;
 }
 
 // One that is turned away counts as in flight, so that somebody keeps polling until it is posted.
@@ -200,6 +218,7 @@ void Endpoint::finish(Operation &op) {
   if (op.result)
     std::memcpy(op.result, op.local.data(), op.local.size());
   op.local_region.reset();
+  take_slots(op.remote.pe, -1);
   if (op.pending)
     op.pending->complete();
   spare_.push_back(&op);

@@ -72,6 +72,8 @@ private:
   void add_spare();
   bool try_post(Operation &op);
   void post_receive(Operation &op);
+  int &slots_of(WorldPe pe);
+  void take_slots(WorldPe pe, int count);
   void retry_backlog();
   void finish(Operation &op);
   void read_failure();
@@ -88,6 +90,8 @@ private:
   std::vector<std::unique_ptr<Operation>> operations_;
   std::vector<Operation *> spare_;
   std::vector<Operation *> backlog_;
+  long free_slots_; // Of the provider's transmit queue.
+  std::vector<int> slots_by_pe_;
   std::optional<Failure> failure_;
   std::atomic<int> in_flight_ = 0;
 };
