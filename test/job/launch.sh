@@ -39,7 +39,9 @@ verbs | cxi | efa | psm3 | opx | frugal)
   over_fabric "$path"
   # The domain's name keeps a real card from passing for the model.
   export STRICT_MODEL="$path" FI_PROVIDER_PATH="$build/test/strict/.libs" SHMEM_OFI_DOMAIN=strict
-  filter="$transfers:$atomics:Allocation.*:Globals.*:Contexts.*-*Floods*/global"
+  # Pinned pages cost memory, touched or not.
+  filter="$transfers:$atomics:Allocation.*:Globals.*:Contexts.*"
+  filter="$filter-Allocation.AGib*:*Floods*/global:Strided.*/global"
   ;;
 sockets | shm)
   over_fabric "$path"

@@ -58,6 +58,7 @@ static void *flood(void *kind) {
 }
 
 static void *put_and_quiet(void *unused) {
+  (void)unused;
   shmem_ctx_t context;
   CHECK(shmem_ctx_create(context_options, &context) == 0);
   shmem_ctx_long_atomic_inc(context, &counter, 1);
@@ -111,6 +112,7 @@ static void send_to_stopped_pe(char **arguments) {
 }
 
 int main(int argc, char **argv) {
+  CHECK(argc > 1);
   int provided;
   process = getpid();
   shmem_init_thread(SHMEM_THREAD_MULTIPLE, &provided);

@@ -36,6 +36,7 @@ static void put(char **sizes) {
 }
 
 static void text(char **unused) {
+  (void)unused;
   static char received[8];
   if (shmem_my_pe() == 0)
     shmem_putmem(received, "genuine", sizeof received, 1);
@@ -65,6 +66,7 @@ static void contexts(char **arguments) {
 
 /* For a card that cannot register 128 MiB. */
 static void outgrow(char **unused) {
+  (void)unused;
   CHECK(shmem_malloc(128L * mebibyte) == NULL);
   long *word = shmem_calloc(1, sizeof *word);
   shmem_long_p(word, 7, 1 - shmem_my_pe());
@@ -73,6 +75,7 @@ static void outgrow(char **unused) {
 }
 
 int main(int argc, char **argv) {
+  CHECK(argc > 1);
   static const struct scenario list[] = {SCENARIO(stream),   SCENARIO(put),     SCENARIO(text),
                                          SCENARIO(contexts), SCENARIO(outgrow), {0}};
   shmem_init();
