@@ -25,7 +25,8 @@ inline std::optional<std::vector<std::byte>> forge(Bytes message) {
     return std::nullopt;
   const auto bytes = [](std::string_view text) { return std::as_bytes(std::span(text)); };
   std::vector<std::byte> copy(message.begin(), message.end());
-  const auto text = std::ranges::search(copy, bytes("genuine")).begin();
+  const auto wanted = bytes("genuine");
+  const auto text = std::search(copy.begin(), copy.end(), wanted.begin(), wanted.end());
   if (text == copy.end())
     return std::nullopt;
   std::ranges::copy(bytes("forgery"), text);

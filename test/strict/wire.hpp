@@ -18,7 +18,7 @@ struct Address {
   std::array<char, 8> socket; // The abstract name that the kernel chose.
   std::uint64_t job;          // From the UUID, where the model has one.
 
-  auto operator<=>(const Address &) const = default;
+  bool operator<(const Address &other) const { return socket < other.socket; }
 };
 
 struct Header {
