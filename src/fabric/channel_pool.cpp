@@ -26,7 +26,7 @@ Channel &ChannelPool::take(Ownership ownership) {
 Channel *ChannelPool::open_private() try {
   const std::lock_guard guard(opening_);
   const std::uint32_t number = private_count_;
-  if (number == most_private_lanes)
+  if (number == most_private_lanes || !main_.network().domain.choice().traits.adds_endpoints)
     return nullptr;
   const SignalsBlocked for_providers_threads;
   private_[number] = std::make_unique<Private>(main_.network(), number);

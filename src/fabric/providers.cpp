@@ -22,7 +22,8 @@ constexpr ProviderTraits known_providers[] = {
     {.name = "net;ofi_rxm", .uses_sockets = true, .cpu_atomics = true},
     {.name = "net", .uses_sockets = true},
     // Its atomics are the CPU's, but in 1.17 a run of non-fetching ones crashes it.
-    {.name = "shm", .wakes = false, .crosses_hosts = false},
+    // In 2.6 it maps each new peer into every endpoint, even one that is still being opened.
+    {.name = "shm", .wakes = false, .crosses_hosts = false, .adds_endpoints = false},
     {.name = "sockets", .uses_sockets = true, .cpu_atomics = true, .wakes = false},
 };
 

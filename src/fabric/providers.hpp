@@ -15,6 +15,7 @@ struct ProviderTraits {
   bool cpu_atomics = false; // It applies atomics with the CPU's, so neighbours may race with it.
   bool wakes = true;        // Its wait descriptor becomes ready for incoming transfers.
   bool crosses_hosts = true;
+  bool adds_endpoints = true; // One may be opened while others are in use.
 };
 
 struct Candidate {
