@@ -32,7 +32,7 @@ public:
   ~Endpoint() { close(); }
 
   fid_ep *get() const { return endpoint_.get(); }
-  std::vector<std::byte> name() const;
+  const std::vector<std::byte> &name() const { return name_; }
 
   // Writes and atomics complete once the target's memory has changed.
   void write(const Remote &to, Bytes source, Protocol protocol, Pending &pending);
@@ -69,7 +69,11 @@ private:
   void start(Operation &op);
 
   // These need the lock.
+  void add_spare();
   bool try_post(Operation &op);
+  void post_receive(Operation &op);
+  int &slots_of(WorldPe pe);
+  void take_slots(WorldPe pe, int count);
   void retry_backlog();
   void finish(Operation &op);
   void read_failure();
@@ -79,12 +83,15 @@ private:
   Handle<fid_cq> queue_;
   Handle<fid_stx> transmit_context_;
   Handle<fid_ep> endpoint_;
+  std::vector<std::byte> name_;
   int wait_descriptor_ = -1;
 
   SpinLock lock_;
   std::vector<std::unique_ptr<Operation>> operations_;
   std::vector<Operation *> spare_;
   std::vector<Operation *> backlog_;
+  long free_slots_; // Of the provider's transmit queue.
+  std::vector<int> slots_by_pe_;
   std::optional<Failure> failure_;
   std::atomic<int> in_flight_ = 0;
 };

@@ -1,14 +1,17 @@
 #!/bin/sh
 # Runs the job suite in one configuration.
 #
-#   launch.sh PATH-PES[.job] [GOOGLETEST OPTION]...
+#   launch.sh PATH[+VARIANT]...-PES[.job] [GOOGLETEST OPTION]...
 #
+# The paths verbs, cxi, efa, psm3, opx and frugal are models of the strict provider in test/strict.
 # For example, in the build tree: ../test/job/launch.sh tcp-3 --gtest_filter='Atomics.*'
 set -eu
 
 configuration=$(basename "$1" .job)
 shift
+variants=$(echo "${configuration%-*}+" | cut -d+ -f2- | tr + ' ')
 path=${configuration%-*}
+path=${path%%+*}
 pes=${configuration##*-}
 build=${WEFT_BUILD:-.}
 
@@ -19,7 +22,7 @@ done
 
 # The shorter set: what a provider can get wrong, without going through every type.
 transfers='PutGet.S*:PutGet.Floods*:Strided.Shapes*:Signals.S*:Collectives.Sizes*:Allocation.AGib*'
-atomics='Atomics.*/heap:ContendedAtomics.*:Signals.One*:Locks.*:Ordering.*:Progress.*:Threads.*/heap'
+atomics='Atomics.*/heap:ContendedAtomics.*:Signals.One*:Locks.*:Ordering.*:Batching.*:Progress.*:Threads.*/heap'
 
 # over_fabric PROVIDER: no PE shares memory with another.
 over_fabric() {
@@ -34,6 +37,14 @@ hosts) hosts=$((pes > 3 ? 3 : pes > 1 ? 2 : 1)) virtual_hosts=$hosts ;;
 two-hosts) hosts=2 test_hosts=hosta,hostb ;;
 three-hosts) hosts=3 test_hosts=hosta,hostb,hostc ;;
 tcp) over_fabric 'tcp;ofi_rxm' ;;
+verbs | cxi | efa | psm3 | opx | frugal)
+  over_fabric "$path"
+  # The domain's name keeps a real card from passing for the model.
+  export STRICT_MODEL="$path" FI_PROVIDER_PATH="$build/test/strict/.libs" SHMEM_OFI_DOMAIN=strict
+  # Pinned pages cost memory, touched or not.
+  filter="$transfers:$atomics:Allocation.*:Globals.*:Contexts.*"
+  filter="$filter-Allocation.AGib*:*Floods*/global:Strided.*/global"
+  ;;
 sockets | shm)
   over_fabric "$path"
   filter=$transfers:$atomics
@@ -49,6 +60,22 @@ software-atomics)
   exit 99
   ;;
 esac
+
+for variant in $variants; do
+  case $variant in
+  batched) export SHMEM_AGGREGATE=on ;;
+  unbatched) export SHMEM_AGGREGATE=off ;;
+  nic) export SHMEM_OFI_ATOMICS=nic ;;
+  mixed) # Some PEs share memory after all.
+    unset SHMEM_TRANSPORT
+    hosts=2 virtual_hosts=2
+    ;;
+  *)
+    echo "$0: the variant '$variant' is not batched, unbatched, nic or mixed" >&2
+    exit 99
+    ;;
+  esac
+done
 
 export WEFT_TEST_PES="$pes" WEFT_TEST_HOSTS="$hosts"
 set -- --timeout "${WEFT_TEST_TIMEOUT:-300}" -np "$pes" \

@@ -2,10 +2,9 @@
 
 test_unit_suite_SOURCES = \
   test/unit/arena.cpp \
+  test/unit/batch.cpp \
   test/unit/collective_costs.cpp \
   test/unit/collective_results.cpp \
-  test/unit/support/operations.hpp \
-  test/unit/support/simulation.cpp test/unit/support/simulation.hpp \
   test/unit/group_limits.cpp \
   test/unit/heap_size.cpp \
   test/unit/mailbox.cpp \
@@ -15,7 +14,12 @@ test_unit_suite_SOURCES = \
   test/unit/providers.cpp \
   test/unit/settings.cpp \
   test/unit/size_rules.cpp \
-  test/unit/text.cpp
+  test/unit/stream.cpp \
+  test/unit/text.cpp \
+  test/unit/transmit_context.cpp \
+  test/unit/support/operations.hpp \
+  test/unit/support/simulation.cpp \
+  test/unit/support/simulation.hpp
 test_unit_suite_CPPFLAGS = $(AM_CPPFLAGS) $(LIBFABRIC_CFLAGS)
 test_unit_suite_CXXFLAGS = $(TEST_CXXFLAGS) -fopenmp-simd
 test_unit_suite_LDADD = src/libcore.la $(GTEST_LIBS)
