@@ -20,12 +20,14 @@ private:
   // A PE in a word is its number plus one, so that zero is nobody.
   static constexpr std::uint32_t held = 1U << 31;
 
+  std::byte *mapping_of(volatile std::uint32_t *word, std::uint32_t pe) const;
   std::uint32_t update_tail(AtomicOp op, std::uint32_t operand, std::uint32_t expected = 0);
   void mark(std::uint32_t pe, std::uint32_t bits);
   std::uint32_t state() const;
 
   Routine routine_;
   comm::Context &context_;
+  const memory::Segments &segments_;
   volatile std::uint32_t *tail_;
   volatile std::uint32_t *state_;
   std::uint32_t me_;
