@@ -93,6 +93,7 @@ src_libcore_la_SOURCES = \
   src/runtime/global_exit.cpp src/runtime/global_exit.hpp \
   src/runtime/heap.cpp src/runtime/heap.hpp \
   src/runtime/heap_pages.cpp src/runtime/heap_pages.hpp \
+  src/runtime/inline_layout.cpp src/runtime/inline_layout.hpp \
   src/runtime/lifecycle.cpp src/runtime/lifecycle.hpp \
   src/runtime/lock.cpp src/runtime/lock.hpp \
   src/runtime/pool.hpp \

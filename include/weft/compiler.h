@@ -27,6 +27,13 @@
 #define WEFT_DEPRECATED
 #endif
 
+/* oshcc -finline-shmem defines this. A count must still be a constant behind a C++ overload. */
+#ifdef WEFT_INLINE_SHMEM
+#define WEFT_OVERLOAD __attribute__((__always_inline__)) inline
+#else
+#define WEFT_OVERLOAD inline
+#endif
+
 #if !defined(__cplusplus) && defined(__STDC_VERSION__) && __STDC_VERSION__ >= 201112L
 #define WEFT_HAS_GENERIC 1
 #else

@@ -7,6 +7,7 @@ API_GENERATOR = \
   src/api/generator/entry_points.py \
   src/api/generator/generics.py \
   src/api/generator/headers.py \
+  src/api/generator/inlines.py \
   src/api/generator/manual.py \
   src/api/generator/overloads.py \
   src/api/generator/roff.py \
@@ -24,6 +25,7 @@ API_GENERATOR = \
   src/api/templates/pshmem.h.in \
   src/api/templates/shmem.h.in \
   src/api/templates/shmemx.h.in \
+  src/api/templates/weft/inline.h.in \
   src/api/templates/weft/volatile.h.in
 
 API_ENTRY_POINTS = \
@@ -36,11 +38,13 @@ API_ENTRY_POINTS = \
 
 include_HEADERS = include/shmem.h include/pshmem.h include/shmemx.h
 pkginclude_HEADERS = \
-  include/weft/compiler.h include/weft/constants.h include/weft/generic.h include/weft/volatile.h
+  include/weft/compiler.h include/weft/constants.h include/weft/generic.h include/weft/inline.h \
+  include/weft/layout.h include/weft/shortcut.h include/weft/volatile.h
 mppincludedir = $(includedir)/mpp
 mppinclude_HEADERS = mpp/shmem.h mpp/pshmem.h mpp/shmemx.h
 
-API_GENERATED = $(include_HEADERS) include/weft/volatile.h $(API_ENTRY_POINTS) man/man3/aliases
+API_GENERATED = $(include_HEADERS) include/weft/inline.h include/weft/volatile.h \
+  $(API_ENTRY_POINTS) man/man3/aliases
 BUILT_SOURCES += $(API_GENERATED)
 EXTRA_DIST += $(API_GENERATOR) $(API_ENTRY_POINTS) man/examples man/man3
 

@@ -47,6 +47,11 @@ public:
     return segments.translate(address, bytes, table_[static_cast<unsigned>(pe)]);
   }
 
+  // What the two shortcuts read, for programs that have them compiled in.
+  const memory::Bases *table() const { return table_; }
+  unsigned reach() const { return reach_; }
+  unsigned atomic_reach() const { return atomic_reach_; }
+
   void put(Routine routine, void *dest, const void *source, std::size_t bytes, int pe,
            Completion completion);
   void get(Routine routine, void *dest, const void *source, std::size_t bytes, int pe,

@@ -3,6 +3,7 @@
 #include "collectives/collectives.hpp"
 #include "job/oshrun_link.hpp"
 #include "runtime/announcements.hpp"
+#include "runtime/inline_layout.hpp"
 #include "runtime/runtime.hpp"
 
 #include <dlfcn.h>
@@ -28,6 +29,7 @@ void disown_in_child() {
   life.is_forked_child = true;
   global.running = nullptr;
   life.runtime->teams.disown_contexts(in_forked_child);
+  publish_layout(default_context(), global.segments);
 }
 
 void join_job(Routine routine) {
@@ -54,6 +56,7 @@ void join_job(Routine routine) {
   }
   if (runtime.wiring.fabric)
     runtime.wiring.fabric->expect_departures(false);
+  publish_layout(default_context(), global.segments);
   global.running = &runtime;
 }
 
@@ -104,6 +107,7 @@ void finalize(Routine routine) try {
   leave_job(routine, runtime);
   global.running = nullptr;
   runtime.teams.close("called after shmem_finalize");
+  publish_layout(default_context(), global.segments);
   runtime.heap->clear();
 } catch (const std::exception &error) {
   fail_with(routine, error.what());

@@ -19,3 +19,5 @@ test_tools_stand_in_pe_LDADD = src/libbase.la $(PMIX_LIBS)
 
 TOOL_TESTS += test/tools/test_errors.py test/tools/test_lifecycle.py test/tools/test_memory.py
 EXTRA_DIST += test/tools/job_support.py
+
+TOOL_TESTS += test/tools/test_inline.py

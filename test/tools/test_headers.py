@@ -9,6 +9,7 @@ from support import BUILD, PROGRAMS, SCRATCH, SOURCE, run
 
 COMPILERS = [name for name in ("gcc", "clang") if shutil.which(name)]
 STRICT = ["-Wall", "-Wextra", "-pedantic", "-Werror"]
+INLINE = "-DWEFT_INLINE_SHMEM"  # What the wrappers make of -finline-shmem.
 INCLUDES = [f"-I{BUILD}/include", f"-I{SOURCE}/include"]
 HEADERS = ["shmem.h", "shmemx.h", "pshmem.h", "mpp/shmem.h", "mpp/shmemx.h", "mpp/pshmem.h"]
 
@@ -84,7 +85,8 @@ class Headers(unittest.TestCase):
         text = including("mpp/shmem.h") + (PROGRAMS / "old_and_odd_calls.c").read_text()
         for compiler in COMPILERS:
             for standard in "c89 c99 c11 c17 c++98 c++11 c++14 c++17 c++20".split():
-                self.assert_compiles(compiler, standard, text, *STRICT, "-fsyntax-only")
+                for flags in [], [INLINE]:
+                    self.assert_compiles(compiler, standard, text, *STRICT, *flags, "-fsyntax-only")
 
     def test_headers_work_alone_and_together_in_any_order(self):
         use = "int main(void) { return shmem_my_pe(); }\n"
@@ -93,13 +95,13 @@ class Headers(unittest.TestCase):
         for compiler in COMPILERS:
             for standard, order in (("c89", 1), ("c17", -1), ("c++98", -1), ("c++20", 1)):
                 self.assert_compiles(compiler, standard, including(*HEADERS[::order]) + use,
-                                     *STRICT, "-fsyntax-only")
+                                     *STRICT, INLINE, "-fsyntax-only")
 
     def test_no_stray_macros(self):
         for standard in ("c11", "c++17"):
             ours, system = (
                 set(re.findall(r"#define (\w+)", compile_text(
-                    COMPILERS[0], standard, including(*headers), "-E", "-dM").stdout))
+                    COMPILERS[0], standard, including(*headers), INLINE, "-E", "-dM").stdout))
                 for headers in (HEADERS, ["stddef.h", "stdint.h"]))
             self.assertIn("SHMEM_TEAM_WORLD", ours)
             stray = [name for name in ours - system if not re.match("_?SHMEM_|shmem_|WEFT_", name)]
@@ -154,6 +156,7 @@ class Headers(unittest.TestCase):
         exported = {name: kind for kind, name in re.findall(r" ([^A]) (\w+)\S*$", symbols, re.M)}
         self.assertGreaterEqual(len(NAMES), 1788)
         expected = {**{name: "W" for name in NAMES}, **{f"p{name}": "T" for name in NAMES}}
+        expected["weft_layout_1"] = "B"
         self.assertEqual(sorted(exported.items() ^ expected.items())[:20], [])
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from tables.model import Family
 
 from . import generics
+from .inlines import inline_definitions
 from .overloads import overloads
 from .routines import Routine, routines_of, rows_of
 
@@ -22,11 +23,12 @@ def headers(families: Sequence[Family]) -> dict[str, str]:
         "profiling_prototypes": _prototypes(families, "p"),
         "generics": "\n\n".join(map(generics.macro, generic_rows)),
         "overloads": "\n".join(overloads(families)),
+        "inline_definitions": "\n\n".join(inline_definitions(families)),
         "volatile_macros": _volatile_macros(routines_of(families),
                                             {row.generic_name for row in generic_rows}),
     }
     return {name: string.Template((TEMPLATES / f"{name}.in").read_text()).substitute(parts)
-            for name in ("shmem.h", "pshmem.h", "shmemx.h", "weft/volatile.h")}
+            for name in ("shmem.h", "pshmem.h", "shmemx.h", "weft/inline.h", "weft/volatile.h")}
 
 
 def _prototypes(families: Sequence[Family], prefix: str) -> str:

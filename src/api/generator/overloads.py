@@ -49,5 +49,5 @@ def _with_complex_class(routine: Routine, name: str) -> str:
 
 def _forward(routine: Routine, name: str, arguments: list[str]) -> str:
     attribute = "WEFT_DEPRECATED " if routine.row.replaced_by else ""
-    return (f"{attribute}inline {routine.prototype(name)} "
+    return (f"{attribute}WEFT_OVERLOAD {routine.prototype(name)} "
             f"{{ return ({routine.name})({', '.join(arguments)}); }}")

@@ -8,8 +8,12 @@ def _pick(names: str) -> tuple[Element, ...]:
     return tuple(by_name[name] for name in names.split())
 
 
+def _word(name: str, width: int) -> Element:
+    return Element(name, f"weft::api::Word<{width}>", width=width)
+
+
 def _words(*bits: int) -> tuple[Element, ...]:
-    return tuple(Element(str(size), f"weft::api::Word<{size // 8}>") for size in bits)
+    return tuple(_word(str(size), size // 8) for size in bits)
 
 
 INTEGER = (
@@ -52,6 +56,6 @@ WATCHABLE = _pick("short ushort") + STANDARD_ATOMIC
 SIGNED = _pick("short int long longlong")
 LONG = _pick("long")
 
-BYTES = (Element("mem", "weft::api::Word<1>"),)
+BYTES = (_word("mem", 1),)
 WORDS = _words(8, 16, 32, 64, 128)
 ACTIVE_SET_WORDS = _words(32, 64)

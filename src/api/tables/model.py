@@ -10,6 +10,12 @@ class Element:
     name: str  # Replaces TYPENAME or SIZE in the routine's name.
     type: str  # Replaces TYPE in the prototype, and is the implementation's template argument.
     same_as: str = ""  # For a typedef: the standard type that it is, or is as wide as, on LP64.
+    width: int = 0  # In bytes, for an element that has a size in place of a C type.
+
+    @property
+    def size(self) -> str:
+        """The size in bytes, as a C expression."""
+        return str(self.width or f"sizeof({self.type})")
 
 
 @dataclass(frozen=True)
