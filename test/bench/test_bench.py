@@ -6,7 +6,9 @@ import subprocess
 import sys
 import tempfile
 import unittest
+from xml.etree import ElementTree
 
+from driver import plot
 from driver.rows import ROWS
 
 BUILD = pathlib.Path(os.environ["WEFT_BUILD"])
@@ -53,6 +55,19 @@ class Bench(unittest.TestCase):
         *failed, last = cells.values()
         self.assertEqual(failed, ["wrong", "crash", "hang"])
         self.assertRegex(last, TIME)
+
+
+class Plot(unittest.TestCase):
+    def test_bars_leave_the_1x_line_by_the_logarithm_of_the_speed_up(self):
+        chart = ElementTree.fromstring(plot.render("<A> & B", {"a<b": 100, "c&d": 10, "e": 0.1}))
+        texts = {text.text: float(text.get("x")) for text in chart.findall("{*}text")}
+        self.assertLessEqual({"<A> & B", "a<b", "c&d", "0.10x"}, set(texts))
+        bars = [box for box in chart.findall("{*}rect")
+                if box.get("fill") in (plot.AHEAD, plot.BEHIND)]
+        self.assertEqual([bar.get("fill") for bar in bars], [plot.AHEAD, plot.AHEAD, plot.BEHIND])
+        for bar, (start, end) in zip(bars, [("1x", "100x"), ("1x", "10x"), ("0.1x", "1x")]):
+            self.assertAlmostEqual(float(bar.get("x")), texts[start], delta=0.2)
+            self.assertAlmostEqual(float(bar.get("width")), texts[end] - texts[start], delta=0.2)
 
 
 if __name__ == "__main__":

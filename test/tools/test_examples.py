@@ -2,11 +2,21 @@
 
 import unittest
 
-from support import SOURCE, program, run
+from support import SCRATCH, SOURCE, program, run
 
 HELLO = str(SOURCE / "examples" / "hello.c")
-HEAT = str(SOURCE / "examples" / "heat.c")
 STRICT = ("-Wall", "-Wextra", "-pedantic", "-Werror")
+
+# Drops each application's data, through the profiling interface.
+LOSSES = """
+void shmem_double_put(void) {}
+void shmem_int_put(void) {}
+void shmem_uint64_atomic_xor(void) {}
+"""
+
+
+def example(name, *more_files):
+    return program(str(SOURCE / "examples" / name), "-O2", *more_files, *STRICT)
 
 
 class Examples(unittest.TestCase):
@@ -20,12 +30,30 @@ class Examples(unittest.TestCase):
         self.assertCountEqual(lines, [f"Hello from PE {pe} of 4" for pe in range(4)])
 
     def test_heat_finds_the_exact_solution(self):
-        heat = program(HEAT, "-O2", "-lm", *STRICT)
+        heat = example("heat.c")
         for pes, hosts in (1, 1), (3, 1), (4, 1), (4, 2):
             with self.subTest(pes=pes, hosts=hosts):
                 lines = self.launch("-np", pes, "--virtual-hosts", hosts, heat)
                 self.assertIn(f"{32 * pes} x 128 cells", lines[0])
                 self.assertEqual(lines[-1], "Every cell matches the exact solution.")
+
+    def test_random_access_and_bucket_sort_verify_their_answers(self):
+        for name, size, each, verdict in (("random_access.c", 5000, 5000, "updates arrived"),
+                                          ("bucket_sort.c", 2, 2 << 18, "keys is in its place")):
+            for pes, hosts in (1, 1), (3, 1), (4, 2):
+                with self.subTest(name, pes=pes, hosts=hosts):
+                    lines = self.launch("-np", pes, "--virtual-hosts", hosts, example(name), size)
+                    self.assertEqual(lines, [f"Every one of {each * pes} {verdict}."])
+
+    def test_applications_notice_lost_data(self):
+        losses = SCRATCH / "losses.c"
+        losses.write_text(LOSSES)
+        for name, complaint in (("heat.c", "cells differ"), ("random_access.c", "are wrong"),
+                                ("bucket_sort.c", "out of place|not those")):
+            with self.subTest(name):
+                result = run("oshrun", "--timeout", 50, "-np", 2, example(name, losses))
+                self.assertRegex(result.stderr, complaint)
+                self.assertEqual(result.returncode, 1)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import shlex
 import sys
 from typing import Sequence
 
-from . import installation, isolation, report, rows
+from . import installation, isolation, plot, report, rows
 from .contender import Contender
 
 
@@ -30,8 +30,9 @@ def parse_arguments() -> argparse.Namespace:
                         help="the rows to run, such as barrier,put* (default: all)")
     parser.add_argument("--rounds", type=int, default=5,
                         help="how many times to run each row (default: %(default)s)")
-    parser.add_argument("--budget", type=float, default=0.1, metavar="SECONDS",
-                        help="about how long to time a row in each round (default: %(default)s)")
+    parser.add_argument("--budget", type=float, default=rows.USUAL_BUDGET, metavar="SECONDS",
+                        help="about how long to time a row in each round; the applications' work "
+                             "grows in proportion (default: %(default)s)")
     parser.add_argument("--limit", type=int, default=30, metavar="SECONDS",
                         help="when a row counts as hung (default: %(default)s)")
     parser.add_argument("--set", action="append", default=[], type=assignment,
@@ -42,7 +43,13 @@ def parse_arguments() -> argparse.Namespace:
                         help="put half of the PEs on each of two test hosts; needs root")
     parser.add_argument("--pes", type=int, default=2,
                         help="PEs for the rows that do not name a number (default: %(default)s)")
+    parser.add_argument("--plot", type=pathlib.Path, metavar="FILE.svg",
+                        help="also draw the speed-ups as a bar chart")
     options = parser.parse_args()
+    if options.plot and not options.peers:
+        parser.error("--plot draws speed-ups, so it needs a peer")
+    if options.plot and not options.plot.parent.is_dir():
+        parser.error(f"--plot: there is no folder {options.plot.parent}")
     for name in "rounds", "budget", "limit":
         if not getattr(options, name) > 0:
             parser.error(f"--{name} must be above zero")
@@ -59,11 +66,19 @@ def run_rounds(contenders: Sequence[Contender], chosen: Sequence[rows.Row], roun
                 contender.measure([row for row in chosen if row.pes == pes])
 
 
+def draw(path: pathlib.Path, chosen: Sequence[rows.Row], weft: Contender,
+         peers: Sequence[Contender]) -> None:
+    names = ", ".join(peer.name for peer in peers)
+    rival = f"the fastest of {names}" if len(peers) > 1 else names
+    speed_ups = {row.title: ratio for row in chosen if (ratio := report.speed_up(weft, peers, row))}
+    path.write_text(plot.render(f"Weft's speed-up over {rival} (log scale)", speed_ups), "utf-8")
+
+
 def main() -> int:
     """Fails if Weft does. A peer's failure is a result like any other."""
     options = parse_arguments()
-    chosen = [dataclasses.replace(row, pes=options.pes) if row.pes == 2 and row.kernel else row
-              for row in rows.select(options.rows.split(","))]
+    chosen = [dataclasses.replace(row, pes=options.pes) if row.pes == 2 and row != rows.HELLO
+              else row for row in rows.select(options.rows.split(","))]
     this_command = [sys.executable, "-m", __package__, *sys.argv[1:]]
     if options.two_hosts:
         isolation.enter_two_hosts(this_command)
@@ -71,12 +86,14 @@ def main() -> int:
         isolation.enter(this_command)
 
     ours = installation.Installation("Weft", options.weft, dict(options.set), options.launch,
-                                     options.two_hosts)
+                                     options.two_hosts, inline_flags=["-finline-shmem"])
     weft = Contender(ours, options.budget, options.limit, takes_floors=True)
     peers = [Contender(installation.peer(name, prefix, options.two_hosts), options.budget,
                        options.limit, takes_floors=False) for name, prefix in options.peers]
     run_rounds([weft, *peers], chosen, options.rounds)
     print(report.render(chosen, weft, peers))
+    if options.plot:
+        draw(options.plot, chosen, weft, peers)
     return 1 if weft.failures or weft.ended_badly else 0
 
 

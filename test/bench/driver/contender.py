@@ -9,11 +9,11 @@ from typing import Optional, Sequence
 
 from .installation import Installation
 from .process import Ended
-from .rows import FLOOR, HELLO, Row
+from .rows import FLOOR, HELLO, Application, Row
 
 SOURCE = pathlib.Path(__file__).resolve().parents[3]
 PROGRAM = SOURCE / "test" / "bench" / "program"
-HELLO_SOURCE = SOURCE / "examples" / "hello.c"
+EXAMPLES = SOURCE / "examples"
 
 
 class Contender:
@@ -31,26 +31,38 @@ class Contender:
         self._limit = limit
         self._takes_floors = takes_floors
         self._directory = tempfile.TemporaryDirectory(prefix="weft-bench-")
-        self._kernels = pathlib.Path(self._directory.name) / "bench"
-        self._hello = pathlib.Path(self._directory.name) / "hello"
+        self._programs: dict[tuple[object, ...], str] = {}
         floor = ([PROGRAM / "floors" / "fabric.c", "-lfabric"]
                  if takes_floors and installation.two_hosts else [PROGRAM / "floors" / "memory.c"])
-        installation.compile([*sorted(PROGRAM.glob("*.c")), *floor], self._kernels)
-        installation.compile([HELLO_SOURCE], self._hello)
+        self._kernel_sources = [*sorted(PROGRAM.glob("*.c")), *floor]
 
     def measure(self, rows: Sequence[Row]) -> None:
         """Adds one time to each of these rows, which have the same number of PEs."""
-        waiting = [row for row in rows if row not in self.failures]
-        if HELLO in waiting:
-            waiting.remove(HELLO)
-            self._time_hello()
-        while waiting:
-            waiting = self._run_kernels(waiting)
+        rows = [row for row in rows if row not in self.failures]
+        for row in rows:
+            if row.application:
+                self._time_application(row, row.application)
+            elif row == HELLO:
+                self._time_job(row, [self._program(EXAMPLES / "hello.c")],
+                               [f"Hello from PE {pe} of {row.pes}\n" for pe in range(row.pes)])
+        for is_inline in False, True:
+            waiting = [row for row in rows if row.kernel and row.is_inline == is_inline]
+            while waiting:
+                waiting = self._run_kernels(waiting)
+
+    def _program(self, *arguments: object) -> str:
+        """Compiles on first use."""
+        if arguments not in self._programs:
+            output = pathlib.Path(self._directory.name) / f"program-{len(self._programs)}"
+            self._installation.compile(arguments, output)
+            self._programs[arguments] = str(output)
+        return self._programs[arguments]
 
     def _run_kernels(self, rows: list[Row]) -> list[Row]:
         """Runs the rows in one job. If one of them ends the job, returns those after it."""
         steps = [step for row in rows for step in self._steps(row)]
-        command = [str(self._kernels), str(self._budget), str(self._limit)]
+        flags = self._installation.inline_flags if rows[0].is_inline else ()
+        command = [self._program(*self._kernel_sources, *flags), str(self._budget), str(self._limit)]
         command += [word for step in steps for word in (step.kernel, step.memory, str(step.size))]
         ended = self._installation.launch(rows[0].pes, command, self._limit * (len(steps) + 2))
 
@@ -78,15 +90,20 @@ class Contender:
             if floor is not None:
                 self.floors[row].append(floor)
 
-    def _time_hello(self) -> None:
-        ended = self._installation.launch(HELLO.pes, [str(self._hello)], self._limit)
-        greetings = {f"Hello from PE {pe} of {HELLO.pes}" for pe in range(HELLO.pes)}
+    def _time_application(self, row: Row, application: Application) -> None:
+        work = application.work(self._budget, self._installation.two_hosts)
+        self._time_job(row, [self._program(EXAMPLES / application.file, "-lm"), str(work)],
+                       [application.verdict])
+
+    def _time_job(self, row: Row, command: Sequence[str], must_print: Sequence[str]) -> None:
+        """Times a whole job from outside, launcher and all."""
+        ended = self._installation.launch(row.pes, command, self._limit)
         if ended.status != 0 or ended.timed_out:
-            self._fail(HELLO, _diagnose(ended), ended)
-        elif not greetings <= set(ended.output.splitlines()):
-            self._fail(HELLO, "wrong", ended)
+            self._fail(row, _diagnose(ended), ended)
+        elif not all(text in ended.output for text in must_print):
+            self._fail(row, "wrong", ended)
         else:
-            self._record(HELLO, ended.seconds * 1e9, floor=None)
+            self._record(row, ended.seconds * 1e9, floor=None)
 
     def _fail(self, row: Row, kind: str, ended: Ended) -> None:
         self.failures[row] = kind

@@ -34,6 +34,7 @@ class Installation:
     settings: Mapping[str, str]
     launcher_arguments: Sequence[str] = ()
     two_hosts: bool = False
+    inline_flags: Sequence[str] = ()
 
     def compile(self, sources: Sequence[object], output: pathlib.Path) -> None:
         command = [self._tool("oshcc"), "-std=gnu11", "-O2", *map(str, sources), "-o", str(output)]

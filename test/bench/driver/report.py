@@ -25,6 +25,13 @@ def render(rows: Sequence[Row], weft: Contender, peers: Sequence[Contender]) -> 
     return "\n".join([*_table(columns), "", *notes])
 
 
+def speed_up(weft: Contender, peers: Sequence[Contender], row: Row) -> Optional[float]:
+    """The fastest peer's time over Weft's, if there are both."""
+    ours = _median_time(weft, row)
+    theirs = [time for peer in peers if (time := _median_time(peer, row)) is not None]
+    return min(theirs) / ours if ours and theirs else None
+
+
 def _median_time(contender: Contender, row: Row) -> Optional[float]:
     times = contender.nanoseconds.get(row)
     return median(times) if times and row not in contender.failures else None
@@ -36,9 +43,8 @@ def _time_cell(contender: Contender, row: Row) -> str:
 
 
 def _speed_up_cell(weft: Contender, peers: Sequence[Contender], row: Row) -> str:
-    ours = _median_time(weft, row)
-    theirs = [time for peer in peers if (time := _median_time(peer, row)) is not None]
-    return _format_ratio(min(theirs) / ours) if ours and theirs else NOTHING
+    ratio = speed_up(weft, peers, row)
+    return format_ratio(ratio) if ratio else NOTHING
 
 
 def _floor_cell(weft: Contender, row: Row) -> str:
@@ -50,7 +56,7 @@ def _over_floor_cell(weft: Contender, row: Row) -> str:
     if row not in weft.floors:
         return ""
     pairs = zip(weft.nanoseconds[row], weft.floors[row])
-    return _format_ratio(median(time / floor for time, floor in pairs))
+    return format_ratio(median(time / floor for time, floor in pairs))
 
 
 def _format_time(nanoseconds: float) -> str:
@@ -59,7 +65,7 @@ def _format_time(nanoseconds: float) -> str:
     return f"{nanoseconds:,.0f}" if nanoseconds >= 100 else f"{nanoseconds:.1f}"
 
 
-def _format_ratio(ratio: float) -> str:
+def format_ratio(ratio: float) -> str:
     return f"{ratio:,.0f}x" if ratio >= 100 else f"{ratio:.2f}x"
 
 

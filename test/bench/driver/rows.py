@@ -2,10 +2,28 @@
 
 import dataclasses
 import fnmatch
-from typing import Sequence
+import math
+from typing import Optional, Sequence
 
 KIB = 1024
 MIB = 1024 * KIB
+USUAL_BUDGET = 0.1
+
+
+@dataclasses.dataclass(frozen=True)
+class Application:
+    """A program in examples/ that checks its answer, and takes the amount of work as argument."""
+
+    file: str
+    verdict: str  # Part of what it prints if the answer is right.
+    # With the usual budget, these keep the faster peer busy for a second or two.
+    work_on_one_host: int
+    work_on_two_hosts: int
+    most_work: int = 10**9
+
+    def work(self, budget: float, two_hosts: bool) -> int:
+        usual = self.work_on_two_hosts if two_hosts else self.work_on_one_host
+        return min(math.ceil(usual * budget / USUAL_BUDGET), self.most_work)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -20,6 +38,10 @@ class Row:
     has_floor: bool = False
     # Between hosts it is one round trip, and so is judged against FLOOR there.
     is_round_trip: bool = False
+    # Weft's kernel is built with -finline-shmem. The peers' is built as for any other row.
+    is_inline: bool = False
+    # Timed from outside, in place of a kernel.
+    application: Optional[Application] = None
 
 
 FLOOR = Row("floor", "round trip without the library", "ping_pong_floor")
@@ -33,6 +55,9 @@ ROWS = [
     Row("get-global", "blocking 8-byte get, global", "get_blocking", memory="global"),
     Row("fetch-add", "fetch-add, heap", "fetch_add", is_round_trip=True),
     Row("fetch-add-global", "fetch-add, global", "fetch_add", memory="global"),
+    Row("put-inline", "stream of 8-byte puts, -finline-shmem", "put_stream", is_inline=True),
+    Row("get-inline", "blocking 8-byte get, -finline-shmem", "get_blocking", is_inline=True),
+    Row("fetch-add-inline", "fetch-add, -finline-shmem", "fetch_add", is_inline=True),
     Row("put-quiet", "put, then quiet", "put_quiet", is_round_trip=True),
     Row("ping-pong", "ping-pong round trip", "ping_pong", has_floor=True, is_round_trip=True),
     Row("random-add", "random atomic add over 32 MiB", "add_random", 32 * MIB),
@@ -51,6 +76,12 @@ ROWS = [
     Row("barrier-8pes", "barrier, 8 PEs", "barrier", pes=8),
     Row("sum-8pes", "sum of one double, 8 PEs", "sum", pes=8),
     HELLO,
+    Row("app-random-access", "whole random-access job", kernel="",
+        application=Application("random_access.c", "updates arrived", 20_000_000, 200_000)),
+    Row("app-bucket-sort", "whole bucket-sort job", kernel="",
+        application=Application("bucket_sort.c", "keys is in its place", 500, 400)),
+    Row("app-stencil", "whole stencil job, global arrays", kernel="",
+        application=Application("heat.c", "Every cell matches", 200_000, 30_000, 300_000)),
 ]
 
 
