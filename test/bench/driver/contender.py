@@ -62,7 +62,8 @@ class Contender:
         """Runs the rows in one job. If one of them ends the job, returns those after it."""
         steps = [step for row in rows for step in self._steps(row)]
         flags = self._installation.inline_flags if rows[0].is_inline else ()
-        command = [self._program(*self._kernel_sources, *flags), str(self._budget), str(self._limit)]
+        kernels = self._program(*self._kernel_sources, *flags)
+        command = [kernels, str(self._budget), str(self._limit)]
         command += [word for step in steps for word in (step.kernel, step.memory, str(step.size))]
         ended = self._installation.launch(rows[0].pes, command, self._limit * (len(steps) + 2))
 
