@@ -60,7 +60,8 @@ class Bench(unittest.TestCase):
 class Plot(unittest.TestCase):
     def test_bars_leave_the_1x_line_by_the_logarithm_of_the_speed_up(self):
         chart = ElementTree.fromstring(plot.render("<A> & B", {"a<b": 100, "c&d": 10, "e": 0.1}))
-        texts = {text.text: float(text.get("x")) for text in chart.findall("{*}text")}
+        # Backwards, so that the scale's "100x" replaces the bar's.
+        texts = {text.text: float(text.get("x")) for text in chart.findall("{*}text")[::-1]}
         self.assertLessEqual({"<A> & B", "a<b", "c&d", "0.10x"}, set(texts))
         bars = [box for box in chart.findall("{*}rect")
                 if box.get("fill") in (plot.AHEAD, plot.BEHIND)]

@@ -44,14 +44,19 @@ static void touch(const long *target, int pe) {
 }
 
 static void to_other(char **arguments) {
+  (void)arguments;
   const int other = start();
   touch(&word, other);
   report_paths(&word, other);
 }
 
-static void to_self(char **arguments) { report_paths(&word, 1 - start()); }
+static void to_self(char **arguments) {
+  (void)arguments;
+  report_paths(&word, 1 - start());
+}
 
 static void grown_heap(char **arguments) {
+  (void)arguments;
   const int other = start();
   touch(shmem_malloc(sizeof(long)), other);
   long *block = shmem_malloc(sizeof(long) << 20);
@@ -65,6 +70,7 @@ static void second_init(char **arguments) {
 }
 
 static void after_fork(char **arguments) {
+  (void)arguments;
   const int other = start();
   touch(&word, other);
   if (fork() == 0)
@@ -77,6 +83,7 @@ static void after_fork(char **arguments) {
 
 /* This ends only if no load is hoisted out of its loop, and no store is merged with the next. */
 static void spin(char **arguments) {
+  (void)arguments;
   const int other = start();
   for (long turn = 1; turn <= 5; turn++)
     if (other == 1) {
@@ -91,6 +98,7 @@ static void spin(char **arguments) {
 }
 
 static void own_loads_and_stores(char **arguments) {
+  (void)arguments;
   const int me = 1 - start();
   word = 1;
   CHECK(shmem_long_g(&word, me) == 1);
@@ -100,6 +108,7 @@ static void own_loads_and_stores(char **arguments) {
 }
 
 static void by_address(char **arguments) {
+  (void)arguments;
   void (*volatile put)(long *, long, int) = shmem_long_p;
   CHECK((void *)put == dlsym(RTLD_NEXT, "shmem_long_p"));
   put(&word, 9, start());
@@ -157,6 +166,7 @@ int main(int argc, char **argv) {
                                               SCENARIO(other_counts),
                                               SCENARIO(fault),
                                               {NULL, NULL}};
+  CHECK(argc > 1);
   run_scenario(scenarios, argv);
   return 0;
 }
