@@ -13,11 +13,17 @@ constexpr std::size_t piece_size = 8_KiB;
 // Every rank's buffers. Making this is the barrier that lets them be touched.
 class Views {
 public:
-  Views(Group &group, Bytes source, std::optional<Bytes> dest = {})
+  // `size_of` tells how long each rank's source must be.
+  Views(Group &group, Bytes source, Bytes dest, auto size_of)
       : group_(group), all_(group.size() * sizeof(Names)) {
-    const Names own{group.name_of(source), group.name_of(dest.value_or(source))};
+    const Names own{group.name_of(source), group.name_of(dest), source.size()};
     fcollect_small(group, all_.data(), bytes_of(own));
+    for (int rank = 0; rank < group.size(); ++rank)
+      if (names(rank).size != size_of(rank))
+        group.fail_mismatch(rank);
   }
+  Views(Group &group, Bytes source, Bytes dest = {})
+      : Views(group, source, dest, [&](int) { return source.size(); }) {}
 
   bool are_shared() const {
     for (int rank = 0; rank < group_.size(); ++rank)
@@ -33,6 +39,7 @@ private:
   struct Names {
     BufferName source;
     BufferName dest;
+    std::size_t size;
   };
 
   const Names &names(int rank) const { return reinterpret_cast<const Names *>(all_.data())[rank]; }
@@ -53,17 +60,23 @@ void for_each_piece_of_slice(Group &group, MutableBytes dest, auto visit) {
 } // namespace
 
 void broadcast_direct(Group &group, MutableBytes dest, Bytes source, int root) {
-  BufferName name = group.rank() == root ? group.name_of(source) : BufferName::unshared;
-  broadcast_binomial(group, mutable_bytes_of(name), bytes_of(name), root);
-  if (name == BufferName::unshared)
+  struct {
+    BufferName name;
+    std::size_t size;
+  } roots{group.rank() == root ? group.name_of(source) : BufferName::unshared, source.size()};
+  broadcast_binomial(group, mutable_bytes_of(roots), bytes_of(roots), root);
+  if (group.rank() != root && roots.size != dest.size())
+    group.fail_mismatch(root);
+  if (roots.name == BufferName::unshared)
     return broadcast_binomial(group, dest, source, root);
   if (group.rank() != root)
-    node::copy(dest.data(), {group.view(root, name), dest.size()});
+    node::copy(dest.data(), {group.view(root, roots.name), dest.size()});
   barrier(group);
 }
 
 void allgather_direct(Group &group, const Blocks &dest, Bytes source) {
-  const Views views(group, source);
+  const Views views(group, source, {},
+                    [&](int rank) { return dest.of(rank, group.size()).size(); });
   if (!views.are_shared())
     return allgather_bruck(group, dest, source);
   for (int distance = 0; distance < group.size(); ++distance) {

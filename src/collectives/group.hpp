@@ -35,6 +35,9 @@ public:
   void send(int to, Bytes data) { exchange({to, data}, {}); }
   void receive(int from, MutableBytes into) { exchange({}, {from, into}); }
 
+  // For a rank that turns out to have passed a different size.
+  [[noreturn]] virtual void fail_mismatch(int rank) = 0;
+
   // The rest is for Level::host. `ranks`, if not empty, stands in for the whole group.
   virtual void exchange_all(const SendToAll &blocks, std::span<const int> ranks = {}) = 0;
   virtual BufferName name_of(Bytes buffer) = 0;
@@ -70,6 +73,10 @@ public:
   void exchange(const Send &send, const Receive &receive) override {
     whole_.exchange({in_whole(send.to), send.data},
                     {in_whole(receive.from), receive.into, receive.combine});
+  }
+  [[noreturn]] void fail_mismatch(int rank) override {
+    whole_.fail_mismatch(ranks_[rank]);
+    __builtin_unreachable();
   }
   void exchange_all(const SendToAll &blocks, std::span<const int>) override {
     whole_.exchange_all(blocks, ranks_);

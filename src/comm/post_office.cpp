@@ -29,14 +29,14 @@ bool is_abandoned(Correspondent &peer) {
        "PE {} will never join this collective: it has called shmem_finalize or exited", number(pe));
 }
 
-[[noreturn]] void fail_mismatch(const Conversation &conversation, WorldPe pe) {
+} // namespace
+
+void fail_mismatch(const Conversation &conversation, WorldPe pe) {
   fail(conversation.routine,
        "PE {} is in a different collective call, or passed a different size; all PEs must make "
        "the same calls in the same order",
        number(pe));
 }
-
-} // namespace
 
 [[gnu::always_inline]] inline void PostOffice::post(const Conversation &conversation, WorldPe to,
                                                     const Letter &letter) {

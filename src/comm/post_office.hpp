@@ -23,6 +23,8 @@ struct Conversation {
   std::uint64_t tag; // Even. The odd one above it marks receipts.
 };
 
+[[noreturn]] void fail_mismatch(const Conversation &conversation, WorldPe pe);
+
 class PostOffice {
 public:
   explicit PostOffice(const Paths &paths);

@@ -22,6 +22,8 @@ ssize_t weft_readlink(const char *, char *, std::size_t) { return -1; }
 namespace weft::memory {
 namespace {
 
+constexpr std::size_t largest_cached = 32_KiB; // jemalloc's default.
+
 void control(const std::string &name, void *result, std::size_t result_size, void *value,
              std::size_t value_size) {
   if (const int error =
@@ -85,14 +87,11 @@ Arena::~Arena() {
 }
 
 std::optional<std::size_t> Arena::allocate(std::size_t size, std::size_t alignment) {
-  void *block = weft_mallocx(size, flags_ | MALLOCX_ALIGN(alignment));
-  if (!block) { // Cached blocks may be splitting the gap.
+  if (std::max(size, alignment) > largest_cached) // Cached blocks would push it further out.
     control("tcache.flush", nullptr, 0, &cache_, sizeof cache_);
-    block = weft_mallocx(size, flags_ | MALLOCX_ALIGN(alignment));
-  }
-  if (!block)
-    return std::nullopt;
-  return static_cast<std::byte *>(block) - source_->range.data();
+  if (void *block = weft_mallocx(size, flags_ | MALLOCX_ALIGN(alignment)))
+    return static_cast<std::byte *>(block) - source_->range.data();
+  return std::nullopt;
 }
 
 bool Arena::resize_in_place(std::size_t offset, std::size_t size) {

@@ -27,6 +27,10 @@ public:
     post_.exchange_all(conversation_, blocks, ranks);
   }
 
+  [[noreturn]] void fail_mismatch(int rank) override {
+    comm::fail_mismatch(conversation_, conversation_.members[rank]);
+  }
+
   collectives::BufferName name_of(Bytes buffer) override {
     const comm::Paths &paths = post_.paths();
     const auto location =

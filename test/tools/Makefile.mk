@@ -22,3 +22,4 @@ EXTRA_DIST += test/tools/job_support.py
 
 TOOL_TESTS += test/tools/test_batching.py test/tools/test_cards.py
 EXTRA_DIST += test/tools/strict_support.py
+TOOL_TESTS += test/tools/test_inline.py

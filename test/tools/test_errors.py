@@ -140,7 +140,9 @@ class BadSequences(TestCase):
     def test_calls_that_differ(self):
         for calls in ["free 0 free 1", "align 64 align 128", "malloc 8 calloc 8", "malloc 8 free 0",
                       "malloc 8 barrier 0", "barrier 0 reduce 1", "broadcast 1 broadcast 2",
-                      "broadcast 60000 broadcast 1", "reduce 3 reduce 2", "fcollect 1 fcollect 9"]:
+                      "broadcast 60000 broadcast 1", "reduce 3 reduce 2", "fcollect 1 fcollect 9",
+                      "broadcast 60000 broadcast 50000", "reduce 60000 reduce 50000",
+                      "fcollect 9000 fcollect 8000"]:
             with self.subTest(calls):
                 self.assert_fails(sequence("differ", *calls.split()), "same .*calls in the same")
 

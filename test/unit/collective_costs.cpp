@@ -108,7 +108,7 @@ TEST(Cost, FlatIsOneRoundAndDirectSendsNoData) {
     EXPECT_EQ(small.bytes, 11 * 2 * word);
     const Cost large = cost_of(operation, 5000, host);
     EXPECT_EQ(large.rounds, 2);
-    EXPECT_EQ(large.bytes, 11 * 2 * sizeof(BufferName));
+    EXPECT_EQ(large.bytes, 11 * (2 * sizeof(BufferName) + sizeof(std::size_t)));
   }
 }
 

@@ -63,6 +63,11 @@ public:
     frozen_.reset();
   }
 
+  [[noreturn]] void fail_mismatch(int other) override {
+    ADD_FAILURE() << "rank " << rank() << " finds that rank " << other << " passed another size";
+    std::abort();
+  }
+
   BufferName name_of(Bytes buffer) override {
     return rank() == world->setup.private_rank
                ? BufferName::unshared
