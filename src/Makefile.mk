@@ -39,7 +39,9 @@ src_libcore_la_SOURCES = \
   src/memory/globals.cpp src/memory/globals.hpp \
   src/memory/heap_size.cpp src/memory/heap_size.hpp \
   src/memory/host_memory.cpp src/memory/host_memory.hpp \
+  src/memory/huge_pages.cpp src/memory/huge_pages.hpp \
   src/memory/mapping.cpp src/memory/mapping.hpp \
+  src/memory/numa.cpp src/memory/numa.hpp \
   src/memory/pe_memory.cpp src/memory/pe_memory.hpp \
   src/memory/segments.hpp \
   src/memory/shared_file.cpp src/memory/shared_file.hpp \

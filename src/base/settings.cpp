@@ -52,6 +52,13 @@ constexpr Setting table[] = {
      .when_unset = "a share of the host's memory, at least 2 GiB",
      .help = "The most that each PE can allocate, such as 512M or 1.5G.",
      .parse = [](Settings &s, Text text) { s.symmetric_size = size(text); }},
+    {.name = "SHMEM_HUGE_PAGES",
+     .when_unset = "on",
+     .help = "Move the parts of a large heap that are fully in use onto huge pages: on or off.",
+     .parse =
+         [](Settings &s, Text text) {
+           s.huge_pages = one_of<bool>(text, {{"on", true}, {"off", false}});
+         }},
     {.name = "SHMEM_TRANSPORT",
      .when_unset = "auto",
      .help = "auto: shared memory within a host. ofi: libfabric to every other PE.",

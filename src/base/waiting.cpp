@@ -16,9 +16,13 @@ constexpr auto sleep_after = 10ms;
 // A neighbour's store wakes nobody, so sleeps are short: a share of the wait so far, up to a limit.
 constexpr int sleep_share = 32;
 constexpr Clock::duration longest_sleep = 5ms;
+// Waking costs about 15 us, so the PEs that share a processor must sleep longer the more they are,
+// or they leave none of it to the PE that they wait for.
+constexpr Clock::duration sleep_per_sharer = 200us;
 
 struct Policy {
   bool oversubscribed = false;
+  Clock::duration shortest_sleep{};
   Progress *progress = nullptr;
 } policy;
 
@@ -26,8 +30,8 @@ thread_local void (*on_long_wait)() = nullptr;
 
 } // namespace
 
-void configure_waiting(bool oversubscribed, Progress *progress) {
-  policy = {oversubscribed, progress};
+void configure_waiting(int pes_per_processor, Progress *progress) {
+  policy = {pes_per_processor > 1, (pes_per_processor - 1) * sleep_per_sharer, progress};
 }
 
 void abandon_long_waits(void (*give_up)()) { on_long_wait = give_up; }
@@ -50,7 +54,7 @@ void Waiter::pause_longer() {
   const auto idle = now - idle_since_;
 
   if (idle >= sleep_after)
-    sleep(std::min(idle / sleep_share, longest_sleep));
+    sleep(std::max(std::min(idle / sleep_share, longest_sleep), policy.shortest_sleep));
   else if (progress_ && progress_->poll())
     idle_since_ = {};
   else if (policy.oversubscribed || !progress_ || idle >= poll_without_yielding)

@@ -13,9 +13,9 @@ public:
   }
 
   NeighbourLink(const memory::HostMemory &host, std::size_t index)
-      : Link(Letter::largest_body, 2_KiB), out_(mailbox(host.memories()[index], host.own_index())),
+      : Link(Letter::largest_body, 2_KiB), out_(mailbox(host.memory_at(index), host.own_index())),
         in_(mailbox(host.own(), index)), ours_(host.own().life_signs()),
-        theirs_(host.memories()[index].life_signs()) {}
+        theirs_(host.memory_at(index).life_signs()) {}
 
   bool try_send(const Letter &letter) override { return out_.try_send(letter); }
   std::optional<Letter> peek() override { return in_.peek(); }

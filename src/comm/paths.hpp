@@ -16,7 +16,7 @@ struct Paths {
 
   // Null where the location is beyond the fabric.
   std::byte *mapping_of(WorldPe pe, memory::Location location) const {
-    std::byte *base = host.bases()[number(pe)][location.segment];
+    std::byte *base = host.bases_of(pe)[location.segment];
     return base ? base + location.offset : nullptr;
   }
 

@@ -1,4 +1,4 @@
-// Whether this host has more PEs than processors for them, which decides how they wait.
+// How many PEs share each of this host's processors, which decides how they wait.
 #pragma once
 
 #include "job/job.hpp"
@@ -7,6 +7,6 @@ namespace weft::job {
 
 // Call the first before the job's exchange, and the second after it.
 void publish_cpus(Job &job);
-bool is_oversubscribed(const Job &job);
+int pes_per_processor(const Job &job); // Rounded up.
 
 } // namespace weft::job

@@ -2,6 +2,7 @@
 
 #include "base/abstract_socket.hpp"
 #include "base/random.hpp"
+#include "memory/shared_file.hpp"
 
 #include <algorithm>
 
@@ -10,8 +11,9 @@ namespace {
 
 constexpr const char *socket_key = "weft.socket";
 
-// Descriptors in flight count against the user's limit, so each parcel is acknowledged.
-constexpr std::size_t parcel_size = 64;
+// The most that Linux passes at once. Descriptors in flight count against the user's limit, so
+// each parcel is acknowledged.
+constexpr std::size_t parcel_size = 253;
 
 AbstractAddress address_for(std::uint64_t name) {
   return AbstractAddress(fmt::format("weft-{:016x}", name));
@@ -29,7 +31,12 @@ bool is_same_user(const Descriptor &connection) {
          peer.uid == geteuid();
 }
 
-// A number, and descriptors with it.
+struct Label {
+  std::uint32_t index; // Of the neighbour whose file comes first.
+  std::uint32_t needs_fabric;
+};
+
+// A label, and descriptors with it.
 struct Parcel {
   explicit Parcel(std::size_t count) {
     header.msg_iov = &body;
@@ -38,15 +45,15 @@ struct Parcel {
     header.msg_controllen = count ? CMSG_SPACE(count * sizeof(int)) : 0;
   }
 
-  std::size_t number = 0;
-  iovec body{&number, sizeof number};
+  Label label{};
+  iovec body{&label, sizeof label};
   alignas(cmsghdr) char control[CMSG_SPACE(parcel_size * sizeof(int))]{};
   msghdr header{};
 };
 
-void send(const Descriptor &connection, std::size_t number, std::span<const int> fds) {
+void send(const Descriptor &connection, Label label, std::span<const int> fds) {
   Parcel parcel(fds.size());
-  parcel.number = number;
+  parcel.label = label;
   if (cmsghdr *rights = CMSG_FIRSTHDR(&parcel.header)) {
     rights->cmsg_len = CMSG_LEN(fds.size_bytes());
     rights->cmsg_level = SOL_SOCKET;
@@ -57,7 +64,7 @@ void send(const Descriptor &connection, std::size_t number, std::span<const int>
                "share memory with a PE of this host");
 }
 
-std::pair<std::size_t, std::vector<Descriptor>> receive(const Descriptor &connection) {
+std::pair<Label, std::vector<Descriptor>> receive(const Descriptor &connection) {
   Parcel parcel(parcel_size);
   if (TEMP_FAILURE_RETRY(recvmsg(connection.get(), &parcel.header, MSG_CMSG_CLOEXEC)) <= 0)
     throw Error("a PE of this host ended during start-up");
@@ -68,8 +75,8 @@ std::pair<std::size_t, std::vector<Descriptor>> receive(const Descriptor &connec
   if (const cmsghdr *rights = CMSG_FIRSTHDR(&parcel.header))
     for (const int fd : std::span(reinterpret_cast<const int *>(CMSG_DATA(rights)),
                                   (rights->cmsg_len - CMSG_LEN(0)) / sizeof(int)))
-      fds.emplace_back(fd);
-  return {parcel.number, std::move(fds)};
+      fds.push_back(above_standard_streams(Descriptor(fd)));
+  return {parcel.label, std::move(fds)};
 }
 
 } // namespace
@@ -86,16 +93,13 @@ DescriptorExchange::DescriptorExchange(job::Job &job, std::vector<WorldPe> neigh
   job.publish(socket_key, bytes_of(name));
 }
 
-void DescriptorExchange::run(int own_fd, const Use &use) {
-  if (neighbours_.front() == job_.me())
-    serve(own_fd, use);
-  else
-    ask(own_fd, use);
+DescriptorExchange::Outcome DescriptorExchange::run(int own_fd, bool needs_fabric) {
+  return neighbours_.front() == job_.me() ? serve(own_fd, needs_fabric) : ask(own_fd, needs_fabric);
 }
 
-void DescriptorExchange::serve(int own_fd, const Use &use) {
+DescriptorExchange::Outcome DescriptorExchange::serve(int own_fd, bool needs_fabric) {
+  Outcome outcome{std::vector<Descriptor>(neighbours_.size()), needs_fabric};
   std::vector<Descriptor> connections;
-  std::vector<Descriptor> received;
   std::vector<int> fds(neighbours_.size(), own_fd);
   while (connections.size() + 1 < neighbours_.size()) {
     Descriptor connection(
@@ -103,22 +107,28 @@ void DescriptorExchange::serve(int own_fd, const Use &use) {
                      "accept a PE of this host"));
     if (!is_same_user(connection))
       continue;
-    auto [index, file] = receive(connection);
-    fds.at(index) = received.emplace_back(std::move(file.at(0))).get();
+    auto [label, file] = receive(connection);
+    fds.at(label.index) = file.at(0).get();
+    outcome.files[label.index] = std::move(file[0]);
+    outcome.any_needs_fabric |= label.needs_fabric != 0;
     connections.push_back(std::move(connection));
   }
 
   for (const Descriptor &connection : connections)
-    for (std::size_t first = 0; first < fds.size(); first += parcel_size) {
-      send(connection, first,
+    for (std::uint32_t first = 0; first < fds.size(); first += parcel_size) {
+      send(connection, {first, outcome.any_needs_fabric},
            std::span(fds).subspan(first, std::min(parcel_size, fds.size() - first)));
       receive(connection);
     }
-  for (std::size_t index = 0; index < fds.size(); ++index)
-    use(index, fds[index]);
+
+  // All go together. A PE that went as soon as it was served would poll in the first collective,
+  // and take the processor from those that it waits for.
+  for (const Descriptor &connection : connections)
+    send(connection, {}, {});
+  return outcome;
 }
 
-void DescriptorExchange::ask(int own_fd, const Use &use) {
+DescriptorExchange::Outcome DescriptorExchange::ask(int own_fd, bool needs_fabric) {
   const AbstractAddress address =
       address_for(job_.lookup<std::uint64_t>(neighbours_.front(), socket_key));
   const Descriptor connection = open_socket();
@@ -126,14 +136,20 @@ void DescriptorExchange::ask(int own_fd, const Use &use) {
                "reach the first PE of this host (do they share a network namespace?)");
   if (!is_same_user(connection))
     throw Error("the first PE of this host belongs to another user");
+  const std::uint32_t own_index = std::ranges::find(neighbours_, job_.me()) - neighbours_.begin();
+  send(connection, {own_index, needs_fabric}, {&own_fd, 1});
 
-  send(connection, std::ranges::find(neighbours_, job_.me()) - neighbours_.begin(), {&own_fd, 1});
-  for (std::size_t index = 0; index < neighbours_.size();) {
-    const std::vector<Descriptor> files = receive(connection).second;
-    send(connection, index, {});
-    for (const Descriptor &file : files)
-      use(index++, file.get());
+  Outcome outcome{};
+  while (outcome.files.size() < neighbours_.size()) {
+    auto [label, files] = receive(connection);
+    send(connection, {}, {});
+    std::ranges::move(files, std::back_inserter(outcome.files));
+    outcome.any_needs_fabric = label.needs_fabric != 0;
   }
+  outcome.files[own_index] = {};
+
+  receive(connection); // The word to go.
+  return outcome;
 }
 
 } // namespace weft::memory

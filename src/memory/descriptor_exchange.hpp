@@ -6,7 +6,6 @@
 #include "base/types.hpp"
 #include "job/job.hpp"
 
-#include <functional>
 #include <vector>
 
 namespace weft::memory {
@@ -16,13 +15,17 @@ public:
   // Call before the job's exchange. `neighbours` are ascending, and include this PE.
   DescriptorExchange(job::Job &job, std::vector<WorldPe> neighbours);
 
-  // Call after it. `use` sees each neighbour's index and descriptor, this PE's own included.
-  using Use = std::function<void(std::size_t index, int fd)>;
-  void run(int own_fd, const Use &use);
+  struct Outcome {
+    std::vector<Descriptor> files; // In the order of `neighbours`. This PE's own is left empty.
+    bool any_needs_fabric;
+  };
+
+  // Call after it.
+  Outcome run(int own_fd, bool needs_fabric);
 
 private:
-  void serve(int own_fd, const Use &use);
-  void ask(int own_fd, const Use &use);
+  Outcome serve(int own_fd, bool needs_fabric);
+  Outcome ask(int own_fd, bool needs_fabric);
 
   const job::Job &job_;
   std::vector<WorldPe> neighbours_;

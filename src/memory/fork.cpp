@@ -20,15 +20,13 @@ thread_local std::vector<Mapping> *copies = nullptr;
 // Reads only the pages that were ever touched. Empty if there is no memory for them.
 Mapping copy_of(const SharedFile::Part &part) {
   Mapping copy = Mapping::anonymous(part.pages.size(), PROT_READ | PROT_WRITE);
-  const auto start = static_cast<off_t>(part.offset);
-  const auto end = static_cast<off_t>(part.offset + copy.size());
-  // Only this PE uses the file's position, and each lseek's result is its own.
-  for (off_t at = start; (at = lseek(shared->fd(), at, SEEK_DATA)) >= 0 && at < end;) {
-    const off_t hole = std::min(lseek(shared->fd(), at, SEEK_HOLE), end);
-    const long got = syscall(SYS_pread64, shared->fd(), copy.data() + (at - start), hole - at, at);
+  const std::size_t end = part.offset + copy.size();
+  for (std::size_t at = part.offset; const auto run = shared->next_committed(at, end);) {
+    const long got = syscall(SYS_pread64, shared->fd(), copy.data() + (run->begin - part.offset),
+                             run->end - run->begin, run->begin);
     if (got <= 0)
       return {};
-    at += got;
+    at = run->begin + got;
   }
   return copy;
 }

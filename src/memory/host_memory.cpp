@@ -9,21 +9,37 @@ namespace weft::memory {
 
 HostMemory::HostMemory(job::Job &job, std::vector<WorldPe> neighbours, std::size_t mailbox_size,
                        HeapSize heap)
-    : neighbours_(std::move(neighbours)), own_index_(index_of(job.me()).value()),
-      memories_(neighbours_.size()), bases_(job.size()),
-      exchange_(std::in_place, job, neighbours_) {
+    : neighbours_(std::move(neighbours)), is_neighbour_(job.size()),
+      own_index_(index_of(job.me()).value()), exchange_(std::in_place, job, neighbours_),
+      memories_(neighbours_.size()), bases_(job.size()) {
+  for (const WorldPe pe : neighbours_)
+    is_neighbour_[number(pe)] = true;
   memories_[own_index_] = PeMemory::create(mailbox_size, heap);
   std::ranges::transform(own_ranges(), bases_[number(job.me())].begin(), &MutableBytes::data);
 }
 
 void HostMemory::attach() {
-  exchange_->run(SharedFile::own().fd(), [&](std::size_t index, int fd) {
-    if (index == own_index_)
-      return;
-    memories_[index] = PeMemory::of_neighbour(fd);
-    bases_[number(neighbours_[index])] = memories_[index].bases();
-  });
+  auto [files, any_needs_fabric] =
+      exchange_->run(SharedFile::own().fd(), globals_layout().sharing == Sharing::through_fabric);
   exchange_.reset();
+  unmapped_files_ = std::move(files);
+  has_globals_on_fabric_ = any_needs_fabric && neighbours_.size() > 1;
+}
+
+void HostMemory::map(WorldPe neighbour) const try {
+  const std::size_t index = index_of(neighbour).value();
+  const std::lock_guard guard(mapping_);
+  const Descriptor file = std::exchange(unmapped_files_[index], {});
+  if (!file) // Another thread came first.
+    return;
+  memories_[index] = PeMemory::of_neighbour(file.get());
+
+  // The heap's base goes last, since it vouches for all the rest.
+  const Bases bases = memories_[index].bases();
+  for (std::uint32_t segment = segment_count; segment-- > heap_segment;)
+    std::atomic_ref(bases_[number(neighbour)][segment]).store(bases[segment]);
+} catch (const Error &error) {
+  fail("shared memory", "cannot reach PE {}: {}", number(neighbour), error.what());
 }
 
 std::optional<std::size_t> HostMemory::index_of(WorldPe pe) const {

@@ -1,6 +1,7 @@
 #include "memory/pe_memory.hpp"
 
 #include "base/error.hpp"
+#include "memory/numa.hpp"
 #include "memory/shared_file.hpp"
 
 namespace weft::memory {
@@ -18,6 +19,7 @@ PeMemory PeMemory::create(std::size_t mailbox_size, HeapSize heap) {
                       .heap = heap};
   // With every PE's own base aligned, one offset is an aligned address on all of them.
   PeMemory memory(file.fd(), layout, heap_alignment);
+  place_near_caller({memory.mapping_.data(), memory.mapping_.size()});
   memory.header().layout = layout;
   file.copy_on_fork({memory.heap(), layout.heap_offset});
   return memory;

@@ -7,14 +7,20 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 namespace weft::memory {
 
-SharedFile::SharedFile() {
-  const Descriptor created(check_system(memfd_create("weft", MFD_CLOEXEC), "create shared memory"));
-  // A program that was started with a standard stream closed must not print into its own memory.
-  fd_ = Descriptor(check_system(fcntl(created.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1),
-                                "create shared memory"));
+Descriptor above_standard_streams(Descriptor file) {
+  if (file.get() > STDERR_FILENO)
+    return file;
+  return Descriptor(check_system(fcntl(file.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1),
+                                 "keep a descriptor for shared memory"));
+}
+
+SharedFile::SharedFile()
+    : fd_(above_standard_streams(
+          Descriptor(check_system(memfd_create("weft", MFD_CLOEXEC), "create shared memory")))) {
   privatise_on_fork(*this);
 }
 
@@ -40,6 +46,21 @@ std::size_t SharedFile::extend(std::size_t bytes, std::size_t alignment) {
   check_system(ftruncate(fd(), static_cast<off_t>(offset + bytes)), "grow shared memory");
   size_ = offset + bytes;
   return offset;
+}
+
+std::size_t SharedFile::committed() const {
+  struct stat status {};
+  fstat(fd(), &status);
+  return status.st_blocks * S_BLKSIZE;
+}
+
+// Nothing uses the file's position, and each lseek's result is its own, so threads may share it.
+std::optional<SharedFile::Run> SharedFile::next_committed(std::size_t begin,
+                                                          std::size_t end) const {
+  const std::size_t data = lseek(fd(), static_cast<off_t>(begin), SEEK_DATA);
+  if (data >= end) // As -1 is, for no more data.
+    return std::nullopt;
+  return Run{data, std::min<std::size_t>(lseek(fd(), static_cast<off_t>(data), SEEK_HOLE), end)};
 }
 
 void SharedFile::punch(std::size_t offset, std::size_t bytes) {

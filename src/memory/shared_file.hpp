@@ -5,9 +5,13 @@
 #include "base/descriptor.hpp"
 #include "base/types.hpp"
 
+#include <optional>
 #include <vector>
 
 namespace weft::memory {
+
+// A program that was started with a standard stream closed must not print into shared memory.
+Descriptor above_standard_streams(Descriptor file);
 
 class SharedFile {
 public:
@@ -34,6 +38,14 @@ public:
 
   // Gives pages back to the system. They read as zero afterwards.
   void punch(std::size_t offset, std::size_t bytes);
+
+  // The bytes that take memory: how many, and the first unbroken run of them within a range.
+  struct Run {
+    std::size_t begin;
+    std::size_t end;
+  };
+  std::size_t committed() const;
+  std::optional<Run> next_committed(std::size_t begin, std::size_t end) const;
 
   // A forked child gets a private copy of each part that is named here.
   void copy_on_fork(Part part) { parts_.push_back(part); }

@@ -72,21 +72,18 @@ void GlobalExit::lead(int status) {
 
 // Returns whether all have flushed their output.
 bool GlobalExit::end_the_others() {
-  const auto &neighbours = wiring_.host.memories();
   if (wiring_.fabric)
     wiring_.fabric->expect_departures(true);
-  for (const memory::PeMemory &neighbour : neighbours)
-    ask(neighbour.life_signs().exit_stage);
+  std::vector<std::atomic<std::uint32_t> *> stages;
+  for (std::size_t index = 0; index < wiring_.host.neighbours().size(); ++index)
+    ask(*stages.emplace_back(&wiring_.host.memory_at(index).life_signs().exit_stage));
   for (int pe = 0; pe < wiring_.job.size(); ++pe)
     if (!wiring_.host.index_of(WorldPe(pe)))
       wiring_.fabric->send(WorldPe(pe), fabric::Topic::global_exit, bytes_of(Message::request));
 
   return wait_at_most(patience, [&] {
-    return answers_ + std::ranges::count_if(neighbours,
-                                            [](const memory::PeMemory &neighbour) {
-                                              return neighbour.life_signs().exit_stage == done;
-                                            }) ==
-           wiring_.job.size();
+    const auto is_done = [](const auto *stage) { return *stage == done; };
+    return answers_ + std::ranges::count_if(stages, is_done) == wiring_.job.size();
   });
 }
 

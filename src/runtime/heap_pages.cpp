@@ -1,5 +1,6 @@
 #include "runtime/heap_pages.hpp"
 
+#include "base/settings.hpp"
 #include "collectives/collectives.hpp"
 #include "memory/shared_file.hpp"
 
@@ -14,16 +15,23 @@ constexpr std::size_t zero_by_punching_from = 1_MiB;
 constexpr std::size_t segment_step = 64_KiB;
 constexpr std::size_t least_registration = 64_MiB;
 
+// The TLB covers a smaller heap anyway.
+constexpr std::size_t huge_pages_from = 8_MiB;
+
 } // namespace
 
 HeapPages::HeapPages(const comm::Paths &paths, memory::Segment &segment, std::size_t reserved)
     : segment_(segment), reserved_(reserved), file_offset_(paths.host.own().layout().heap_offset),
-      pinning_(paths.fabric && paths.fabric->pins() ? paths.fabric : nullptr) {}
+      pinning_(paths.fabric && paths.fabric->pins() ? paths.fabric : nullptr),
+      wants_huge_pages_(!pinning_ && Settings::from_environment().huge_pages) {}
 
 bool HeapPages::cover(Call &world, std::size_t end) {
   if (pinning_ && end > pinning_->registered_heap() && !register_up_to(world, end))
     return false;
   segment_.grow_to(std::max(round_up(end, segment_step), segment_.range().size()));
+  if (wants_huge_pages_ && end >= huge_pages_from && !collapser_)
+    collapser_.emplace(memory::SharedFile::own(),
+                       memory::SharedFile::Part{{at(0), reserved_}, file_offset_});
   return true;
 }
 

@@ -1,6 +1,7 @@
-// The memory under this PE's heap: how much of it is in use, registered, or given back.
+// The memory under this PE's heap: how much of it is in use, registered, huge or given back.
 #pragma once
 
+#include "memory/huge_pages.hpp"
 #include "runtime/team.hpp"
 
 namespace weft::runtime {
@@ -31,6 +32,8 @@ private:
   std::size_t reserved_;
   std::size_t file_offset_;
   fabric::Fabric *pinning_; // The fabric, if its registrations pin pages.
+  bool wants_huge_pages_;
+  std::optional<memory::HugePageCollapser> collapser_; // From when the heap is large.
 };
 
 } // namespace weft::runtime

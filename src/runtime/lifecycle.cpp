@@ -28,6 +28,7 @@ void disown_in_child() {
   life.is_forked_child = true;
   global.running = nullptr;
   life.runtime->teams.disown_contexts(in_forked_child);
+  life.runtime->wiring.host.disown();
 }
 
 void join_job(Routine routine) {

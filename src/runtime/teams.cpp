@@ -85,7 +85,7 @@ shmem_ctx_t Teams::create_context(shmem_team_t handle, Team &team, fabric::Owner
   const std::lock_guard guard(lock_);
   if (&team != &world_ && team.bases.empty())
     for (int rank = 0; rank < team.members.size(); ++rank)
-      team.bases.push_back(paths_.host.bases()[number(team.members[rank])]);
+      team.bases.push_back(paths_.host.bases_of(team.members[rank]));
 
   weft_context &context = contexts_.take();
   context.team = handle;

@@ -21,12 +21,6 @@ memory::HostMemory make_memory(job::Job &job, const Settings &settings) {
   return {job, std::move(neighbours), mailboxes, heap};
 }
 
-bool has_unmapped_globals(const memory::HostMemory &host) {
-  return host.neighbours().size() > 1 && std::ranges::any_of(host.memories(), [](const auto &pe) {
-           return pe.layout().globals.sharing == memory::Sharing::through_fabric;
-         });
-}
-
 // Makes the job's one exchange, and returns the fabric if the job needs one.
 std::unique_ptr<fabric::Fabric> connect(job::Job &job, const Settings &settings,
                                         memory::HostMemory &host) {
@@ -41,7 +35,7 @@ std::unique_ptr<fabric::Fabric> connect(job::Job &job, const Settings &settings,
   host.attach();
 
   // Without a fabric all PEs are neighbours, so all come to the same answer here.
-  if (!fabric && has_unmapped_globals(host)) {
+  if (!fabric && host.has_globals_on_fabric()) {
     open_fabric();
     job.exchange();
   }
@@ -54,20 +48,20 @@ Wiring::Wiring(job::Job &job, memory::Segments &segments)
     : job(job), settings(Settings::from_environment()), host(make_memory(job, settings)),
       fabric(connect(job, settings, host)), paths{job.me(),     job.size(),
                                                   segments,     host,
-                                                  fabric.get(), has_unmapped_globals(host)},
-      post(paths), oversubscribed(job::is_oversubscribed(job)) {
+                                                  fabric.get(), host.has_globals_on_fabric()},
+      post(paths), pes_per_processor(job::pes_per_processor(job)) {
   const auto ranges = host.own_ranges();
   for (std::uint32_t segment = 0; segment < memory::segment_count; ++segment)
     segments[segment].assign(ranges[segment]);
   segments[memory::heap_segment].grow_to(0);
-  configure_waiting(oversubscribed, fabric ? &fabric->progress() : nullptr);
+  configure_waiting(pes_per_processor, fabric ? &fabric->progress() : nullptr);
 }
 
 std::string Wiring::describe() const {
   constexpr const char *globals[] = {"private", "through the fabric", "mapped"};
   return fmt::format("{} of {} PEs share memory; globals {}; {}; {}", host.neighbours().size(),
                      job.size(), globals[static_cast<int>(memory::globals_layout().sharing)],
-                     oversubscribed ? "oversubscribed" : "a processor for each PE",
+                     pes_per_processor > 1 ? "oversubscribed" : "a processor for each PE",
                      fabric ? fabric->describe() : "no fabric");
 }
 

@@ -19,7 +19,7 @@ struct Wiring {
   const std::unique_ptr<fabric::Fabric> fabric;
   const comm::Paths paths;
   comm::PostOffice post;
-  const bool oversubscribed;
+  const int pes_per_processor;
 };
 
 } // namespace weft::runtime
