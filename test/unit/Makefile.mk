@@ -8,6 +8,7 @@ test_unit_suite_SOURCES = \
   test/unit/main.cpp \
   test/unit/members.cpp \
   test/unit/neighbourhood.cpp \
+  test/unit/numa.cpp \
   test/unit/settings.cpp \
   test/unit/size_rules.cpp \
   test/unit/text.cpp
