@@ -78,11 +78,14 @@ void LocalJob::handle_events(Deadline latest) {
                       {output_.descriptor(), POLLIN, 0}};
   poll_until(watched, std::min({latest, timeout_, referee_.next_deadline()}));
 
-  while (const auto signal = signals_.next())
+  bool any_ended = false; // Reaping visits every PE, which is too much to do at each event.
+  while (const auto signal = signals_.next()) {
+    any_ended |= signal == SIGCHLD;
     on_signal(*signal);
+  }
 
   // Exits are collected first and judged last, so that all that led up to them is known.
-  const std::vector<Exit> exits = processes_.reap();
+  const std::vector<Exit> exits = any_ended ? processes_.reap() : std::vector<Exit>();
   while (const auto error = processes_.exec_error())
     on_exec_error(*error);
   while (const auto notice = notices_.next())

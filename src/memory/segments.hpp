@@ -72,13 +72,15 @@ public:
   [[gnu::always_inline]] std::byte *translate(const void *address, std::size_t bytes,
                                               const Bases &bases) const {
     std::size_t offset = segments_[heap_segment].offset_of(address);
-    std::byte *base = peek(bases[heap_segment]);
+    std::byte *const *entry = &bases[heap_segment];
     if (!segments_[heap_segment].holds(offset, bytes)) [[unlikely]] {
       offset = segments_[globals_segment].offset_of(address);
-      base = peek(bases[globals_segment]);
+      entry = &bases[globals_segment];
       if (!segments_[globals_segment].holds(offset, bytes)) [[unlikely]]
         return nullptr;
     }
+    // Another thread may be filling the entry. Relaxed: the mapping is the kernel's to publish.
+    std::byte *base = __atomic_load_n(entry, __ATOMIC_RELAXED);
     if (!base) [[unlikely]]
       return nullptr;
     std::byte *mapped = base + offset;
@@ -88,11 +90,6 @@ public:
   }
 
 private:
-  // Another thread may be filling the entry. Relaxed: the mapping is the kernel's to publish.
-  [[gnu::always_inline]] static std::byte *peek(std::byte *const &base) {
-    return __atomic_load_n(&base, __ATOMIC_RELAXED);
-  }
-
   std::array<Segment, segment_count> segments_;
 };
 
