@@ -27,11 +27,14 @@ src_libcore_la_CXXFLAGS = $(LIBRARY_CXXFLAGS)
 src_libcore_la_LIBADD = src/private_jemalloc.lo src/libbase.la $(PMIX_LIBS) $(HWLOC_LIBS) -ldl
 src_libcore_la_SOURCES = \
   src/job/crowding.cpp src/job/crowding.hpp \
+  src/job/ip_address.cpp src/job/ip_address.hpp \
   src/job/job.cpp src/job/job.hpp \
+  src/job/lifelines.cpp src/job/lifelines.hpp \
   src/job/neighbourhood.hpp \
   src/job/oshrun_link.cpp src/job/oshrun_link.hpp \
   src/job/resources.cpp src/job/resources.hpp \
   src/job/topology.cpp src/job/topology.hpp \
+  src/job/vantage.hpp \
   src/memory/arena.cpp src/memory/arena.hpp \
   src/memory/descriptor_exchange.cpp src/memory/descriptor_exchange.hpp \
   src/memory/executable.cpp src/memory/executable.hpp \
@@ -84,14 +87,23 @@ src_libcore_la_SOURCES = \
   src/collectives/alltoall_pairwise.cpp \
   src/collectives/barrier_dissemination.cpp \
   src/collectives/broadcast_binomial.cpp \
+  src/collectives/broadcast_scatter_gather.cpp \
   src/collectives/collectives.cpp src/collectives/collectives.hpp \
+  src/collectives/direct.cpp \
   src/collectives/exchange_runs.cpp \
+  src/collectives/flat.cpp \
   src/collectives/group.hpp \
   src/collectives/operators.hpp \
   src/collectives/reduce_recursive_doubling.cpp \
   src/collectives/reduce_scatter_gather.cpp \
   src/collectives/scan_doubling.cpp \
+  src/collectives/scan_pipeline.cpp \
+  src/collectives/scratch.hpp \
+  src/collectives/shape.cpp src/collectives/shape.hpp \
+  src/collectives/table.cpp src/collectives/table.hpp \
+  src/collectives/two_level.cpp \
   src/runtime/announcements.cpp src/runtime/announcements.hpp \
+  src/runtime/call.hpp \
   src/runtime/global_exit.cpp src/runtime/global_exit.hpp \
   src/runtime/heap.cpp src/runtime/heap.hpp \
   src/runtime/heap_pages.cpp src/runtime/heap_pages.hpp \

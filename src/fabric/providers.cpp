@@ -2,8 +2,6 @@
 
 #include "base/text.hpp"
 
-#include <netinet/in.h>
-
 #include <algorithm>
 #include <tuple>
 
@@ -13,21 +11,26 @@ namespace {
 // Best first. A provider that is not here is used only when the settings name it.
 constexpr ProviderTraits known_providers[] = {
     {.name = "cxi"},
-    {.name = "efa"},
-    {.name = "opx"},
+    {.name = "efa", .wakes = false},
+    {.name = "opx", .wakes = false},
     {.name = "verbs;ofi_rxm", .cpu_atomics = true},
-    {.name = "psm3"},
+    {.name = "psm3", .wakes = false},
     {.name = "tcp;ofi_rxm", .uses_sockets = true, .cpu_atomics = true},
     {.name = "tcp", .uses_sockets = true},
     {.name = "net;ofi_rxm", .uses_sockets = true, .cpu_atomics = true},
     {.name = "net", .uses_sockets = true},
     // Its atomics are the CPU's, but in 1.17 a run of non-fetching ones crashes it.
-    {.name = "shm", .wakes = false, .crosses_hosts = false},
+    // In 2.6 it maps each new peer into every endpoint, even one that is still being opened.
+    {.name = "shm", .wakes = false, .crosses_hosts = false, .adds_endpoints = false},
     {.name = "sockets", .uses_sockets = true, .cpu_atomics = true, .wakes = false},
 };
 
-// rxd loses atomic updates, crashes and hangs.
-bool is_broken(std::string_view provider) { return provider.ends_with(";ofi_rxd"); }
+// rxd loses atomic updates, crashes and hangs. efa-direct lets a PE be written to only by those
+// whose addresses it has fetched, and its messages are shorter than it says in max_msg_size.
+bool is_unusable(const fi_fabric_attr &fabric) {
+  return std::string_view(fabric.prov_name).ends_with(";ofi_rxd") ||
+         (fabric.name && std::string_view(fabric.name) == "efa-direct");
+}
 
 Info query(std::uint64_t capabilities) {
   const Info hints(library().dupinfo(nullptr));
@@ -58,7 +61,7 @@ std::vector<Candidate> all_candidates() {
     for (const fi_info *info = list.get(); info; info = info->next) {
       const auto *known =
           std::ranges::find(known_providers, info->fabric_attr->prov_name, &ProviderTraits::name);
-      if (!is_broken(info->fabric_attr->prov_name))
+      if (!is_unusable(*info->fabric_attr))
         candidates.push_back({Info(library().dupinfo(info)),
                               known == std::end(known_providers) ? ProviderTraits{} : *known});
     }
@@ -66,12 +69,35 @@ std::vector<Candidate> all_candidates() {
   return candidates;
 }
 
-bool is_loopback(const fi_info &info) {
-  const auto *address = static_cast<const sockaddr *>(info.src_addr);
-  if (address && address->sa_family == AF_INET)
-    return ntohl(reinterpret_cast<const sockaddr_in *>(address)->sin_addr.s_addr) >> 24 == 127;
-  return address && address->sa_family == AF_INET6 &&
-         IN6_IS_ADDR_LOOPBACK(&reinterpret_cast<const sockaddr_in6 *>(address)->sin6_addr);
+bool is_loopback(const Candidate &candidate) {
+  const auto address = candidate.ip_address();
+  return address && address->is_loopback();
+}
+
+enum class Reach { routed, unknown, link_down };
+
+Reach reach(const Candidate &candidate, const job::Vantage &vantage) {
+  const auto address = candidate.ip_address();
+  if (address && vantage.way_out && address->text() == vantage.way_out->text())
+    return Reach::routed;
+  const fid_nic *nic = candidate.info->nic;
+  return nic && nic->link_attr && nic->link_attr->state == FI_LINK_DOWN ? Reach::link_down
+                                                                        : Reach::unknown;
+}
+
+// Of equally good candidates, puts first those on a card near this PE. A host's PEs take turns.
+void prefer_near_card(std::span<Candidate> equals, const job::Vantage &vantage) {
+  std::vector<job::PciAddress> cards;
+  for (const Candidate &candidate : equals)
+    if (const auto card = candidate.card(); card && std::ranges::count(cards, *card) == 0)
+      cards.push_back(*card);
+  if (cards.size() < 2)
+    return;
+  const job::Topology topology(job::Topology::Devices::find);
+  const auto near = topology.nearest(cards, vantage.cpus);
+  std::stable_partition(equals.begin(), equals.end(), [&](const Candidate &candidate) {
+    return candidate.card() == near[vantage.local_rank % near.size()];
+  });
 }
 
 // The place of a name in a priority list. "tcp" stands for "tcp;ofi_rxm" too.
@@ -101,7 +127,23 @@ void keep_named(std::vector<Candidate> &candidates, const char *setting,
 
 } // namespace
 
-std::vector<Candidate> find_candidates(const Settings &settings, bool one_host) {
+std::optional<job::IpAddress> Candidate::ip_address() const {
+  const std::uint32_t format = info->addr_format;
+  if (format != FI_SOCKADDR && format != FI_SOCKADDR_IN && format != FI_SOCKADDR_IN6)
+    return std::nullopt;
+  return job::IpAddress::from(static_cast<const sockaddr *>(info->src_addr));
+}
+
+std::optional<job::PciAddress> Candidate::card() const {
+  const fi_bus_attr *bus = info->nic ? info->nic->bus_attr : nullptr;
+  if (!bus || bus->bus_type != FI_BUS_PCI)
+    return std::nullopt;
+  const fi_pci_attr &pci = bus->attr.pci;
+  return job::PciAddress{pci.domain_id, pci.bus_id, pci.device_id, pci.function_id};
+}
+
+std::vector<Candidate> find_candidates(const Settings &settings, const job::Vantage &vantage) {
+  const bool one_host = vantage.one_host;
   std::vector<Candidate> candidates = all_candidates();
   std::erase_if(candidates, [&](const Candidate &candidate) {
     return (!one_host && !candidate.traits.crosses_hosts) ||
@@ -113,19 +155,32 @@ std::vector<Candidate> find_candidates(const Settings &settings, bool one_host) 
   // Unless told otherwise, a job on one host is not reachable from others.
   if (settings.ofi_domains.empty())
     std::erase_if(candidates, [&](const Candidate &candidate) {
-      return candidate.traits.uses_sockets && is_loopback(*candidate.info) != one_host;
+      return candidate.traits.uses_sockets && is_loopback(candidate) != one_host;
     });
   if (candidates.empty())
     throw Error("libfabric has no provider that can join this job's PEs{}; see oshinfo",
                 one_host ? " (is the loopback interface up?)" : "");
 
-  std::ranges::stable_sort(candidates, {}, [&](const Candidate &candidate) {
+  rank_candidates(candidates, settings, vantage);
+  return candidates;
+}
+
+void rank_candidates(std::vector<Candidate> &candidates, const Settings &settings,
+                     const job::Vantage &vantage) {
+  const auto rank = [&](const Candidate &candidate) {
     return std::tuple(
         priority(settings.ofi_providers, candidate.provider()),
         priority(settings.ofi_domains, candidate.domain()),
-        std::ranges::find(known_providers, candidate.traits.name, &ProviderTraits::name));
-  });
-  return candidates;
+        std::ranges::find(known_providers, candidate.traits.name, &ProviderTraits::name),
+        reach(candidate, vantage));
+  };
+  std::ranges::stable_sort(candidates, {}, rank);
+
+  // A host's Ethernet interfaces are most often on different networks, so PEs do not take turns.
+  if (candidates.empty() || candidates.front().traits.uses_sockets)
+    return;
+  const auto best = std::ranges::count(candidates, rank(candidates.front()), rank);
+  prefer_near_card(std::span(candidates).first(best), vantage);
 }
 
 } // namespace weft::fabric

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "memory/huge_pages.hpp"
-#include "runtime/team.hpp"
+#include "runtime/call.hpp"
 
 namespace weft::runtime {
 

@@ -1,14 +1,17 @@
 #!/bin/sh
 # Runs the job suite in one configuration.
 #
-#   launch.sh PATH-PES[.job] [GOOGLETEST OPTION]...
+#   launch.sh PATH[+VARIANT]...-PES[.job] [GOOGLETEST OPTION]...
 #
+# The paths verbs, cxi, efa, psm3, opx and frugal are models of the strict provider in test/strict.
 # For example, in the build tree: ../test/job/launch.sh tcp-3 --gtest_filter='Atomics.*'
 set -eu
 
 configuration=$(basename "$1" .job)
 shift
+variants=$(echo "${configuration%-*}+" | cut -d+ -f2- | tr + ' ')
 path=${configuration%-*}
+path=${path%%+*}
 pes=${configuration##*-}
 build=${WEFT_BUILD:-.}
 
@@ -19,7 +22,7 @@ done
 
 # The shorter set: what a provider can get wrong, without going through every type.
 transfers='PutGet.S*:PutGet.Floods*:Strided.Shapes*:Signals.S*:Collectives.Sizes*:Allocation.AGib*'
-atomics='Atomics.*/heap:ContendedAtomics.*:Signals.One*:Locks.*:Ordering.*:Progress.*:Threads.*/heap'
+atomics='Atomics.*/heap:ContendedAtomics.*:Signals.One*:Locks.*:Ordering.*:Batching.*:Progress.*:Threads.*/heap'
 
 # over_fabric PROVIDER: no PE shares memory with another.
 over_fabric() {
@@ -27,11 +30,21 @@ over_fabric() {
   hosts=$pes
 }
 
-filter='*' hosts=1 virtual_hosts=
+filter='*' hosts=1 virtual_hosts='' test_hosts=''
 case $path in
 memory) ;;
 hosts) hosts=$((pes > 3 ? 3 : pes > 1 ? 2 : 1)) virtual_hosts=$hosts ;;
+two-hosts) hosts=2 test_hosts=hosta,hostb ;;
+three-hosts) hosts=3 test_hosts=hosta,hostb,hostc ;;
 tcp) over_fabric 'tcp;ofi_rxm' ;;
+verbs | cxi | efa | psm3 | opx | frugal)
+  over_fabric "$path"
+  # The domain's name keeps a real card from passing for the model.
+  export STRICT_MODEL="$path" FI_PROVIDER_PATH="$build/test/strict/.libs" SHMEM_OFI_DOMAIN=strict
+  # Pinned pages cost memory, touched or not.
+  filter="$transfers:$atomics:Allocation.*:Globals.*:Contexts.*"
+  filter="$filter-Allocation.AGib*:*Floods*/global:Strided.*/global"
+  ;;
 sockets | shm)
   over_fabric "$path"
   filter=$transfers:$atomics
@@ -42,12 +55,38 @@ software-atomics)
   filter="$atomics:Signals.S*"
   ;;
 *)
-  echo "$0: the path '$path' is not memory, hosts, tcp, sockets, shm or software-atomics" >&2
+  echo "$0: the path '$path' is not memory, hosts, two-hosts, three-hosts, tcp, sockets, shm" \
+    "or software-atomics" >&2
   exit 99
   ;;
 esac
 
+for variant in $variants; do
+  case $variant in
+  batched) export SHMEM_AGGREGATE=on ;;
+  unbatched) export SHMEM_AGGREGATE=off ;;
+  nic) export SHMEM_OFI_ATOMICS=nic ;;
+  mixed) # Some PEs share memory after all.
+    unset SHMEM_TRANSPORT
+    hosts=2 virtual_hosts=2
+    ;;
+  *)
+    echo "$0: the variant '$variant' is not batched, unbatched, nic or mixed" >&2
+    exit 99
+    ;;
+  esac
+done
+
 export WEFT_TEST_PES="$pes" WEFT_TEST_HOSTS="$hosts"
-exec "$build/bin/oshrun" --timeout "${WEFT_TEST_TIMEOUT:-300}" -np "$pes" \
+set -- --timeout "${WEFT_TEST_TIMEOUT:-300}" -np "$pes" \
   ${virtual_hosts:+--virtual-hosts "$virtual_hosts"} \
   "$build/test/job/suite" --gtest_filter="$filter" "$@"
+[ -n "$test_hosts" ] || exec "$build/bin/oshrun" "$@"
+
+if ! command -v mpirun >/dev/null; then
+  echo "skipped, because mpirun (openmpi-bin) is not installed" >&2
+  exit 77
+fi
+exec "$(dirname "$0")/../hosts/on-hosts" "$hosts" \
+  "$build/bin/oshrun" --launcher mpirun --host "$test_hosts" \
+  -x WEFT_TEST_PES -x WEFT_TEST_HOSTS "$@"

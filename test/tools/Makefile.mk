@@ -9,7 +9,7 @@ TESTS += $(TOOL_TESTS)
 endif
 
 TOOL_TESTS += test/tools/test_oshrun_start.py test/tools/test_oshrun_streams.py \
-  test/tools/test_oshrun_ending.py
+  test/tools/test_oshrun_ending.py test/tools/test_oshrun_hosts.py
 EXTRA_DIST += test/tools/oshrun_support.py
 check_PROGRAMS += test/tools/stand_in_pe
 test_tools_stand_in_pe_SOURCES = test/tools/stand_in_pe.cpp
@@ -20,3 +20,6 @@ test_tools_stand_in_pe_LDADD = src/libbase.la $(PMIX_LIBS)
 TOOL_TESTS += test/tools/test_errors.py test/tools/test_lifecycle.py test/tools/test_memory.py
 TOOL_TESTS += test/tools/test_scale.py
 EXTRA_DIST += test/tools/job_support.py
+
+TOOL_TESTS += test/tools/test_batching.py test/tools/test_cards.py
+EXTRA_DIST += test/tools/strict_support.py
