@@ -30,6 +30,7 @@ void disown_in_child() {
   global.running = nullptr;
   life.runtime->teams.disown_contexts(in_forked_child);
   publish_layout(default_context(), global.segments);
+  life.runtime->wiring.host.disown();
 }
 
 void join_job(Routine routine) {
