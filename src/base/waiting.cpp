@@ -18,20 +18,26 @@ constexpr int sleep_share = 32;
 constexpr Clock::duration longest_sleep = 5ms;
 // Waking costs about 15 us, so the PEs that share a processor must sleep longer the more they are,
 // or they leave none of it to the PE that they wait for.
-constexpr Clock::duration sleep_per_sharer = 200us;
+constexpr Clock::duration shortest_per_sharer = 50us;
+constexpr Clock::duration longest_per_sharer = 400us;
 
 struct Policy {
   bool oversubscribed = false;
-  Clock::duration shortest_sleep{};
+  int sharers = 0; // The other PEs on this one's processor.
   Progress *progress = nullptr;
 } policy;
 
 thread_local void (*on_long_wait)() = nullptr;
 
+Clock::duration sleep_for_wait_of(Clock::duration so_far) {
+  return std::clamp(so_far / sleep_share, policy.sharers * shortest_per_sharer,
+                    std::max(longest_sleep, policy.sharers * longest_per_sharer));
+}
+
 } // namespace
 
 void configure_waiting(int pes_per_processor, Progress *progress) {
-  policy = {pes_per_processor > 1, (pes_per_processor - 1) * sleep_per_sharer, progress};
+  policy = {pes_per_processor > 1, pes_per_processor - 1, progress};
 }
 
 void abandon_long_waits(void (*give_up)()) { on_long_wait = give_up; }
@@ -57,7 +63,7 @@ void Waiter::pause_longer() {
   const auto idle = now - idle_since_;
 
   if (idle >= sleep_after)
-    sleep(std::max(std::min(idle / sleep_share, longest_sleep), policy.shortest_sleep));
+    sleep(sleep_for_wait_of(idle));
   else if (progress_ && progress_->poll())
     idle_since_ = {};
   else if (policy.oversubscribed || !progress_ || idle >= poll_without_yielding)
