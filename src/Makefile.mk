@@ -50,6 +50,7 @@ src_libcore_la_SOURCES = \
   src/memory/shared_file.cpp src/memory/shared_file.hpp \
   src/node/atomics.hpp \
   src/node/copy.cpp src/node/copy.hpp \
+  src/node/duplex.hpp \
   src/node/mailbox.hpp \
   src/fabric/batch.cpp src/fabric/batch.hpp \
   src/fabric/channel.cpp src/fabric/channel.hpp \

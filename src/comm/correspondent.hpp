@@ -30,7 +30,7 @@ public:
   // Passes the oldest letter with this tag to `read`, if there is one.
   [[gnu::always_inline]] bool try_receive(std::uint64_t tag, auto read) {
     return with_link([&](auto &link) {
-      const auto letter = link.peek();
+      auto letter = link.peek(); // If it were const, gcc would keep it in memory.
       if (!set_aside_.empty() || (letter && letter->tag != tag)) [[unlikely]]
         return try_receive_out_of_turn(tag, read);
       if (letter) {

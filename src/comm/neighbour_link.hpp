@@ -2,6 +2,7 @@
 
 #include "comm/link.hpp"
 #include "memory/host_memory.hpp"
+#include "node/duplex.hpp"
 
 namespace weft::comm {
 
@@ -13,16 +14,19 @@ public:
   }
 
   NeighbourLink(const memory::HostMemory &host, std::size_t index)
-      : Link(Letter::largest_body, 2_KiB), out_(mailbox(host.memory_at(index), host.own_index())),
-        in_(mailbox(host.own(), index)), ours_(host.own().life_signs()),
-        theirs_(host.memory_at(index).life_signs()) {}
+      : Link(Letter::largest_body, 2_KiB),
+        letters_(mailbox(host.memory_at(index), host.own_index()), mailbox(host.own(), index),
+                 host.own_index() < index ? 0 : 1),
+        ours_(host.own().life_signs()), theirs_(host.memory_at(index).life_signs()) {}
 
-  bool try_send(const Letter &letter) override { return out_.try_send(letter); }
-  std::optional<Letter> peek() override { return in_.peek(); }
-  void pop() override { in_.pop(); }
+  [[gnu::always_inline]] bool try_send(const Letter &letter) override {
+    return letters_.try_send(letter);
+  }
+  [[gnu::always_inline]] std::optional<Letter> peek() override { return letters_.peek(); }
+  void pop() override { letters_.pop(); }
 
   bool is_abandoned() override {
-    return theirs_.finalizes_begun > ours_.finalizes_begun && !in_.peek();
+    return theirs_.finalizes_begun > ours_.finalizes_begun && !letters_.peek();
   }
 
 private:
@@ -30,8 +34,7 @@ private:
     return reinterpret_cast<node::Mailbox *>(receiver.mailboxes())[sender];
   }
 
-  node::MailboxWriter out_;
-  node::MailboxReader in_;
+  node::Duplex letters_;
   const memory::LifeSigns &ours_;
   const memory::LifeSigns &theirs_;
 };

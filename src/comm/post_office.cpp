@@ -44,8 +44,8 @@ void fail_mismatch(const Conversation &conversation, WorldPe pe) {
     post_when_room(conversation, to, letter);
 }
 
-void PostOffice::post_when_room(const Conversation &conversation, WorldPe to,
-                                const Letter &letter) {
+[[gnu::noinline]] void PostOffice::post_when_room(const Conversation &conversation, WorldPe to,
+                                                  Letter letter) {
   Correspondent &peer = correspondent(to);
   for (Waiter waiter; !peer.with_link([&](Link &link) { return link.try_send(letter); });
        waiter.pause()) {
@@ -210,8 +210,8 @@ PostOffice::PostOffice(const Paths &paths) : paths_(paths), by_pe_(paths.job_siz
   });
 }
 
-void PostOffice::exchange(const Conversation &conversation, const Send &send,
-                          const Receive &receive) {
+[[gnu::noinline]] void PostOffice::exchange(const Conversation &conversation, const Send &send,
+                                            const Receive &receive) {
   if (send.data.size() > always_one_letter || receive.into.size() > always_one_letter ||
       receive.combine)
     return Exchange(*this, conversation, send, receive).run();
@@ -221,8 +221,9 @@ void PostOffice::exchange(const Conversation &conversation, const Send &send,
     await_whole(conversation, conversation.members[receive.from], receive.into);
 }
 
-void PostOffice::exchange_all(const Conversation &conversation, const SendToAll &blocks,
-                              std::span<const int> ranks) {
+[[gnu::flatten]] void PostOffice::exchange_all(const Conversation &conversation,
+                                               const SendToAll &blocks,
+                                               std::span<const int> ranks) {
   const int count = ranks.empty() ? conversation.members.size() : static_cast<int>(ranks.size());
   const auto rank = [&](int index) { return ranks.empty() ? index : ranks[index]; };
   const int own =
@@ -257,7 +258,7 @@ void PostOffice::announce_finalize() {
     });
 }
 
-Correspondent &PostOffice::make_correspondent(WorldPe pe) {
+[[gnu::noinline]] Correspondent &PostOffice::make_correspondent(WorldPe pe) {
   const std::lock_guard guard(making_);
   std::atomic<Correspondent *> &slot = by_pe_[number(pe)];
   if (!slot) {

@@ -45,7 +45,7 @@ private:
   class Exchange;
 
   void post(const Conversation &conversation, WorldPe to, const Letter &letter);
-  void post_when_room(const Conversation &conversation, WorldPe to, const Letter &letter);
+  void post_when_room(const Conversation &conversation, WorldPe to, Letter letter);
   void await(const Conversation &conversation, WorldPe from, std::uint64_t tag, auto read);
   void await_whole(const Conversation &conversation, WorldPe from, MutableBytes into);
 

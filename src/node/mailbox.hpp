@@ -5,7 +5,6 @@
 
 #include <array>
 #include <atomic>
-#include <optional>
 
 namespace weft::node {
 
@@ -15,6 +14,23 @@ struct Letter {
   std::uint64_t tag;
   std::uint16_t kind;
   Bytes body;
+};
+
+// See Express. Each side is written by one PE. Its counts wrap around.
+struct alignas(2 * cache_line) ExpressLine {
+  struct Slot {
+    std::atomic<std::uint8_t> stamp; // The letter's number among express ones, plus one.
+    std::uint8_t after;              // So many letters went through the mailbox before it.
+    std::uint8_t tag_place;
+    std::uint8_t size;
+    std::array<std::byte, 8> body;
+  };
+  struct alignas(cache_line / 2) Side {
+    std::array<Slot, 2> slots;
+    std::atomic<std::uint8_t> taken; // Of the other side's letters.
+  };
+
+  std::array<Side, 2> sides;
 };
 
 // All zero is an empty mailbox, so one that is never used costs no memory.
@@ -38,6 +54,7 @@ struct alignas(4_KiB) Mailbox {
 
   std::array<Slot, slot_count> slots;
   alignas(2 * cache_line) std::atomic<std::uint32_t> taken; // Read only when the box seems full.
+  ExpressLine express; // One of a pair of mailboxes holds it for both.
   alignas(4_KiB) std::array<std::array<std::byte, Letter::largest_body>, buffer_count> buffers;
 };
 
@@ -66,6 +83,8 @@ public:
     return true;
   }
 
+  std::uint32_t sent() const { return sent_; }
+
 private:
   Mailbox &box_;
   std::uint32_t sent_ = 0;
@@ -76,12 +95,16 @@ class MailboxReader {
 public:
   explicit MailboxReader(Mailbox &box) : box_(box) {}
 
+  std::uint32_t taken() const { return taken_; }
+  bool has_letter() const {
+    return box_.slots[taken_ % Mailbox::slot_count].stamp.load(std::memory_order_acquire) ==
+           taken_ + 1;
+  }
+
   // The oldest letter, which stays valid until pop().
-  std::optional<Letter> peek() const {
+  Letter letter() const {
     const Mailbox::Slot &slot = box_.slots[taken_ % Mailbox::slot_count];
-    if (slot.stamp.load(std::memory_order_acquire) != taken_ + 1)
-      return std::nullopt;
-    return Letter{slot.tag, slot.kind, {box_.body_of(taken_, slot.size), slot.size}};
+    return {slot.tag, slot.kind, {box_.body_of(taken_, slot.size), slot.size}};
   }
 
   void pop() { box_.taken.store(++taken_, std::memory_order_release); }

@@ -5,6 +5,7 @@ test_unit_suite_SOURCES = \
   test/unit/batch.cpp \
   test/unit/collective_costs.cpp \
   test/unit/collective_results.cpp \
+  test/unit/duplex.cpp \
   test/unit/group_limits.cpp \
   test/unit/heap_size.cpp \
   test/unit/mailbox.cpp \

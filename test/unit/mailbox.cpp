@@ -23,12 +23,12 @@ protected:
 
   // Whether there was a letter.
   bool receive(std::uint32_t number, std::size_t size) {
-    const auto letter = reader_.peek();
-    if (!letter)
+    if (!reader_.has_letter())
       return false;
-    EXPECT_EQ(letter->tag, number);
-    EXPECT_EQ(letter->kind, number % 3);
-    EXPECT_TRUE(std::ranges::equal(letter->body, body(number, size))) << number;
+    const Letter letter = reader_.letter();
+    EXPECT_EQ(letter.tag, number);
+    EXPECT_EQ(letter.kind, number % 3);
+    EXPECT_TRUE(std::ranges::equal(letter.body, body(number, size))) << number;
     reader_.pop();
     return true;
   }
