@@ -94,6 +94,8 @@ std::size_t Directory::registered_heap() const {
 }
 
 std::uint64_t Directory::register_heap_to(std::size_t end) {
+  if (chunk_count_ == chunks_.size())
+    throw Error("the heap has too many registrations");
   const std::size_t begin = registered_heap();
   growing_ =
       std::make_unique<Chunk>(Chunk{begin, end, expose(heap_.subspan(begin, end - begin)), {}});

@@ -15,8 +15,8 @@ constexpr ProviderTraits known_providers[] = {
     {.name = "opx", .wakes = false},
     {.name = "verbs;ofi_rxm", .cpu_atomics = true},
     {.name = "psm3", .wakes = false},
+    {.name = "tcp", .uses_sockets = true}, // From libfabric 1.18 on, it needs no rxm.
     {.name = "tcp;ofi_rxm", .uses_sockets = true, .cpu_atomics = true},
-    {.name = "tcp", .uses_sockets = true},
     {.name = "net;ofi_rxm", .uses_sockets = true, .cpu_atomics = true},
     {.name = "net", .uses_sockets = true},
     // Its atomics are the CPU's, but in 1.17 a run of non-fetching ones crashes it.

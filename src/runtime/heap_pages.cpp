@@ -26,8 +26,13 @@ HeapPages::HeapPages(const comm::Paths &paths, memory::Segment &segment, std::si
       wants_huge_pages_(!pinning_ && Settings::from_environment().huge_pages) {}
 
 bool HeapPages::cover(Call &world, std::size_t end) {
-  if (pinning_ && end > pinning_->registered_heap() && !register_up_to(world, end))
-    return false;
+  if (const std::size_t registered = pinning_ ? pinning_->registered_heap() : end;
+      end > registered) {
+    // Growing by a share of what there is keeps registrations few, but may not fit ulimit -l.
+    const std::size_t ample = registered + std::max(least_registration, registered / 4);
+    if (!(ample > end && register_up_to(world, ample)) && !register_up_to(world, end))
+      return false;
+  }
   segment_.grow_to(std::max(round_up(end, segment_step), segment_.range().size()));
   if (wants_huge_pages_ && end >= huge_pages_from && !collapser_)
     collapser_.emplace(memory::SharedFile::own(),
@@ -35,10 +40,7 @@ bool HeapPages::cover(Call &world, std::size_t end) {
   return true;
 }
 
-// Growing by a share of what there is keeps the number of registrations small.
 bool HeapPages::register_up_to(Call &world, std::size_t end) {
-  const std::size_t registered = pinning_->registered_heap();
-  end = std::max(end, registered + std::max(least_registration, registered / 4));
   std::optional<std::uint64_t> key;
   try {
     key = pinning_->register_heap_to(std::min(round_up(end, memory::huge_page), reserved_));
