@@ -23,6 +23,7 @@ auto choose_by_size(const auto &rules, std::size_t size) {
 // "inject to 64 B, then zero copy".
 std::string describe_rules(const auto &rules) {
   std::vector<std::string> parts;
+  parts.reserve(std::size(rules));
   for (const auto &rule : rules)
     parts.push_back(rule.up_to == any_size ? "then " + std::string(rule.name)
                                            : rule.name + (" to " + format_size(rule.up_to)));

@@ -142,7 +142,8 @@ void Context::atomic(Routine routine, Argument word, const Atomic &atomic, void 
   if (target.mapped && (atomic_reach_ > 0 || target.is_constant))
     node::apply(atomic, target.mapped, fetched);
   else if (atomic_reach_ == 0 && reinterpret_cast<std::uintptr_t>(word.address) % atomic.width != 0)
-    fail(routine, "{} is not aligned to {} bytes, as a card's atomics need", word.name, atomic.width);
+    fail(routine, "{} is not aligned to {} bytes, as a card's atomics need", word.name,
+         atomic.width);
   else
     channel_->atomic(target.place, atomic, fetched, completion);
 }

@@ -82,7 +82,7 @@ class Headers(unittest.TestCase):
         return run(program).stdout.split()
 
     def test_old_programs_are_clean_in_every_standard(self):
-        text = including("mpp/shmem.h") + (PROGRAMS / "old_and_odd_calls.c").read_text()
+        text = (PROGRAMS / "old_and_odd_calls.c").read_text()
         for compiler in COMPILERS:
             for standard in "c89 c99 c11 c17 c++98 c++11 c++14 c++17 c++20".split():
                 for flags in [], [INLINE]:

@@ -1,4 +1,5 @@
 /* Calls that existing programs make, in the part of C that is also C89 and C++98. */
+#include <mpp/shmem.h>
 
 /* Names that the headers must leave to the program. */
 extern int I, complex, SHMEM, my_pe, num_pes, y1;
