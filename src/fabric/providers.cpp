@@ -17,8 +17,9 @@ constexpr ProviderTraits known_providers[] = {
     {.name = "psm3", .wakes = false},
     {.name = "tcp", .uses_sockets = true}, // From libfabric 1.18 on, it needs no rxm.
     {.name = "tcp;ofi_rxm", .uses_sockets = true, .cpu_atomics = true},
-    {.name = "net;ofi_rxm", .uses_sockets = true, .cpu_atomics = true},
-    {.name = "net", .uses_sockets = true},
+    // Its wait descriptor stays ready for good, so a thread that slept on it would spin.
+    {.name = "net;ofi_rxm", .uses_sockets = true, .cpu_atomics = true, .wakes = false},
+    {.name = "net", .uses_sockets = true, .wakes = false},
     // Its atomics are the CPU's, but in 1.17 a run of non-fetching ones crashes it.
     // In 2.6 it maps each new peer into every endpoint, even one that is still being opened.
     {.name = "shm", .wakes = false, .crosses_hosts = false, .adds_endpoints = false},
