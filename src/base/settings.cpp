@@ -60,11 +60,13 @@ constexpr Setting table[] = {
      .help = "The most that each PE can allocate, such as 512M or 1.5G.",
      .parse = [](Settings &s, Text text) { s.symmetric_size = size(text); }},
     {.name = "SHMEM_HUGE_PAGES",
-     .when_unset = "on",
-     .help = "Move the parts of a large heap that are fully in use onto huge pages: on or off.",
+     .when_unset = "auto",
+     .help = "Move the full parts of a large heap onto huge pages: on, off, or auto, which does "
+             "unless the host has more PEs than processors.",
      .parse =
          [](Settings &s, Text text) {
-           s.huge_pages = one_of<bool>(text, {{"on", true}, {"off", false}});
+           s.huge_pages =
+               one_of<std::optional<bool>>(text, {{"auto", {}}, {"on", true}, {"off", false}});
          }},
     {.name = "SHMEM_TRANSPORT",
      .when_unset = "auto",

@@ -19,7 +19,7 @@ struct Settings {
   bool print_info = false;
   bool debug = false;
   std::optional<std::size_t> symmetric_size;
-  bool huge_pages = true;
+  std::optional<bool> huge_pages;
   Transport transport = Transport::automatic;
   std::vector<std::string> ofi_providers;
   std::vector<std::string> ofi_domains;

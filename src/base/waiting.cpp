@@ -40,6 +40,8 @@ void configure_waiting(int pes_per_processor, Progress *progress) {
   policy = {pes_per_processor > 1, pes_per_processor - 1, progress};
 }
 
+bool is_oversubscribed() { return policy.oversubscribed; }
+
 void abandon_long_waits(void (*give_up)()) { on_long_wait = give_up; }
 
 void wait_briefly() {

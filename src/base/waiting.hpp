@@ -26,6 +26,7 @@ protected:
 
 // Init calls this before any other thread waits.
 void configure_waiting(int pes_per_processor, Progress *progress);
+bool is_oversubscribed();
 
 // From here on, this thread calls `give_up` in place of sleeping: what it waits for cannot come.
 void abandon_long_waits(void (*give_up)());

@@ -1,6 +1,7 @@
 #include "runtime/heap_pages.hpp"
 
 #include "base/settings.hpp"
+#include "base/waiting.hpp"
 #include "collectives/collectives.hpp"
 #include "memory/shared_file.hpp"
 
@@ -18,12 +19,17 @@ constexpr std::size_t least_registration = 64_MiB;
 // The TLB covers a smaller heap anyway.
 constexpr std::size_t huge_pages_from = 8_MiB;
 
+// On a crowded host the copying would hold up each collective for whole time slices.
+bool wants_huge_pages() {
+  return Settings::from_environment().huge_pages.value_or(!is_oversubscribed());
+}
+
 } // namespace
 
 HeapPages::HeapPages(const comm::Paths &paths, memory::Segment &segment, std::size_t reserved)
     : segment_(segment), reserved_(reserved), file_offset_(paths.host.own().layout().heap_offset),
       pinning_(paths.fabric && paths.fabric->pins() ? paths.fabric : nullptr),
-      wants_huge_pages_(!pinning_ && Settings::from_environment().huge_pages) {}
+      wants_huge_pages_(!pinning_ && wants_huge_pages()) {}
 
 bool HeapPages::cover(Call &world, std::size_t end) {
   if (const std::size_t registered = pinning_ ? pinning_->registered_heap() : end;

@@ -1,5 +1,6 @@
 """Many PEs on one host, mapping them on first use, and where the heap's pages lie."""
 
+import os
 import unittest
 
 from job_support import MIXED, TestCase, launch
@@ -49,8 +50,14 @@ class Pages(TestCase):
     def test_the_users_policy_wins(self):
         self.check("interleaved", "numa_policy", "interleave")
 
+    @unittest.skipIf(len(os.sched_getaffinity(0)) < 2, "needs two processors")
     def test_only_full_ranges_become_huge_and_neighbours_see_them(self):
         self.check("huge", "huge_pages", 150)
+
+    def test_a_crowded_host_gets_huge_pages_only_on_request(self):
+        one_cpu = {"preexec_fn": lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])}
+        self.check("small", "huge_pages", 10, **one_cpu)
+        self.check("huge", "huge_pages", 150, env={"SHMEM_HUGE_PAGES": "on"}, **one_cpu)
 
     def test_huge_pages_can_be_turned_off(self):
         self.check("small", "huge_pages", 10, env={"SHMEM_HUGE_PAGES": "off"})
