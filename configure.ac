@@ -32,6 +32,7 @@ WEFT_DEPENDENCY([hwloc], [libhwloc-dev], [hwloc.h], [hwloc], [hwloc_topology_ini
 WEFT_DEPENDENCY([fmt], [libfmt-dev], [fmt/core.h], [fmt])
 WEFT_JEMALLOC
 WEFT_GTEST
+WEFT_FORTRAN
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings in the source errors])])
 WARNINGS="-Wall -Wextra"

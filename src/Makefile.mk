@@ -12,6 +12,7 @@ src_libbase_la_SOURCES = \
   src/base/launcher_notice.hpp \
   src/base/random.hpp \
   src/base/settings.cpp src/base/settings.hpp \
+  src/base/shared_library.hpp \
   src/base/signals.hpp \
   src/base/size_rules.hpp \
   src/base/text.cpp src/base/text.hpp \
@@ -19,12 +20,13 @@ src_libbase_la_SOURCES = \
   src/base/version.hpp \
   src/base/waiting.cpp src/base/waiting.hpp
 
-# libfabric is not linked: fabric/library.cpp loads it when a job needs it.
+# libfabric and PMIx are not linked, but loaded when a job needs them.
 noinst_LTLIBRARIES += src/libcore.la
 src_libcore_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBFABRIC_CFLAGS) $(PMIX_CFLAGS) $(HWLOC_CFLAGS) \
-  $(JEMALLOC_CFLAGS) -DWEFT_LIBFABRIC_DIRECTORY='"$(LIBFABRIC_LIBDIR)"'
+  $(JEMALLOC_CFLAGS) -DWEFT_LIBFABRIC_DIRECTORY='"$(LIBFABRIC_LIBDIR)"' \
+  -DWEFT_PMIX_DIRECTORY='"$(PMIX_LIBDIR)"'
 src_libcore_la_CXXFLAGS = $(LIBRARY_CXXFLAGS)
-src_libcore_la_LIBADD = src/private_jemalloc.lo src/libbase.la $(PMIX_LIBS) $(HWLOC_LIBS) -ldl
+src_libcore_la_LIBADD = src/private_jemalloc.lo src/libbase.la $(HWLOC_LIBS) -ldl
 src_libcore_la_SOURCES = \
   src/job/crowding.cpp src/job/crowding.hpp \
   src/job/ip_address.cpp src/job/ip_address.hpp \
@@ -32,6 +34,7 @@ src_libcore_la_SOURCES = \
   src/job/lifelines.cpp src/job/lifelines.hpp \
   src/job/neighbourhood.hpp \
   src/job/oshrun_link.cpp src/job/oshrun_link.hpp \
+  src/job/pmix_library.cpp src/job/pmix_library.hpp \
   src/job/resources.cpp src/job/resources.hpp \
   src/job/topology.cpp src/job/topology.hpp \
   src/job/vantage.hpp \
@@ -146,9 +149,11 @@ libweft_la_SOURCES = \
   src/api/collective_call.cpp src/api/collective_call.hpp \
   src/api/collectives.hpp \
   src/api/common.hpp \
+  src/api/fortran.cpp src/api/fortran.hpp \
   src/api/memory.cpp src/api/memory.hpp \
   src/api/setup.cpp src/api/setup.hpp \
   src/api/synchronisation.hpp \
   src/api/teams.cpp src/api/teams.hpp \
   src/api/transfers.hpp \
+  src/api/vendors.cpp src/api/vendors.hpp \
   src/api/waits.hpp

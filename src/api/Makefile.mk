@@ -5,6 +5,7 @@ API_GENERATOR = \
   src/api/generate.py \
   src/api/generator/__init__.py \
   src/api/generator/entry_points.py \
+  src/api/generator/fortran.py \
   src/api/generator/generics.py \
   src/api/generator/headers.py \
   src/api/generator/inlines.py \
@@ -22,7 +23,9 @@ API_GENERATOR = \
   src/api/tables/setup.py \
   src/api/tables/synchronization.py \
   src/api/tables/teams.py \
+  src/api/tables/vendors.py \
   src/api/templates/pshmem.h.in \
+  src/api/templates/shmem.fh.in \
   src/api/templates/shmem.h.in \
   src/api/templates/shmemx.h.in \
   src/api/templates/weft/inline.h.in \
@@ -31,20 +34,30 @@ API_GENERATOR = \
 API_ENTRY_POINTS = \
   src/api/generated/atomics.cpp \
   src/api/generated/collectives.cpp \
+  src/api/generated/fortran.cpp \
   src/api/generated/reductions.cpp \
   src/api/generated/rma.cpp \
   src/api/generated/runtime.cpp \
-  src/api/generated/synchronization.cpp
+  src/api/generated/synchronization.cpp \
+  src/api/generated/vendors.cpp
 
-include_HEADERS = include/shmem.h include/pshmem.h include/shmemx.h
+C_INCLUDES = include/shmem.h include/pshmem.h include/shmemx.h
+FORTRAN_INCLUDES = include/shmem.fh include/shmemx.fh
+MPP_FORTRAN_INCLUDES = include/mpp/shmem.fh include/mpp/shmemx.fh
+
+include_HEADERS = $(C_INCLUDES)
 pkginclude_HEADERS = \
   include/weft/compiler.h include/weft/constants.h include/weft/generic.h include/weft/inline.h \
-  include/weft/layout.h include/weft/shortcut.h include/weft/volatile.h
+  include/weft/layout.h include/weft/shmem4py.h include/weft/shortcut.h include/weft/volatile.h
 mppincludedir = $(includedir)/mpp
 mppinclude_HEADERS = mpp/shmem.h mpp/pshmem.h mpp/shmemx.h
+if HAVE_FORTRAN
+include_HEADERS += $(FORTRAN_INCLUDES)
+mppinclude_HEADERS += $(MPP_FORTRAN_INCLUDES)
+endif
 
-API_GENERATED = $(include_HEADERS) include/weft/inline.h include/weft/volatile.h \
-  $(API_ENTRY_POINTS) man/man3/aliases
+API_GENERATED = $(C_INCLUDES) include/weft/inline.h include/weft/volatile.h $(FORTRAN_INCLUDES) \
+  $(MPP_FORTRAN_INCLUDES) $(API_ENTRY_POINTS) man/man3/aliases
 BUILT_SOURCES += $(API_GENERATED)
 EXTRA_DIST += $(API_GENERATOR) $(API_ENTRY_POINTS) man/examples man/man3
 
@@ -52,7 +65,7 @@ if HAVE_PYTHON
 GENERATE_API = $(PYTHON) -B $(srcdir)/src/api/generate.py .
 CLEANFILES += $(API_GENERATED) src/api/generated/stamp man/man3/*.3
 
-src/api/generated/stamp: $(API_GENERATOR) $(srcdir)/man/examples/*.c
+src/api/generated/stamp: $(API_GENERATOR) $(srcdir)/man/examples/*
 	$(AM_V_GEN)$(GENERATE_API) && touch $@
 
 $(API_GENERATED): src/api/generated/stamp

@@ -4,9 +4,11 @@
 
 #include "api/atomics.hpp"
 #include "api/collectives.hpp"
+#include "api/fortran.hpp"
 #include "api/memory.hpp"
 #include "api/setup.hpp"
 #include "api/synchronisation.hpp"
 #include "api/teams.hpp"
 #include "api/transfers.hpp"
+#include "api/vendors.hpp"
 #include "api/waits.hpp"

@@ -3,6 +3,7 @@
 import argparse
 import pathlib
 
+from generator import fortran
 from generator.entry_points import entry_points
 from generator.headers import headers
 from generator.manual import manual
@@ -15,6 +16,8 @@ def outputs() -> dict[str, str]:
         **{f"include/{name}": text for name, text in headers(FAMILIES).items()},
         **{f"src/api/generated/{chapter}.cpp": entry_points(families)
            for chapter, families in CHAPTERS.items()},
+        **{f"include/{name}": text for name, text in fortran.headers(FAMILIES).items()},
+        "src/api/generated/fortran.cpp": fortran.entry_points(FAMILIES),
         **{f"man/man3/{name}": text for name, text in manual(FAMILIES).items()},
     }
 

@@ -25,15 +25,14 @@ inline void pe_quiet(Routine routine, shmem_ctx_t ctx, const int *pes, std::size
   context(ctx).quiet(routine);
 }
 
-inline runtime::Lock lock_at(Routine routine, volatile long *variable) {
+template <class Variable>
+runtime::Lock<Variable> lock_at(Routine routine, Variable *variable) {
   return {routine, runtime::default_context(), running(routine).wiring.paths, variable};
 }
 
-inline void set_lock(Routine routine, volatile long *lock) { lock_at(routine, lock).acquire(); }
-inline void clear_lock(Routine routine, volatile long *lock) { lock_at(routine, lock).release(); }
-inline int test_lock(Routine routine, volatile long *lock) {
-  return lock_at(routine, lock).try_acquire() ? 0 : 1;
-}
+void set_lock(Routine routine, auto *lock) { lock_at(routine, lock).acquire(); }
+void clear_lock(Routine routine, auto *lock) { lock_at(routine, lock).release(); }
+int test_lock(Routine routine, auto *lock) { return lock_at(routine, lock).try_acquire() ? 0 : 1; }
 
 // The caches of every processor that Weft runs on are coherent.
 inline void cache_hint(Routine, const void * = nullptr) {}

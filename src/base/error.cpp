@@ -9,6 +9,10 @@
 #include <iostream>
 #include <system_error>
 
+// Null unless the program has gfortran's library, which buffers apart from stdio.
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+extern "C" [[gnu::weak, gnu::visibility("default")]] void _gfortran_flush_i4(const int *unit);
+
 namespace weft {
 namespace {
 
@@ -54,6 +58,8 @@ void flush_output() {
   std::clog.flush();
   std::fflush(stdout);
   std::fflush(nullptr);
+  if (_gfortran_flush_i4)
+    _gfortran_flush_i4(nullptr);
 }
 
 } // namespace weft

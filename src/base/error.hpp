@@ -10,6 +10,7 @@
 namespace weft {
 
 // The name of the OpenSHMEM routine that the program called, with which its errors begin.
+// Fortran's are in capitals.
 using Routine = const char *;
 
 // A failure while setting something up. Init and the tools catch it and print it.
@@ -49,7 +50,7 @@ fail(std::string_view subject, fmt::format_string<Args...> format, Args &&...arg
 // Bounds the last steps of a PE: flushing blocks for ever if another thread holds a stream's lock.
 void exit_within(std::chrono::seconds limit, int status);
 
-// Flushes C and C++ output streams.
+// Flushes C, C++ and Fortran output streams.
 void flush_output();
 
 } // namespace weft

@@ -75,7 +75,7 @@ inline constexpr int atomic_op_count = 7;
 // An atomic operation on an unsigned word. Every OpenSHMEM atomic is one, whatever its C type.
 struct Atomic {
   AtomicOp op;
-  std::uint8_t width; // 4 or 8 bytes
+  std::uint8_t width; // 4 or 8 bytes, or 2 until a context has widened it
   std::uint64_t operand = 0;
   std::uint64_t expected = 0;
 };

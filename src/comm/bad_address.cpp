@@ -20,7 +20,10 @@ bool is_on_stack(const void *address) {
   return reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(start) < size;
 }
 
-std::string diagnose(const void *address) {
+std::string diagnose(Routine routine, const void *address) {
+  if (std::isupper(routine[0]))
+    return "is not symmetric; give the variable the SAVE attribute, put it in a COMMON block, or "
+           "use SHPALLOC in place of ALLOCATE";
   if (is_on_stack(address))
     return "is on the stack, which is not symmetric; use a global or shmem_malloc";
   if (memory::executable().holds_constant(address, 1))
@@ -48,7 +51,7 @@ void fail_not_symmetric(Routine routine, Argument argument, std::size_t bytes,
          argument.name, address,
          start->segment == memory::heap_segment ? "the symmetric heap" : "the global variables",
          segments[start->segment].range().size() - start->offset);
-  fail(routine, "{} {} {}", argument.name, address, diagnose(address));
+  fail(routine, "{} {} {}", argument.name, address, diagnose(routine, address));
 }
 
 } // namespace weft::comm

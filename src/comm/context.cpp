@@ -137,6 +137,8 @@ void Context::get_strided(Routine routine, void *dest, const void *source, const
 
 void Context::atomic(Routine routine, Argument word, const Atomic &atomic, void *fetched, int pe,
                      Completion completion) {
+  if (atomic.width == 2) [[unlikely]]
+    return half_word_atomic(routine, word, atomic, fetched, pe);
   const Target target = resolve(routine, word, atomic.width, pe,
                                 atomic.op == AtomicOp::fetch ? Access::read : Access::write);
   if (target.mapped && (atomic_reach_ > 0 || target.is_constant))
@@ -146,6 +148,32 @@ void Context::atomic(Routine routine, Argument word, const Atomic &atomic, void 
          atomic.width);
   else
     channel_->atomic(target.place, atomic, fetched, completion);
+}
+
+// Few cards have 16-bit atomics, so this swaps the 32-bit word that holds the half. That is atomic
+// with a neighbour's 16-bit instruction too, and leaves the other half as it was.
+void Context::half_word_atomic(Routine routine, Argument half, const Atomic &update, void *fetched,
+                               int pe) {
+  const auto address = reinterpret_cast<std::uintptr_t>(half.address);
+  if (address % 2 != 0)
+    fail(routine, "{} is not aligned to 2 bytes", half.name);
+  const Argument word{half.name,
+                      static_cast<const volatile std::byte *>(half.address) - address % 4};
+
+  std::uint32_t found = 0;
+  std::uint16_t earlier = 0;
+  atomic(routine, word, {AtomicOp::fetch, sizeof found}, &found, pe);
+  for (bool is_done = false; !is_done;) {
+    const std::uint32_t guess = found;
+    auto halves = std::bit_cast<std::array<std::uint16_t, 2>>(guess);
+    earlier = node::apply<std::uint16_t>(update.op, &halves[address % 4 / 2], update.operand,
+                                         update.expected);
+    if (const auto wanted = std::bit_cast<std::uint32_t>(halves); wanted != guess)
+      atomic(routine, word, {AtomicOp::compare_swap, sizeof found, wanted, guess}, &found, pe);
+    is_done = found == guess;
+  }
+  if (fetched)
+    std::memcpy(fetched, &earlier, sizeof earlier);
 }
 
 void Context::put_signal(Routine routine, void *dest, const void *source, std::size_t bytes,

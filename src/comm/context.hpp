@@ -100,6 +100,8 @@ private:
                                                std::size_t bytes, int pe, Access access) const;
   Target resolve_strided(Routine routine, Argument argument, const Strides &strides,
                          std::ptrdiff_t stride, int pe, Access access) const;
+  void half_word_atomic(Routine routine, Argument half, const Atomic &update, void *fetched,
+                        int pe);
   void fence_fabric(Routine routine);
   void quiet_fabric(Routine routine);
 

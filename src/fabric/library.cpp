@@ -1,9 +1,8 @@
 #include "fabric/library.hpp"
 
-#include <dlfcn.h>
+#include "base/shared_library.hpp"
 
 #include <cstdlib>
-#include <filesystem>
 
 namespace weft::fabric {
 namespace {
@@ -28,25 +27,17 @@ Library load() {
   for (const auto &[name, value] : provider_defaults)
     setenv(name, value, 0);
 
-  const auto path = std::filesystem::path(WEFT_LIBFABRIC_DIRECTORY) / "libfabric.so.1";
-  void *handle = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
-  if (!handle)
-    throw Error("this job needs libfabric (package libfabric1): {}", dlerror());
-
-  // dlsym finds each function's newest version. That suits any headers, because libfabric only
-  // appends to its structures, and Weft lets it allocate them all.
+  // Each function's newest version suits any headers, because libfabric only appends to its
+  // structures, and Weft lets it allocate them all.
+  const SharedLibrary file(std::filesystem::path(WEFT_LIBFABRIC_DIRECTORY) / "libfabric.so.1",
+                           "libfabric1");
   Library loaded{};
-  const auto find = [&]<class Function>(Function &function, const char *name) {
-    function = reinterpret_cast<Function>(dlsym(handle, name));
-    if (!function)
-      throw Error("{} has no {}", path.string(), name);
-  };
-  find(loaded.version, "fi_version");
-  find(loaded.getinfo, "fi_getinfo");
-  find(loaded.dupinfo, "fi_dupinfo");
-  find(loaded.freeinfo, "fi_freeinfo");
-  find(loaded.open_fabric, "fi_fabric");
-  find(loaded.strerror, "fi_strerror");
+  file.find(loaded.version, "fi_version");
+  file.find(loaded.getinfo, "fi_getinfo");
+  file.find(loaded.dupinfo, "fi_dupinfo");
+  file.find(loaded.freeinfo, "fi_freeinfo");
+  file.find(loaded.open_fabric, "fi_fabric");
+  file.find(loaded.strerror, "fi_strerror");
   return loaded;
 }
 

@@ -3,8 +3,7 @@
 #include "base/settings.hpp"
 #include "base/signals.hpp"
 #include "base/text.hpp"
-
-#include <pmix.h>
+#include "job/pmix_library.hpp"
 
 #include <algorithm>
 #include <memory>
@@ -15,11 +14,14 @@ namespace {
 
 void check(pmix_status_t status, std::string_view action) {
   if (status != PMIX_SUCCESS)
-    throw Error("cannot {} through PMIx: {}", action, PMIx_Error_string(status));
+    throw Error("cannot {} through PMIx: {}", action, pmix().error_string(status));
 }
 
 struct ReleaseValue {
-  void operator()(pmix_value_t *value) const { PMIX_VALUE_RELEASE(value); }
+  void operator()(pmix_value_t *value) const {
+    pmix().destruct_value(value);
+    free(value);
+  }
 };
 using Value = std::unique_ptr<pmix_value_t, ReleaseValue>;
 
@@ -29,11 +31,12 @@ Value get(const std::string &job, pmix_rank_t rank, const char *key, pmix_data_t
   job.copy(process.nspace, PMIX_MAX_NSLEN);
   process.rank = rank;
   pmix_value_t *found = nullptr;
-  check(PMIx_Get(&process, key, options.empty() ? nullptr : options.data(), options.size(), &found),
-        fmt::format("look up {}", key));
+  check(
+      pmix().get(&process, key, options.empty() ? nullptr : options.data(), options.size(), &found),
+      fmt::format("look up {}", key));
   Value value(found);
   if (value->type != type)
-    throw Error("the launcher gave {} as {}", key, PMIx_Data_type_string(value->type));
+    throw Error("the launcher gave {} with the PMIx type {}, not {}", key, value->type, type);
   return value;
 }
 
@@ -67,7 +70,7 @@ Job::Job() {
   pmix_proc_t self{};
   {
     const SignalsBlocked for_its_thread;
-    check(PMIx_Init(&self, nullptr, 0), "reach the launcher");
+    check(connect_to_pmix(self), "reach the launcher");
   }
   connected_ = true;
   name_ = self.nspace;
@@ -95,7 +98,7 @@ std::optional<std::string> Job::host_of(WorldPe pe) const try {
   // Otherwise a launcher that does not know would wait for the PE to publish it.
   pmix_info_t at_once{};
   const bool yes = true;
-  PMIx_Info_load(&at_once, PMIX_IMMEDIATE, &yes, PMIX_BOOL);
+  pmix().load_info(&at_once, PMIX_IMMEDIATE, &yes, PMIX_BOOL);
   return get(name_, number(pe), PMIX_HOSTNAME, PMIX_STRING, {&at_once, 1})->data.string;
 } catch (const Error &) {
   return std::nullopt;
@@ -108,13 +111,13 @@ void Job::publish(const char *key, Bytes value) {
   entry.type = PMIX_BYTE_OBJECT;
   entry.data.bo.bytes = const_cast<char *>(reinterpret_cast<const char *>(value.data()));
   entry.data.bo.size = value.size();
-  check(PMIx_Put(PMIX_GLOBAL, key, &entry), fmt::format("publish {}", key));
+  check(pmix().put(PMIX_GLOBAL, key, &entry), fmt::format("publish {}", key));
 }
 
 void Job::exchange() {
   if (size_ == 1)
     return;
-  check(PMIx_Commit(), "publish this PE's addresses");
+  check(pmix().commit(), "publish this PE's addresses");
   fence(true);
 }
 
@@ -131,18 +134,23 @@ void Job::synchronise() {
 
 void Job::fence(bool collect) {
   pmix_info_t option{};
-  PMIx_Info_load(&option, PMIX_COLLECT_DATA, &collect, PMIX_BOOL);
-  check(PMIx_Fence(nullptr, 0, &option, 1), "meet the other PEs");
+  pmix().load_info(&option, PMIX_COLLECT_DATA, &collect, PMIX_BOOL);
+  // A PE that disconnects spoils a fence under way, even if it is only between MPI_Finalize and
+  // shmem_init. All that were in the fence are told. A PE that has died is the launcher's matter.
+  pmix_status_t status = PMIX_ERR_PARTIAL_SUCCESS;
+  for (int tries = 0; tries < size_ && status == PMIX_ERR_PARTIAL_SUCCESS; ++tries)
+    status = pmix().fence(nullptr, 0, &option, 1);
+  check(status, "meet the other PEs");
 }
 
 void Job::abort(int status) {
   if (connected_)
-    PMIx_Abort(status, "shmem_global_exit was called", nullptr, 0);
+    pmix().abort(status, "shmem_global_exit was called", nullptr, 0);
 }
 
 void Job::disconnect() {
   if (std::exchange(connected_, false))
-    PMIx_Finalize(nullptr, 0);
+    pmix().finalize(nullptr, 0);
 }
 
 } // namespace weft::job

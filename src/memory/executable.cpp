@@ -14,7 +14,7 @@ int read_program_headers(dl_phdr_info *program, std::size_t, void *result) {
   const std::span headers(program->dlpi_phdr, program->dlpi_phnum);
   const auto range_of = [&](const ElfW(Phdr) & header) {
     return MutableBytes(reinterpret_cast<std::byte *>(program->dlpi_addr + header.p_vaddr),
-                        header.p_memsz);
+                        round_up(header.p_memsz, 4)); // A 16-bit atomic reads its whole word.
   };
   // The loader makes this start of a writable range read-only once it has relocated it.
   const auto relro = std::ranges::find(headers, PT_GNU_RELRO, &ElfW(Phdr)::p_type);

@@ -114,16 +114,24 @@ Heap::Offset Heap::agree_on(Call &world, Request request, Offset decision) {
   return offset == any_size ? Offset() : offset;
 }
 
-std::size_t Heap::offset_of_block(Routine routine, void *block) const {
+std::optional<Heap::Complaint> Heap::complaint_about(void *block) const {
+  using enum Complaint::Kind;
   const std::size_t offset = pages_.offset_of(block);
   if (blocks_.contains(offset)) [[likely]]
-    return offset;
+    return std::nullopt;
   if (offset >= size_.reserved)
-    fail(routine, "{} is not in the symmetric heap; it must come from shmem_malloc", block);
+    return {{outside_heap, "is not in the symmetric heap; it must come from shmem_malloc"}};
   for (const auto &[start, size] : blocks_)
     if (offset - start < size)
-      fail(routine, "{} is not the start of a block, but {} bytes into one", block, offset - start);
-  fail(routine, "{} is not an allocated block; was it freed already?", block);
+      return {{inside_block,
+               fmt::format("is not the start of a block, but {} bytes into one", offset - start)}};
+  return {{not_allocated, "is not an allocated block; was it freed already?"}};
+}
+
+std::size_t Heap::offset_of_block(Routine routine, void *block) const {
+  if (const auto complaint = complaint_about(block))
+    fail(routine, "{} {}", block, complaint->text);
+  return pages_.offset_of(block);
 }
 
 void Heap::record(std::size_t offset, std::size_t size) {

@@ -26,6 +26,13 @@ public:
   // Frees every block, at the last finalize.
   void clear();
 
+  // Why an address cannot be freed or resized.
+  struct Complaint {
+    enum class Kind { outside_heap, not_allocated, inside_block } kind;
+    std::string text;
+  };
+  std::optional<Complaint> complaint_about(void *block) const;
+
   std::size_t capacity() const { return size_.capacity; }
 
 private:

@@ -4,46 +4,55 @@
 #include "node/atomics.hpp"
 #include "node/copy.hpp"
 
+#include <utility>
+
 namespace weft::runtime {
 namespace {
 
 // The locks of an array get different homes.
-int home_of(Routine routine, const comm::Paths &paths, volatile long *variable) {
-  const auto location = paths.segments.locate(variable, sizeof *variable);
+int home_of(Routine routine, const comm::Paths &paths, volatile void *variable, std::size_t size) {
+  const auto location = paths.segments.locate(variable, size);
   if (!location)
-    comm::fail_not_symmetric(routine, {"lock", variable}, sizeof *variable, paths.segments);
-  return static_cast<int>(static_cast<unsigned>(location->offset / sizeof *variable) %
-                          paths.job_size);
+    comm::fail_not_symmetric(routine, {"lock", variable}, size, paths.segments);
+  return static_cast<int>(static_cast<unsigned>(location->offset / size) % paths.job_size);
 }
 
 } // namespace
 
-Lock::Lock(Routine routine, comm::Context &context, const comm::Paths &paths,
-           volatile long *variable)
+template <class Variable>
+Lock<Variable>::Lock(Routine routine, comm::Context &context, const comm::Paths &paths,
+                     volatile Variable *variable)
     : routine_(routine), context_(context), segments_(paths.segments),
-      tail_(reinterpret_cast<volatile std::uint32_t *>(variable)), state_(tail_ + 1),
-      me_(number(paths.me) + 1), home_(home_of(routine, paths, variable)) {}
+      tail_(reinterpret_cast<volatile Word *>(variable)), state_(tail_ + 1),
+      me_(number(paths.me) + 1), home_(home_of(routine, paths, variable, sizeof *variable)) {
+  if (std::cmp_greater_equal(paths.job_size, held))
+    fail(routine, "this kind of lock serves up to {} PEs, but the job has {}", held - 1,
+         paths.job_size);
+}
 
-void Lock::acquire() {
+template <class Variable>
+void Lock<Variable>::acquire() {
   if (state() != 0)
     fail(routine_, "this PE holds or awaits the lock already, or the lock did not start as zero");
-  if (const std::uint32_t ahead = update_tail(AtomicOp::swap, me_))
-    mark(ahead, me_);
+  if (const Word ahead = update_tail(AtomicOp::swap, me_))
+    update_state(ahead, AtomicOp::bit_or, me_);
   else
-    mark(me_, held);
+    update_state(me_, AtomicOp::bit_or, held);
   wait_until([&] { return state() & held; });
 }
 
-bool Lock::try_acquire() {
+template <class Variable>
+bool Lock<Variable>::try_acquire() {
   if (state() != 0 || update_tail(AtomicOp::compare_swap, me_, 0) != 0) {
     wait_briefly();
     return false;
   }
-  mark(me_, held);
+  update_state(me_, AtomicOp::bit_or, held);
   return true;
 }
 
-void Lock::release() {
+template <class Variable>
+void Lock<Variable>::release() {
   context_.quiet_for_barrier(routine_); // The atomic that passes the lock on orders the stores.
   if (!(state() & held))                // Old programs clear a lock before they first use it.
     return;
@@ -51,35 +60,45 @@ void Lock::release() {
     wait_until([&] { return state() != held; }); // A PE has queued, and is about to say so.
 
   // No other PE writes this one's state now. The two cache misses of the hand-over overlap.
-  const std::uint32_t next = state() & ~held;
+  const Word next = state() & ~held;
   if (next != 0)
     node::claim_line(mapping_of(state_, next - 1));
-  __atomic_store_n(state_, 0, __ATOMIC_RELAXED); // The atomics that follow order it.
+  if constexpr (sizeof(Word) == 2) // A card that swaps the tail writes this half back too.
+    update_state(me_, AtomicOp::swap, 0);
+  else
+    __atomic_store_n(state_, 0, __ATOMIC_RELAXED); // The atomics that follow order it.
   if (next != 0)
-    mark(next, held);
+    update_state(next, AtomicOp::bit_or, held);
 }
 
-inline std::byte *Lock::mapping_of(volatile std::uint32_t *word, std::uint32_t pe) const {
-  return context_.atomic_shortcut(segments_, const_cast<std::uint32_t *>(word), sizeof *word,
-                                  static_cast<int>(pe));
+template <class Variable>
+inline std::byte *Lock<Variable>::mapping_of(volatile Word *word, int pe) const {
+  return context_.atomic_shortcut(segments_, const_cast<Word *>(word), sizeof *word, pe);
 }
 
-inline std::uint32_t Lock::update_tail(AtomicOp op, std::uint32_t operand, std::uint32_t expected) {
+template <class Variable>
+inline auto Lock<Variable>::update_tail(AtomicOp op, Word operand, Word expected) -> Word {
   if (std::byte *mapped = mapping_of(tail_, home_))
     return node::apply(op, mapped, operand, expected);
-  std::uint32_t earlier = 0;
+  Word earlier = 0;
   context_.atomic(routine_, {"lock", tail_}, {op, sizeof earlier, operand, expected}, &earlier,
                   home_);
   return earlier;
 }
 
-inline void Lock::mark(std::uint32_t pe, std::uint32_t bits) {
+template <class Variable>
+inline void Lock<Variable>::update_state(Word pe, AtomicOp op, Word operand) {
   if (std::byte *mapped = mapping_of(state_, pe - 1))
-    return node::update(AtomicOp::bit_or, mapped, bits);
-  context_.atomic(routine_, {"lock", state_}, {AtomicOp::bit_or, sizeof bits, bits}, nullptr,
-                  static_cast<int>(pe - 1));
+    return node::update(op, mapped, operand);
+  context_.atomic(routine_, {"lock", state_}, {op, sizeof operand, operand}, nullptr, pe - 1);
 }
 
-std::uint32_t Lock::state() const { return comm::load(state_); }
+template <class Variable>
+auto Lock<Variable>::state() const -> Word {
+  return comm::load(state_);
+}
+
+template class Lock<long>;
+template class Lock<int>;
 
 } // namespace weft::runtime

@@ -1,5 +1,5 @@
 // Mellor-Crummey and Scott's queue lock: first come, first served, and each waiter watches its own
-// memory. The program's `long` is two words. One, on the lock's home PE, names the queue's last
+// memory. The program's variable is two words. One, on the lock's home PE, names the queue's last
 // PE. The other, on every PE, says whether that PE holds the lock and who comes after it.
 #pragma once
 
@@ -7,30 +7,35 @@
 
 namespace weft::runtime {
 
+// `Variable` is C's long, or Fortran's INTEGER.
+template <class Variable>
 class Lock {
 public:
   // Fails unless `variable` is symmetric. `context` is the default one.
-  Lock(Routine routine, comm::Context &context, const comm::Paths &paths, volatile long *variable);
+  Lock(Routine routine, comm::Context &context, const comm::Paths &paths,
+       volatile Variable *variable);
 
   void acquire();
   bool try_acquire();
   void release();
 
 private:
-  // A PE in a word is its number plus one, so that zero is nobody.
-  static constexpr std::uint32_t held = 1U << 31;
+  using Word = std::conditional_t<sizeof(Variable) == 8, std::uint32_t, std::uint16_t>;
 
-  std::byte *mapping_of(volatile std::uint32_t *word, std::uint32_t pe) const;
-  std::uint32_t update_tail(AtomicOp op, std::uint32_t operand, std::uint32_t expected = 0);
-  void mark(std::uint32_t pe, std::uint32_t bits);
-  std::uint32_t state() const;
+  // A PE in a word is its number plus one, so that zero is nobody.
+  static constexpr Word held = 1U << (8 * sizeof(Word) - 1);
+
+  std::byte *mapping_of(volatile Word *word, int pe) const;
+  Word update_tail(AtomicOp op, Word operand, Word expected = 0);
+  void update_state(Word pe, AtomicOp op, Word operand);
+  Word state() const;
 
   Routine routine_;
   comm::Context &context_;
   const memory::Segments &segments_;
-  volatile std::uint32_t *tail_;
-  volatile std::uint32_t *state_;
-  std::uint32_t me_;
+  volatile Word *tail_;
+  volatile Word *state_;
+  Word me_;
   int home_;
 };
 

@@ -1,37 +1,40 @@
 # The compiler wrappers. One template gives those in bin/, which use the build tree, and the
 # installed ones, which are written at install time because only then are the folders final.
 
-WRAPPER_TEMPLATE = $(srcdir)/src/tools/wrapper.sh.in
-WRAPPER_FOR_C = -e 's|%compiler%|$(CC)|' -e 's|WEFT_LANGUAGE|WEFT_CC|'
-WRAPPER_FOR_CXX = -e 's|%compiler%|$(CXX)|' -e 's|WEFT_LANGUAGE|WEFT_CXX|'
-WRAPPER_IN_BUILD = \
+FILL_IN_BUILD = \
   -e 's|%bindir%|$(abs_builddir)/bin|' -e 's|%libdir%|$(abs_builddir)/.libs|' \
   -e 's|%includedir%|$(abs_builddir)/include|' -e 's|%source_includedir%|$(abs_srcdir)/include|'
-WRAPPER_INSTALLED = \
-  -e 's|%bindir%|$(bindir)|' -e 's|%libdir%|$(libdir)|' \
-  -e 's|%includedir%|$(includedir)|' -e 's|%source_includedir%||'
+FILL_INSTALLED = \
+  -e 's|%bindir%|$(bindir)|' -e 's|%libdir%|$(libdir)|' -e 's|%mandir%|$(mandir)|' \
+  -e 's|%includedir%|$(includedir)|' -e 's|%source_includedir%||' \
+  -e 's|%prefix%|$(prefix)|' -e 's|%version%|$(VERSION)|'
+
+# $(call WRAPPER,NAME,FOLDERS) prints a wrapper.
+WRAPPER_TEMPLATE = $(srcdir)/src/tools/wrapper.sh.in
+WRAPPER_COMPILER = $(if $(filter oshcc,$1),CC,$(if $(filter oshfort,$1),FC,CXX))
+WRAPPER = $(SED) -e 's|%compiler%|$($(WRAPPER_COMPILER))|' \
+  -e 's|WEFT_LANGUAGE|WEFT_$(WRAPPER_COMPILER)|' \
+  -e 's|%language_flags%|$(if $(filter oshfort,$1),$(FORTRAN_FLAGS))|' $2 $(WRAPPER_TEMPLATE)
 
 WRAPPERS = bin/oshcc bin/oshc++ bin/oshCC bin/oshcxx
+dist_man_MANS += man/oshcc.1 man/oshc++.1 man/oshCC.1 man/oshcxx.1
+if HAVE_FORTRAN
+WRAPPERS += bin/oshfort
+dist_man_MANS += man/oshfort.1
+endif
 noinst_SCRIPTS += $(WRAPPERS)
 CLEANFILES += $(WRAPPERS)
 EXTRA_DIST += src/tools/wrapper.sh.in
-dist_man_MANS += man/oshcc.1 man/oshc++.1 man/oshCC.1 man/oshcxx.1
 
-bin/oshcc: $(WRAPPER_TEMPLATE) Makefile
-	$(AM_V_GEN)$(MKDIR_P) bin && \
-	  $(SED) $(WRAPPER_FOR_C) $(WRAPPER_IN_BUILD) $(WRAPPER_TEMPLATE) >$@ && chmod +x $@
-
-bin/oshc++ bin/oshCC bin/oshcxx: $(WRAPPER_TEMPLATE) Makefile
-	$(AM_V_GEN)$(MKDIR_P) bin && \
-	  $(SED) $(WRAPPER_FOR_CXX) $(WRAPPER_IN_BUILD) $(WRAPPER_TEMPLATE) >$@ && chmod +x $@
+$(WRAPPERS): $(WRAPPER_TEMPLATE) Makefile
+	$(AM_V_GEN)$(MKDIR_P) bin && $(call WRAPPER,$(@F),$(FILL_IN_BUILD)) >$@ && chmod +x $@
 
 # Old files go first: one may be a link to another implementation's wrapper.
 install-wrappers: uninstall-wrappers
 	$(MKDIR_P) '$(DESTDIR)$(bindir)'
-	$(SED) $(WRAPPER_FOR_C) $(WRAPPER_INSTALLED) $(WRAPPER_TEMPLATE) >'$(DESTDIR)$(bindir)/oshcc'
-	$(SED) $(WRAPPER_FOR_CXX) $(WRAPPER_INSTALLED) $(WRAPPER_TEMPLATE) >'$(DESTDIR)$(bindir)/oshc++'
-	cd '$(DESTDIR)$(bindir)' && chmod 755 oshcc oshc++ && \
-	  $(LN_S) oshc++ oshCC && $(LN_S) oshc++ oshcxx
+	$(foreach name,$(WRAPPERS:bin/%=%), \
+	  $(call WRAPPER,$(name),$(FILL_INSTALLED)) >'$(DESTDIR)$(bindir)/$(name)' &&) \
+	cd '$(DESTDIR)$(bindir)' && chmod 755 $(WRAPPERS:bin/%=%)
 
 uninstall-wrappers:
 	for name in $(WRAPPERS:bin/%=%); do rm -f '$(DESTDIR)$(bindir)'/$$name; done

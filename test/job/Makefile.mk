@@ -41,6 +41,7 @@ test_job_suite_SOURCES = \
   test/job/strided.cpp \
   test/job/teams.cpp \
   test/job/threads.cpp \
+  test/job/vendors.cpp \
   test/job/waits.cpp \
   test/job/support/group.cpp test/job/support/group.hpp \
   test/job/support/job.cpp test/job/support/job.hpp \

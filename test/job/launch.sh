@@ -22,7 +22,7 @@ done
 
 # The shorter set: what a provider can get wrong, without going through every type.
 transfers='PutGet.S*:PutGet.Floods*:Strided.Shapes*:Signals.S*:Collectives.Sizes*:Allocation.AGib*'
-atomics='Atomics.*/heap:ContendedAtomics.*:Signals.One*:Locks.*:Ordering.*:Batching.*:Progress.*:Threads.*/heap'
+atomics='Atomics.*/heap:ContendedAtomics.*:Vendors.Short*/heap:Signals.One*:Locks.*:Ordering.*:Batching.*:Progress.*:Threads.*/heap'
 
 # over_fabric PROVIDER: no PE shares memory with another.
 over_fabric() {

@@ -17,6 +17,7 @@ HEADERS = ["shmem.h", "shmemx.h", "pshmem.h", "mpp/shmem.h", "mpp/shmemx.h", "mp
 PROTOTYPES = re.findall(r"^(\w.*?)(\w+)\((.*)\) WEFT_ROUTINE",
                         (BUILD / "include/shmem.h").read_text(), re.MULTILINE)
 NAMES = {name for _, name, _ in PROTOTYPES}
+VENDOR_NAMES = set(re.findall(r"(\w+)\(.*\) WEFT_ROUTINE", (BUILD / "include/shmemx.h").read_text()))
 
 # The name of each type, and of the standard type that it is on LP64.
 TYPES = {name: name for name in "char schar short int long longlong uchar ushort uint ulong "
@@ -104,8 +105,17 @@ class Headers(unittest.TestCase):
                     COMPILERS[0], standard, including(*headers), INLINE, "-E", "-dM").stdout))
                 for headers in (HEADERS, ["stddef.h", "stdint.h"]))
             self.assertIn("SHMEM_TEAM_WORLD", ours)
-            stray = [name for name in ours - system if not re.match("_?SHMEM_|shmem_|WEFT_", name)]
+            stray = [name for name in ours - system if not re.match("_?SHMEM_|shmemx?_|WEFT_", name)]
             self.assertEqual(stray, [])
+
+    def test_python_extensions_are_told_what_shmem4py_would_redefine(self):
+        text = "#define Py_PYTHON_H\n" + including("shmem.h")
+        names = re.findall(r"#define PySHMEM_HAVE_(\w+) 1",
+                           compile_text(COMPILERS[0], "c11", text, "-E", "-dM").stdout)
+        self.assertLessEqual({"shmem_team_t", "shmem_reduce", "shmem_put_signal"}, set(names))
+
+    def test_names_that_bale_takes_for_crays_are_absent(self):
+        self.assertEqual([name for name in VENDOR_NAMES if "alltoallv" in name], [])
 
     def test_a_profiler_may_define_every_routine(self):
         for compiler in COMPILERS:
@@ -155,8 +165,11 @@ class Headers(unittest.TestCase):
         symbols = run("nm", "-D", "--defined-only", BUILD / ".libs/libweft.so").stdout
         exported = {name: kind for kind, name in re.findall(r" ([^A]) (\w+)\S*$", symbols, re.M)}
         self.assertGreaterEqual(len(NAMES), 1788)
-        expected = {**{name: "W" for name in NAMES}, **{f"p{name}": "T" for name in NAMES}}
-        expected["weft_layout_1"] = "B"
+        fortran = {name for name in exported if re.fullmatch("[^p].*[^_]_", name)}
+        names = NAMES | VENDOR_NAMES | fortran
+        expected = {**{name: "W" for name in names}, **{f"p{name}": "T" for name in names},
+                    **{f"{name}_": "W" for name in fortran}}
+        expected.update(weft_layout_1="B", PMIx_Initialized="T")
         self.assertEqual(sorted(exported.items() ^ expected.items())[:20], [])
 
 

@@ -39,6 +39,11 @@ OUTPUT = {
     "shmem_udcflush": ["inbox holds 7"],
     "shmem_wait_until": ["PE 0 runs leg 1", "PE 1 runs leg 2"],
     "shmem_wait_until_all": ["PE 0 reports 50", "PE 1 reports 51"],
+    "shmemx_local_npes": ["PE 0 leads a host of 2"],
+    "shmemx_put_nb": ["PE 0 has the halo 1 11", "PE 1 has the halo 0 10"],
+    "shmemx_short_swap": ["the votes are 0 and 6"],
+    "shmemx_wtime": ["the barrier took under a minute"],
+    "shpalloc": ["the last sample is 1.5"],
 }
 
 
@@ -55,9 +60,9 @@ class Manual(unittest.TestCase):
         cls.pages = [path for path in MANUAL.glob("man3/*") if path.read_text().startswith(".TH")]
 
     def test_every_routine_and_generic_name_leads_to_a_page_that_shows_it(self):
-        header = (BUILD / "include/shmem.h").read_text()
+        header = "".join((BUILD / "include" / name).read_text() for name in ("shmem.h", "shmemx.h"))
         names = re.findall(r"(\w+)\(.*\) WEFT_ROUTINE", header)
-        names += re.findall(r"#define (shmem_\w+)\(", header)
+        names += re.findall(r"#define (shmemx?_\w+)\(", header)
         self.assertGreater(len(names), 1788)
         shown = {}
         for name in names:
@@ -85,8 +90,13 @@ class Manual(unittest.TestCase):
         self.assertEqual(sorted(page.stem for page in self.pages), sorted(OUTPUT))
         for name, lines in OUTPUT.items():
             with self.subTest(name):
-                built = run("oshcc", "-std=c99", "-Wall", "-Wextra", "-pedantic",
-                            SOURCE / "man/examples" / f"{name}.c", "-o", SCRATCH / name)
+                [file] = SOURCE.glob(f"man/examples/{name}.*")
+                wrapper = ["oshcc", "-std=c99", "-Wall", "-Wextra", "-pedantic"]
+                if file.suffix == ".f90":
+                    wrapper = [BUILD / "bin/oshfort", "-Wall"]
+                    if not wrapper[0].exists():
+                        self.skipTest("Weft was configured without Fortran")
+                built = run(*wrapper, file, "-o", SCRATCH / name)
                 self.assertEqual((built.returncode, built.stderr), (0, ""))
                 job = run(BUILD / "bin/oshrun", "-np", 2, SCRATCH / name, timeout=20)
                 self.assertEqual((job.returncode, sorted(job.stdout.splitlines())), (0, lines),

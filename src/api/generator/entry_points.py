@@ -1,6 +1,6 @@
 """The exported functions, each of which only forwards to weft::api."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from tables.model import Family
 
@@ -11,6 +11,7 @@ _FILE = """\
 #include "api/api.hpp"
 
 #include <pshmem.h>
+#include <shmemx.h>
 
 extern "C" {{
 
@@ -21,23 +22,33 @@ extern "C" {{
 
 
 def entry_points(families: Sequence[Family]) -> str:
-    return _FILE.format(definitions="\n\n".join(map(_definition, routines_of(families))))
+    return source_file(definition(routine, routine.name, routine.arguments)
+                       for routine in routines_of(families))
 
 
-def _definition(routine: Routine) -> str:
-    """The public name is a weak alias, so that a profiler can replace it."""
-    name = routine.name
-    statement = _call(routine) if routine.row.noreturn else f"return {_call(routine)}"
-    return (f"{routine.prototype('p' + name)} {{ {statement}; }}\n"
-            f'[[gnu::weak, gnu::alias("p{name}")]] decltype(p{name}) {name};')
+def source_file(definitions: Iterable[str]) -> str:
+    return _FILE.format(definitions="\n\n".join(definitions))
 
 
-def _call(routine: Routine) -> str:
+def definition(routine: Routine, title: str, arguments: list[str], *other_names: str) -> str:
+    """The public names are weak aliases, so that a profiler can replace them.
+
+    Errors call the routine by its title.
+    """
+    real = f"p{routine.name}"
+    call = _call(routine, title, arguments)
+    return "\n".join([
+        f"{routine.prototype(real)} {{ {call if routine.row.noreturn else f'return {call}'}; }}",
+        *(f'[[gnu::weak, gnu::alias("{real}")]] decltype({real}) {name};'
+          for name in (routine.name, *other_names))])
+
+
+def _call(routine: Routine, title: str, arguments: list[str]) -> str:
     row = routine.row
     function = f"weft::api::{row.implementation}"
     if routine.element:
         operator = f", weft::{row.operator}" if row.operator else ""
         function += f"<{routine.element.type}{operator}>"
     context = ["SHMEM_CTX_DEFAULT"] if row.context and not routine.takes_context else []
-    arguments = [f'"{routine.name}"', *context, *routine.arguments]
+    arguments = [f'"{title}"', *context, *arguments]
     return f"{function}({', '.join(arguments)})"

@@ -2,7 +2,7 @@
 
 import pathlib
 import string
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from tables.model import Family
 
@@ -16,26 +16,36 @@ TEMPLATES = pathlib.Path(__file__).parent.parent / "templates"
 
 def headers(families: Sequence[Family]) -> dict[str, str]:
     """The text of each header, by its name under include/."""
-    generic_rows = [row for row in rows_of(families) if row.generic]
-    parts = {
-        "notice": "Generated from the tables in src/api; edit those instead.",
-        "prototypes": _prototypes(families, ""),
-        "profiling_prototypes": _prototypes(families, "p"),
-        "generics": "\n\n".join(map(generics.macro, generic_rows)),
-        "overloads": "\n".join(overloads(families)),
-        "inline_definitions": "\n\n".join(inline_definitions(families)),
-        "volatile_macros": _volatile_macros(routines_of(families),
-                                            {row.generic_name for row in generic_rows}),
+    standard = [family for family in families if family.header == "shmem.h"]
+    extensions = [family for family in families if family.header == "shmemx.h"]
+    return {
+        "shmem.h": fill("shmem.h", **_declarations(standard)),
+        "shmemx.h": fill("shmemx.h", **_declarations(extensions)),
+        "pshmem.h": fill("pshmem.h", prototypes=_prototypes(families, "p")),
+        "weft/inline.h": fill("weft/inline.h",
+                              definitions="\n\n".join(inline_definitions(standard))),
+        "weft/volatile.h": fill("weft/volatile.h", macros=_volatile_macros(standard)),
     }
-    return {name: string.Template((TEMPLATES / f"{name}.in").read_text()).substitute(parts)
-            for name in ("shmem.h", "pshmem.h", "shmemx.h", "weft/inline.h", "weft/volatile.h")}
+
+
+def fill(template: str, **parts: str) -> str:
+    return string.Template((TEMPLATES / f"{template}.in").read_text()).substitute(
+        parts, notice="Generated from the tables in src/api; edit those instead.")
+
+
+def _declarations(families: Sequence[Family]) -> dict[str, str]:
+    return {
+        "prototypes": _prototypes(families, ""),
+        "generics": "\n\n".join(generics.macro(row) for row in rows_of(families) if row.generic),
+        "overloads": "\n".join(overloads(families)),
+    }
 
 
 def _prototypes(families: Sequence[Family], prefix: str) -> str:
     return "\n\n".join(
         "\n".join([f"/* {family.name}(3): {family.summary}. */",
                    *(_prototype(routine, prefix) for routine in routines_of([family]))])
-        for family in families)
+        for family in families if family.rows)
 
 
 def _prototype(routine: Routine, prefix: str) -> str:
@@ -47,9 +57,10 @@ def _prototype(routine: Routine, prefix: str) -> str:
     return f"{routine.prototype(prefix + routine.name)} {' '.join(attributes)};"
 
 
-def _volatile_macros(routines: Iterable[Routine], generic_names: set[str]) -> str:
+def _volatile_macros(families: Sequence[Family]) -> str:
+    generic_names = {row.generic_name for row in rows_of(families) if row.generic}
     lines = []
-    for routine in routines:
+    for routine in routines_of(families):
         if not routine.row.volatile:
             continue
         first, *rest = routine.parameters

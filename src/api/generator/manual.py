@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from tables.elements import BYTES
 from tables.model import Element, Family, Row
 
-from . import roff
+from . import fortran, roff
 from .routines import Routine, forms_of, routine_of, routines_of
 
 EXAMPLES = pathlib.Path(__file__).parents[3] / "man" / "examples"
@@ -23,29 +23,33 @@ def manual(families: Sequence[Family]) -> dict[str, str]:
 
 def _aliases(family: Family) -> list[str]:
     names = {routine.name for routine in routines_of([family])}
+    names.update(routine.name for routine in fortran.routines([family]))
     return sorted({*names, *_titles(family)} - {family.name})
 
 
 def _titles(family: Family) -> list[str]:
     """The names without types or sizes, which are what apropos should find."""
-    names = [row.generic_name for row in family.rows if row.generic or not row.over]
+    names = [row.generic_name for row in family.rows or family.fortran
+             if row.generic or not row.over]
     return list(dict.fromkeys([family.name, *names, *family.other_names]))
 
 
 def _page(family: Family) -> str:
     current = [row for row in family.rows if not row.replaced_by]
     deprecated = [row for row in family.rows if row.replaced_by]
-    example = (EXAMPLES / f"{family.name}.c").read_text()
+    example = next(EXAMPLES.glob(f"{family.name}.*")).read_text()
     references = [*(f".BR {name} (3)" for name in family.see_also), ".BR oshcc (1)",
                   ".BR oshrun (1)"]
     return "".join([
         f'.TH {family.name.upper()} 3 "" Weft "Weft Manual"\n.ad l\n.nh\n',
         roff.section("NAME", roff.escape(f"{', '.join(_titles(family))} - {family.summary}")),
-        roff.section("SYNOPSIS", roff.code("#include <shmem.h>"), *_synopsis(current),
-                     roff.prose(_conventions(current))),
+        roff.section("SYNOPSIS", *([
+            roff.code(f"#include <{family.header}>"), *_synopsis(current),
+            roff.prose(_conventions(current))] if family.rows else _fortran_synopsis(family))),
         roff.section("DESCRIPTION", roff.prose(family.description)),
         roff.section("RETURN VALUE", roff.prose(family.returns)),
         roff.section("DEPRECATED NAMES", *_synopsis(deprecated)),
+        roff.section("FORTRAN", *(_fortran_synopsis(family) if family.rows else ())),
         roff.section("EXAMPLE", roff.code(example)),
         roff.section("SEE ALSO", ",\n".join(references)),
     ])
@@ -62,6 +66,12 @@ def _synopsis(rows: Iterable[Row]) -> Iterable[str]:
             yield roff.prose(_legend(members[0], elements))
 
 
+def _fortran_synopsis(family: Family) -> Iterable[str]:
+    if family.fortran:
+        calls = (_folded(fortran.usage(routine)) for routine in fortran.routines([family]))
+        yield roff.code("\n".join(["include 'shmem.fh'", "", *calls]))
+
+
 def _has_placeholder(row: Row) -> bool:
     return "TYPENAME" in row.name or "SIZE" in row.name
 
@@ -76,10 +86,14 @@ def _prototypes(row: Row) -> Iterable[str]:
 
 
 def _wrapped(routine: Routine, name: str = "") -> str:
+    return _folded(f"{routine.prototype(name)};")
+
+
+def _folded(call: str) -> str:
     """Lines break only between parameters."""
     glue = "\N{NO-BREAK SPACE}"
-    words = routine.prototype(name).replace(" ", glue).replace(f",{glue}", ", ")
-    lines = textwrap.fill(f"{words};", width=72, subsequent_indent="    ", break_long_words=False)
+    words = call.replace(" ", glue).replace(f",{glue}", ", ")
+    lines = textwrap.fill(words, width=72, subsequent_indent="    ", break_long_words=False)
     return lines.replace(glue, " ")
 
 

@@ -52,7 +52,7 @@ class Routine:
         return f"{Declaration(self.returns, name or self.name)}({', '.join(parameters) or 'void'})"
 
     def with_context(self) -> "Routine":
-        return replace(self, name=self.name.replace("shmem_", "shmem_ctx_"), takes_context=True,
+        return replace(self, name=self.name.replace("_", "_ctx_", 1), takes_context=True,
                        parameters=(Declaration("shmem_ctx_t", "ctx"), *self.parameters))
 
 
@@ -73,10 +73,14 @@ def forms_of(routine: Routine) -> list[Routine]:
     return [routine, routine.with_context()] if routine.row.has_context_form else [routine]
 
 
+def routines_in(row: Row) -> list[Routine]:
+    return [routine_of(row, element) for element in row.over or (None,)]
+
+
 def routines_of(families: Iterable[Family]) -> Iterator[Routine]:
     for row in rows_of(families):
-        for element in row.over or (None,):
-            yield from forms_of(routine_of(row, element))
+        for routine in routines_in(row):
+            yield from forms_of(routine)
 
 
 def rows_of(families: Iterable[Family]) -> Iterator[Row]:

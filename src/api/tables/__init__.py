@@ -1,6 +1,6 @@
 """The public API: signatures and prose, each family once."""
 
-from . import atomics, collectives, memory, rma, setup, synchronization, teams
+from . import atomics, collectives, memory, rma, setup, synchronization, teams, vendors
 
 # Each chapter's entry points are one translation unit. Makefile.mk lists the same names.
 CHAPTERS = {
@@ -10,6 +10,7 @@ CHAPTERS = {
     "synchronization": synchronization.FAMILIES,
     "collectives": collectives.MOVING,
     "reductions": collectives.COMBINING,
+    "vendors": vendors.FAMILIES,
 }
 
 FAMILIES = tuple(family for families in CHAPTERS.values() for family in families)

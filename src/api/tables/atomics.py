@@ -6,7 +6,8 @@ asks: programs written against Sandia OpenSHMEM use them.
 
 from dataclasses import replace
 
-from .elements import BITWISE_ATOMIC, EXTENDED_ATOMIC, LONG, STANDARD_ATOMIC
+from .elements import (BITWISE_ATOMIC, EXTENDED_ATOMIC, FORTRAN_DEFAULT, FORTRAN_FLOATING,
+                       FORTRAN_INTEGER, LONG, STANDARD_ATOMIC)
 from .model import Element, Family, Row
 
 _OPERAND = "TYPE *dest, TYPE value"
@@ -39,6 +40,14 @@ _INC = _update("inc", "TYPE *dest", STANDARD_ATOMIC)
 _FETCH_ADD, _FETCH_ADD_NBI = _fetching("fetch_add", _OPERAND, STANDARD_ATOMIC, "AtomicOp::add")
 _FETCH_INC, _FETCH_INC_NBI = _fetching("fetch_inc", "TYPE *dest", STANDARD_ATOMIC)
 
+# The names from before OpenSHMEM 1.4, which Fortran and Cray's 16-bit routines kept.
+_OLD_EXCHANGES = (_FETCH.formerly("shmem_TYPENAME_fetch"), _SET.formerly("shmem_TYPENAME_set"),
+                  _SWAP.formerly("shmem_TYPENAME_swap"))
+_OLD_COMPARE_SWAP = _COMPARE_SWAP.formerly("shmem_TYPENAME_cswap")
+_OLD_ADDITIONS = (_ADD.formerly("shmem_TYPENAME_add"), _FETCH_ADD.formerly("shmem_TYPENAME_fadd"),
+                  _INC.formerly("shmem_TYPENAME_inc"), _FETCH_INC.formerly("shmem_TYPENAME_finc"))
+OLD_ROWS = (*_OLD_EXCHANGES, _OLD_COMPARE_SWAP, *_OLD_ADDITIONS)
+
 _GUARANTEES = """
     The object is *pe*'s copy of a symmetric variable, aligned to its size. The operation is
     indivisible with respect to other atomic routines of the same type, but not to puts, loads or
@@ -53,10 +62,7 @@ SWAP = Family(
     summary="read, write and exchange a variable atomically",
     rows=(
         _FETCH, _FETCH_NBI, _SET, _SWAP, _SWAP_NBI, _COMPARE_SWAP, _COMPARE_SWAP_NBI,
-        _FETCH.formerly("shmem_TYPENAME_fetch"),
-        _SET.formerly("shmem_TYPENAME_set"),
-        _SWAP.formerly("shmem_TYPENAME_swap"),
-        _COMPARE_SWAP.formerly("shmem_TYPENAME_cswap"),
+        *_OLD_EXCHANGES, _OLD_COMPARE_SWAP,
         replace(_SWAP.formerly("shmem_swap"), over=LONG, generic=False),
     ),
     description="""
@@ -66,24 +72,24 @@ SWAP = Family(
     """ + _GUARANTEES,
     returns=_OLD_VALUE,
     see_also=("shmem_atomic_add", "shmem_atomic_or", "shmem_wait_until", "shmem_set_lock"),
+    fortran=(
+        *(row.for_elements(FORTRAN_INTEGER + FORTRAN_FLOATING) for row in _OLD_EXCHANGES),
+        _OLD_COMPARE_SWAP.for_elements(FORTRAN_INTEGER),
+        _SWAP.renamed("shmem_swap", FORTRAN_DEFAULT),
+    ),
 )
 
 ADD = Family(
     name="shmem_atomic_add",
     summary="add to a variable atomically",
-    rows=(
-        _ADD, _FETCH_ADD, _FETCH_ADD_NBI, _INC, _FETCH_INC, _FETCH_INC_NBI,
-        _ADD.formerly("shmem_TYPENAME_add"),
-        _FETCH_ADD.formerly("shmem_TYPENAME_fadd"),
-        _INC.formerly("shmem_TYPENAME_inc"),
-        _FETCH_INC.formerly("shmem_TYPENAME_finc"),
-    ),
+    rows=(_ADD, _FETCH_ADD, _FETCH_ADD_NBI, _INC, _FETCH_INC, _FETCH_INC_NBI, *_OLD_ADDITIONS),
     description="""
     The `add` routines add *value* to *dest*, and the `inc` routines add 1. Those without `fetch`
     in their names need not wait for an answer, so they are the faster ones between hosts.
     """ + _GUARANTEES,
     returns=_OLD_VALUE,
     see_also=("shmem_atomic_swap", "shmem_atomic_or", "shmem_quiet"),
+    fortran=tuple(row.for_elements(FORTRAN_INTEGER) for row in _OLD_ADDITIONS),
 )
 
 BITWISE = Family(

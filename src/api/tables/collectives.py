@@ -1,8 +1,9 @@
 """Collectives over teams, and their deprecated forms over active sets."""
 
-from .elements import (ACTIVE_SET_WORDS, ARITHMETIC, BYTES, COMPLEX, FLOATING, INTEGER, REAL,
-                       SIGNED)
-from .model import Family, Row
+from .elements import (ACTIVE_SET_WORDS, ARITHMETIC, BYTES, COMPLEX, FLOATING, FORTRAN_COMPLEX,
+                       FORTRAN_FLOATING, FORTRAN_INTEGER, FORTRAN_QUAD, FORTRAN_SET_WORDS, INTEGER,
+                       REAL, SIGNED)
+from .model import Element, Family, Row
 
 _SET = "int PE_start, int logPE_stride, int PE_size"
 _TYPED = "shmem_team_t team, TYPE *dest, const TYPE *source"
@@ -32,15 +33,26 @@ def _moving(name: str, shape: str) -> tuple[Row, ...]:
     )
 
 
+def _fortran(rows: tuple[Row, ...]) -> tuple[Row, ...]:
+    return tuple(row.for_elements(FORTRAN_SET_WORDS) for row in rows if row.replaced_by)
+
+
+_BARRIER_ALL = Row("void shmem_barrier_all(void)")
+_BARRIER = Row(f"void shmem_barrier({_SET}, long *pSync)",
+               replaced_by="shmem_quiet and shmem_team_sync")
+_BROADCAST = _moving("broadcast", "size_t nelems, int PE_root")
+_COLLECT = _moving("collect", "size_t nelems") + _moving("fcollect", "size_t nelems")
+_ALLTOALL = (*_moving("alltoall", "size_t nelems"),
+             *_moving("alltoalls", "ptrdiff_t dst, ptrdiff_t sst, size_t nelems"))
+
 BARRIER = Family(
     name="shmem_barrier_all",
     summary="wait for other PEs to reach the same point",
     rows=(
-        Row("void shmem_barrier_all(void)"),
+        _BARRIER_ALL,
         Row("void shmem_sync_all(void)"),
         Row("int shmem_team_sync(shmem_team_t team)"),
-        Row(f"void shmem_barrier({_SET}, long *pSync)",
-            replaced_by="shmem_quiet and shmem_team_sync"),
+        _BARRIER,
         Row(f"void shmem_sync({_SET}, long *pSync)", replaced_by="shmem_team_sync"),
     ),
     description="""
@@ -54,12 +66,13 @@ BARRIER = Family(
     """ + _ACTIVE_SETS,
     returns="`shmem_team_sync` returns 0 on success.",
     see_also=("shmem_quiet", "shmem_team_split_strided"),
+    fortran=(_BARRIER_ALL, _BARRIER),
 )
 
 BROADCAST = Family(
     name="shmem_broadcast",
     summary="copy one PE's data to a team",
-    rows=_moving("broadcast", "size_t nelems, int PE_root"),
+    rows=_BROADCAST,
     description="""
     Copies *nelems* elements from *source* on *PE_root*, which is numbered within the team or
     active set, to *dest* on the others. The team forms write the root's *dest* too; the active-set
@@ -67,12 +80,13 @@ BROADCAST = Family(
     """ + _TOGETHER + _ACTIVE_SETS,
     returns=_STATUS,
     see_also=("shmem_collect", "shmem_sum_reduce", "shmem_team_split_strided"),
+    fortran=_fortran(_BROADCAST),
 )
 
 COLLECT = Family(
     name="shmem_collect",
     summary="give every PE the data of all",
-    rows=_moving("collect", "size_t nelems") + _moving("fcollect", "size_t nelems"),
+    rows=_COLLECT,
     description="""
     Each PE contributes *nelems* elements from *source*, and each receives in *dest* all the
     contributions, end to end in PE order. For `shmem_collect` the counts may differ. For
@@ -80,13 +94,13 @@ COLLECT = Family(
     """ + _TOGETHER + _ACTIVE_SETS,
     returns=_STATUS,
     see_also=("shmem_alltoall", "shmem_broadcast"),
+    fortran=_fortran(_COLLECT),
 )
 
 ALLTOALL = Family(
     name="shmem_alltoall",
     summary="exchange a different block between each pair of PEs",
-    rows=(*_moving("alltoall", "size_t nelems"),
-          *_moving("alltoalls", "ptrdiff_t dst, ptrdiff_t sst, size_t nelems")),
+    rows=_ALLTOALL,
     description="""
     *source* and *dest* each hold one block of *nelems* elements for every PE, and do not overlap.
     Block j of PE i's *source* becomes block i of PE j's *dest*. For `shmem_alltoalls`, successive
@@ -94,29 +108,35 @@ ALLTOALL = Family(
     """ + _TOGETHER + _ACTIVE_SETS,
     returns=_STATUS,
     see_also=("shmem_collect", "shmem_iput"),
+    fortran=_fortran(_ALLTOALL),
 )
 
-# Name, operator, types over a team, types over an active set.
-_OPERATORS = (
-    ("and", "bit_and", INTEGER, SIGNED),
-    ("or", "bit_or", INTEGER, SIGNED),
-    ("xor", "bit_xor", INTEGER, SIGNED),
-    ("max", "max", REAL, SIGNED + FLOATING),
-    ("min", "min", REAL, SIGNED + FLOATING),
-    ("sum", "sum", ARITHMETIC, SIGNED + FLOATING + COMPLEX),
-    ("prod", "prod", ARITHMETIC, SIGNED + FLOATING + COMPLEX),
+
+def _reductions(name: str, operator: str, over: tuple[Element, ...]) -> tuple[Row, Row]:
+    """The row for a team, and the one for an active set, which has fewer types."""
+    team = Row(f"int shmem_TYPENAME_{name}_reduce({_TYPED}, size_t nreduce)", over, generic=True,
+               calls="reduce", operator=f"ReduceOp::{operator}")
+    return team, Row(
+        f"void shmem_TYPENAME_{name}_to_all(TYPE *dest, const TYPE *source, int nreduce, {_SET}, "
+        "TYPE *pWrk, long *pSync)", calls="to_all", operator=team.operator, replaced_by=team.name,
+        over=tuple(element for element in SIGNED + FLOATING + COMPLEX if element in over))
+
+
+_FORTRAN_REAL = FORTRAN_INTEGER + FORTRAN_FLOATING + FORTRAN_QUAD
+
+# Each operator's rows, and its types in Fortran.
+_REDUCTIONS = (
+    *((_reductions(name, f"bit_{name}", INTEGER), FORTRAN_INTEGER)
+      for name in ("and", "or", "xor")),
+    *((_reductions(name, name, REAL), _FORTRAN_REAL) for name in ("max", "min")),
+    *((_reductions(name, name, ARITHMETIC), _FORTRAN_REAL + FORTRAN_COMPLEX)
+      for name in ("sum", "prod")),
 )
 
 REDUCE = Family(
     name="shmem_sum_reduce",
     summary="combine arrays from every PE, element by element",
-    rows=tuple(row for name, operator, team_types, active_set_types in _OPERATORS for row in (
-        Row(f"int shmem_TYPENAME_{name}_reduce({_TYPED}, size_t nreduce)", over=team_types,
-            generic=True, calls="reduce", operator=f"ReduceOp::{operator}"),
-        Row(f"void shmem_TYPENAME_{name}_to_all(TYPE *dest, const TYPE *source, int nreduce, "
-            f"{_SET}, TYPE *pWrk, long *pSync)", over=active_set_types, calls="to_all",
-            operator=f"ReduceOp::{operator}", replaced_by=f"shmem_TYPENAME_{name}_reduce"),
-    )),
+    rows=tuple(row for rows, _ in _REDUCTIONS for row in rows),
     description="""
     Element i of *dest*, on every PE, becomes the bitwise AND, OR or exclusive OR, the maximum, the
     minimum, the sum or the product of element i of all the PEs' *source* arrays. The arrays have
@@ -130,6 +150,7 @@ REDUCE = Family(
     returns=_STATUS,
     see_also=("shmem_sum_inscan", "shmem_broadcast"),
     other_names=("shmem_reduce",),
+    fortran=tuple(to_all.for_elements(types) for (_, to_all), types in _REDUCTIONS),
 )
 
 SCAN = Family(

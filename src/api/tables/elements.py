@@ -54,8 +54,22 @@ EXTENDED_ATOMIC = STANDARD_ATOMIC + _pick("float double")
 BITWISE_ATOMIC = _pick("uint ulong ulonglong int32 int64 uint32 uint64")
 WATCHABLE = _pick("short ushort") + STANDARD_ATOMIC
 SIGNED = _pick("short int long longlong")
+SHORT = _pick("short")
 LONG = _pick("long")
 
 BYTES = (_word("mem", 1),)
 WORDS = _words(8, 16, 32, 64, 128)
 ACTIVE_SET_WORDS = _words(32, 64)
+
+# Fortran's, with the default kinds of every present compiler. Its sizes 4 and 8 count bytes, and
+# a name without a size is from the Cray T3E, whose words had 64 bits.
+FORTRAN_TYPES = (_word("integer", 4), _word("logical", 4), _word("real", 4), _word("double", 8),
+                 _word("complex", 8))
+FORTRAN_CHARACTER = (_word("character", 1),)
+FORTRAN_SET_WORDS = (_word("4", 4), _word("8", 8), *ACTIVE_SET_WORDS, _word("", 8))
+FORTRAN_WORDS = FORTRAN_SET_WORDS + _words(128)
+FORTRAN_DEFAULT = _pick("int")
+FORTRAN_INTEGER = (Element("int4", "int32_t"), Element("int8", "int64_t"))
+FORTRAN_FLOATING = (Element("real4", "float"), Element("real8", "double"))
+FORTRAN_QUAD = (Element("real16", "weft::api::Quad"),)
+FORTRAN_COMPLEX = (Element("comp4", "float _Complex"), Element("comp8", "double _Complex"))

@@ -6,6 +6,7 @@ _MALLOC = Row("void *shmem_malloc(size_t size)", calls="heap_malloc")
 _ALIGN = Row("void *shmem_align(size_t alignment, size_t size)", calls="heap_align")
 _REALLOC = Row("void *shmem_realloc(void *ptr, size_t size)", calls="heap_realloc")
 _FREE = Row("void shmem_free(void *ptr)", calls="heap_free")
+_PTR = Row("void *shmem_ptr(const void *dest, int pe)")
 
 MALLOC = Family(
     name="shmem_malloc",
@@ -51,7 +52,7 @@ PTR = Family(
     name="shmem_ptr",
     summary="reach another PE's memory with loads and stores",
     rows=(
-        Row("void *shmem_ptr(const void *dest, int pe)"),
+        _PTR,
         Row("void *shmem_team_ptr(shmem_team_t team, const void *dest, int pe)"),
         Row("int shmem_addr_accessible(const void *addr, int pe)"),
     ),
@@ -67,6 +68,34 @@ PTR = Family(
     *pe*, mapped or not, and otherwise 0.
     """,
     see_also=("shmem_malloc", "shmem_team_my_pe"),
+    fortran=(_PTR, Row("Logical shmem_addr_accessible(const void *addr, int pe)")),
 )
 
-FAMILIES = (MALLOC, PTR)
+SHPALLOC = Family(
+    name="shpalloc",
+    summary="allocate and free symmetric memory in Fortran",
+    rows=(),
+    description="""
+    *addr* is a Cray pointer, declared as in `pointer (addr, array)`, and *length* counts 32-bit
+    words. All PEs make each call together, with the same length.
+
+    `shpalloc` points *addr* at a new block of the symmetric heap. `shpclmove` changes a block's
+    length and keeps as much of its contents as fits; if the block has to move, so does *addr*.
+    `shpdeallc` frees a block. The heap is that of `shmem_malloc`.
+
+    If *abort* is not 0, an error ends the job with a message.
+    """,
+    returns="""
+    *errcode* or *status* becomes 0, or 1 for a block that has moved. After an error, which changes
+    nothing else, it is -1 for a length below 1, -2 if the heap has no room, -3 for an address
+    outside the heap, -4 for a block that is free already, or -5 for an address inside a block.
+    """,
+    see_also=("shmem_malloc",),
+    fortran=(
+        Row("void shpalloc(void **addr, int length, int *errcode, int abort)"),
+        Row("void shpclmove(void **addr, int length, int *status, int abort)"),
+        Row("void shpdeallc(void **addr, int *errcode, int abort)"),
+    ),
+)
+
+FAMILIES = (MALLOC, PTR, SHPALLOC)

@@ -1,5 +1,6 @@
 """The vocabulary of the tables."""
 
+import re
 from dataclasses import dataclass, replace
 
 
@@ -32,12 +33,17 @@ class Row:
     operator: str = ""  # That function's last template argument.
     replaced_by: str = ""  # Marks the row as deprecated.
 
+    def renamed(self, name: str, over: tuple[Element, ...] = ()) -> "Row":
+        """This row under another name, and for other elements if any are given."""
+        return replace(self, prototype=self.prototype.replace(f"{self.name}(", f"{name}("),
+                       calls=self.implementation, over=over or self.over)
+
     def formerly(self, name: str) -> "Row":
         """This row under a deprecated name."""
-        head, _, parameters = self.prototype.partition("(")
-        returns = head.removesuffix(self.name)
-        return replace(self, prototype=f"{returns}{name}({parameters}",
-                       calls=self.implementation, replaced_by=self.name)
+        return replace(self.renamed(name), replaced_by=self.name)
+
+    def for_elements(self, over: tuple[Element, ...]) -> "Row":
+        return replace(self, over=over)
 
     @property
     def name(self) -> str:
@@ -54,12 +60,12 @@ class Row:
 
     @property
     def implementation(self) -> str:
-        return self.calls or self.generic_name.removeprefix("shmem_").replace("SIZE", "")
+        return self.calls or re.sub("^shmemx?_|SIZE", "", self.generic_name)
 
 
 @dataclass(frozen=True)
 class Family:
-    """Routines that share a manual page. Its example is man/examples/NAME.c.
+    """Routines that share a manual page. Its example is man/examples/NAME.c or NAME.f90.
 
     In the prose, a blank line ends a paragraph, `word` is code and *word* is a parameter.
     """
@@ -71,3 +77,5 @@ class Family:
     returns: str = ""
     see_also: tuple[str, ...] = ()
     other_names: tuple[str, ...] = ()  # Types and topics that the page covers too.
+    header: str = "shmem.h"
+    fortran: tuple[Row, ...] = ()  # Written as C; generator/fortran.py makes them Fortran's.

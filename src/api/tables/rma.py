@@ -1,6 +1,6 @@
 """Puts, gets and signals."""
 
-from .elements import BYTES, REAL, WORDS
+from .elements import BYTES, FORTRAN_CHARACTER, FORTRAN_TYPES, FORTRAN_WORDS, REAL, WORDS
 from .model import Element, Family, Row
 
 _BLOCK = "size_t nelems"
@@ -18,6 +18,14 @@ def _transfer(name: str, shape: str, sizes: tuple[Element, ...] = WORDS + BYTES)
         Row(f"void shmem_{name}(void *dest, const void *source, {shape}, int pe)",
             over=sizes, context=True),
     )
+
+
+def _fortran(name: str, shape: str) -> tuple[Row, Row]:
+    _, sized = _transfer(name, shape)
+    types, sizes = FORTRAN_TYPES, FORTRAN_WORDS
+    if shape == _BLOCK:
+        types, sizes = types + FORTRAN_CHARACTER, sizes + BYTES
+    return sized.renamed(f"shmem_TYPENAME_{sized.implementation}", types), sized.for_elements(sizes)
 
 
 PUT = Family(
@@ -41,6 +49,7 @@ PUT = Family(
     quiet on the same context.
     """,
     see_also=("shmem_get", "shmem_iput", "shmem_put_signal", "shmem_quiet"),
+    fortran=_fortran("putSIZE", _BLOCK) + _fortran("putSIZE_nbi", _BLOCK),
 )
 
 GET = Family(
@@ -61,6 +70,7 @@ GET = Family(
     """,
     returns="`shmem_g` returns the one element at *source*.",
     see_also=("shmem_put", "shmem_iput", "shmem_quiet"),
+    fortran=_fortran("getSIZE", _BLOCK) + _fortran("getSIZE_nbi", _BLOCK),
 )
 
 STRIDED = Family(
@@ -84,6 +94,7 @@ STRIDED = Family(
     and *pe*'s copy is read. They complete as `shmem_put` and `shmem_get` do.
     """,
     see_also=("shmem_put", "shmem_get"),
+    fortran=_fortran("iputSIZE", _STRIDED) + _fortran("igetSIZE", _STRIDED),
 )
 
 SIGNAL = Family(

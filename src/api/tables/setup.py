@@ -4,14 +4,27 @@ from .model import Family, Row
 
 _MY_PE = Row("int shmem_my_pe(void)")
 _N_PES = Row("int shmem_n_pes(void)")
+_INIT = Row("void shmem_init(void)")
+_FINALIZE = Row("void shmem_finalize(void)")
+_GLOBAL_EXIT = Row("void shmem_global_exit(int status)", noreturn=True)
+_INFO = (Row("void shmem_info_get_name(char *name)"),
+         Row("void shmem_info_get_version(int *major, int *minor)"))
+_CACHE = tuple(Row(prototype, calls="cache_hint", replaced_by="nothing") for prototype in (
+    "void shmem_udcflush(void)",
+    "void shmem_udcflush_line(void *dest)",
+    "void shmem_set_cache_inv(void)",
+    "void shmem_set_cache_line_inv(void *dest)",
+    "void shmem_clear_cache_inv(void)",
+    "void shmem_clear_cache_line_inv(void *dest)",
+))
 
 INIT = Family(
     name="shmem_init",
     summary="start and end the use of the library",
     rows=(
-        Row("void shmem_init(void)"),
+        _INIT,
         Row("int shmem_init_thread(int requested, int *provided)"),
-        Row("void shmem_finalize(void)"),
+        _FINALIZE,
         Row("void shmem_query_initialized(int *initialized)"),
         Row("void shmem_query_thread(int *provided)"),
         Row("void start_pes(int npes)", replaced_by="shmem_init"),
@@ -35,12 +48,13 @@ INIT = Family(
     """,
     returns="`shmem_init_thread` returns 0 if the library is ready.",
     see_also=("shmem_global_exit", "shmem_my_pe"),
+    fortran=(_INIT, _FINALIZE, Row("void start_pes(void *npes)")),
 )
 
 GLOBAL_EXIT = Family(
     name="shmem_global_exit",
     summary="end the whole job from one PE",
-    rows=(Row("void shmem_global_exit(int status)", noreturn=True),),
+    rows=(_GLOBAL_EXIT,),
     description="""
     Ends every PE, whether it is waiting, sleeping or computing, after flushing its output. The
     job's exit status is *status*. One PE is enough to call it; if several do, the status is one
@@ -48,6 +62,7 @@ GLOBAL_EXIT = Family(
     """,
     returns="It does not return.",
     see_also=("shmem_init",),
+    fortran=(_GLOBAL_EXIT,),
 )
 
 MY_PE = Family(
@@ -69,22 +84,22 @@ MY_PE = Family(
     `shmem_pe_accessible` returns 1 if *pe* is a PE that the caller can reach, and 0 if not.
     """,
     see_also=("shmem_ptr", "shmem_team_my_pe"),
+    fortran=(_MY_PE, _N_PES, Row("Logical shmem_pe_accessible(int pe)"), _MY_PE.renamed("my_pe"),
+             _N_PES.renamed("num_pes")),
 )
 
 INFO = Family(
     name="shmem_info_get_name",
     summary="identify the library",
-    rows=(
-        Row("void shmem_info_get_name(char *name)"),
-        Row("void shmem_info_get_version(int *major, int *minor)"),
-    ),
+    rows=_INFO,
     description="""
     `shmem_info_get_name` copies `SHMEM_VENDOR_STRING`, with its terminator, to *name*, which has
     room for `SHMEM_MAX_NAME_LEN` characters. `shmem_info_get_version` stores the version of
     OpenSHMEM that the library implements. `SHMEM_MAJOR_VERSION` and `SHMEM_MINOR_VERSION` give
-    the same numbers to the preprocessor.
+    the same numbers to the preprocessor. In Fortran, *name* is padded with blanks.
     """,
     see_also=("shmem_init",),
+    fortran=_INFO,
 )
 
 PROFILING = Family(
@@ -112,19 +127,13 @@ PROFILING = Family(
 CACHE = Family(
     name="shmem_udcflush",
     summary="cache control for machines without coherent caches",
-    rows=tuple(Row(prototype, calls="cache_hint", replaced_by="nothing") for prototype in (
-        "void shmem_udcflush(void)",
-        "void shmem_udcflush_line(void *dest)",
-        "void shmem_set_cache_inv(void)",
-        "void shmem_set_cache_line_inv(void *dest)",
-        "void shmem_clear_cache_inv(void)",
-        "void shmem_clear_cache_line_inv(void *dest)",
-    )),
+    rows=_CACHE,
     description="""
     These have no effect, since Weft runs only where the hardware keeps caches coherent. They left
     OpenSHMEM in version 1.5 and are kept so that older programs link.
     """,
     see_also=("shmem_quiet",),
+    fortran=_CACHE,
 )
 
 FAMILIES = (INIT, GLOBAL_EXIT, MY_PE, INFO, PROFILING, CACHE)

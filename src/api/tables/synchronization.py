@@ -1,10 +1,9 @@
 """Waiting for a variable, ordering and completion, and locks."""
 
-from .elements import LONG, SIGNED, WATCHABLE
+from .elements import FORTRAN_DEFAULT, FORTRAN_INTEGER, LONG, SIGNED, WATCHABLE
 from .model import Family, Row
 
 _ONE = "TYPE *ivar, int cmp, TYPE cmp_value"
-_WAIT_UNTIL = "shmem_TYPENAME_wait_until"
 
 
 def _watch(returns: str, name: str, parameters: str) -> Row:
@@ -21,17 +20,27 @@ def _watch_many(returns: str, name: str, output: str = "") -> tuple[Row, Row]:
     )
 
 
+_UNTIL = _watch("void", "wait_until", _ONE)
+_WHILE_EQUAL = Row("void shmem_TYPENAME_wait(TYPE *ivar, TYPE cmp_value)", SIGNED, volatile=True,
+                   replaced_by=_UNTIL.name)
+_FENCE = Row("void shmem_fence(void)", context=True)
+_QUIET = Row("void shmem_quiet(void)", context=True)
+
+
+def _locks(variable: str) -> tuple[Row, ...]:
+    return tuple(Row(f"{head}_lock({variable} *lock)", volatile=True)
+                 for head in ("void shmem_set", "int shmem_test", "void shmem_clear"))
+
+
 WAIT = Family(
     name="shmem_wait_until",
     summary="wait for another PE to change a variable",
     rows=(
-        _watch("void", "wait_until", _ONE),
+        _UNTIL,
         _watch("int", "test", _ONE),
-        Row(f"void shmem_wait_until({_ONE})", LONG, volatile=True, replaced_by=_WAIT_UNTIL),
-        Row("void shmem_TYPENAME_wait(TYPE *ivar, TYPE cmp_value)", SIGNED, volatile=True,
-            replaced_by=_WAIT_UNTIL),
-        Row("void shmem_wait(TYPE *ivar, TYPE cmp_value)", LONG, volatile=True,
-            replaced_by=_WAIT_UNTIL),
+        Row(f"void shmem_wait_until({_ONE})", LONG, volatile=True, replaced_by=_UNTIL.name),
+        _WHILE_EQUAL,
+        _WHILE_EQUAL.renamed("shmem_wait", LONG),
     ),
     description="""
     `shmem_wait_until` returns once the caller's own copy of the symmetric variable *ivar* stands
@@ -45,6 +54,12 @@ WAIT = Family(
     """,
     returns="`shmem_test` returns 1 if the relation holds, and 0 if not.",
     see_also=("shmem_wait_until_all", "shmem_put_signal", "shmem_atomic_swap", "shmem_quiet"),
+    fortran=(
+        _UNTIL.for_elements(FORTRAN_INTEGER),
+        _WHILE_EQUAL.for_elements(FORTRAN_INTEGER),
+        _UNTIL.renamed("shmem_wait_until", FORTRAN_DEFAULT),
+        _WHILE_EQUAL.renamed("shmem_wait", FORTRAN_DEFAULT),
+    ),
 )
 
 WAIT_MANY = Family(
@@ -82,8 +97,8 @@ QUIET = Family(
     name="shmem_quiet",
     summary="order and complete operations",
     rows=(
-        Row("void shmem_fence(void)", context=True),
-        Row("void shmem_quiet(void)", context=True),
+        _FENCE,
+        _QUIET,
         Row("void shmem_pe_quiet(const int *target_pes, size_t npes)", context=True),
     ),
     description="""
@@ -98,16 +113,13 @@ QUIET = Family(
     Each acts on one context and involves no call by another PE. `SHMEM_CTX_INVALID` is ignored.
     """,
     see_also=("shmem_put", "shmem_barrier_all", "shmem_ctx_create"),
+    fortran=(_FENCE, _QUIET),
 )
 
 LOCK = Family(
     name="shmem_set_lock",
     summary="let one PE at a time into a critical section",
-    rows=(
-        Row("void shmem_set_lock(long *lock)", volatile=True),
-        Row("int shmem_test_lock(long *lock)", volatile=True),
-        Row("void shmem_clear_lock(long *lock)", volatile=True),
-    ),
+    rows=_locks("long"),
     description="""
     A lock is a symmetric `long` that starts as 0 on every PE and is then touched only by these
     routines. `shmem_set_lock` waits for it; PEs get it in the order in which they asked.
@@ -115,9 +127,13 @@ LOCK = Family(
     operations on the default context and then releases it, so the next holder sees them.
 
     A lock is held by a PE, not by a thread, and its holder must not take it again.
+
+    In Fortran a lock is a default `INTEGER`, and serves a job of up to 32,767 PEs. C and Fortran
+    cannot share one.
     """,
     returns="`shmem_test_lock` returns 0 if it took the lock, and 1 if the lock was held.",
     see_also=("shmem_atomic_swap", "shmem_quiet"),
+    fortran=_locks("int"),
 )
 
 FAMILIES = (WAIT, WAIT_MANY, QUIET, LOCK)

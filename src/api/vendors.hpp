@@ -1,0 +1,12 @@
+// The vendors' routines that are not just other names for standard ones.
+#pragma once
+
+#include "base/error.hpp"
+
+namespace weft::api {
+
+int local_npes(Routine routine);
+void local_pes(Routine routine, int *pes, int room);
+double wtime(Routine routine);
+
+} // namespace weft::api

@@ -1,0 +1,28 @@
+// PMIx, loaded on first use. A process can hold only one, and an MPI library may need its own: were
+// Weft linked with another, the order of the program's -l flags would decide which both got.
+#pragma once
+
+#include <pmix.h>
+
+namespace weft::job {
+
+struct PmixLibrary {
+  decltype(&PMIx_Init) init;
+  decltype(&PMIx_Initialized) initialized;
+  decltype(&PMIx_Finalize) finalize;
+  decltype(&PMIx_Abort) abort;
+  decltype(&PMIx_Put) put;
+  decltype(&PMIx_Commit) commit;
+  decltype(&PMIx_Fence) fence;
+  decltype(&PMIx_Get) get;
+  decltype(&PMIx_Info_load) load_info;
+  decltype(&PMIx_Value_destruct) destruct_value;
+  decltype(&PMIx_Error_string) error_string;
+};
+
+const PmixLibrary &pmix();
+
+// PMIx_Init, in such a way that MPI_Init may follow.
+pmix_status_t connect_to_pmix(pmix_proc_t &self);
+
+} // namespace weft::job
