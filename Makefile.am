@@ -18,11 +18,12 @@ BUILT_SOURCES =
 CLEANFILES =
 MAINTAINERCLEANFILES =
 TESTS =
-EXTRA_DIST =
+EXTRA_DIST = README.md docs quickstart
 
 include src/Makefile.mk
 include src/api/Makefile.mk
 include src/tools/Makefile.mk
 include oshrun/Makefile.mk
+include share/Makefile.mk
 include examples/Makefile.mk
 include test/Makefile.mk

@@ -14,6 +14,7 @@ bin_oshrun_SOURCES = \
   oshrun/hosts.cpp oshrun/hosts.hpp \
   oshrun/launcher.cpp oshrun/launcher.hpp \
   oshrun/layout.cpp oshrun/layout.hpp \
+  oshrun/leak_suppressions.hpp \
   oshrun/line_merger.cpp oshrun/line_merger.hpp \
   oshrun/local_job.cpp oshrun/local_job.hpp \
   oshrun/main.cpp \

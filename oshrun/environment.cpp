@@ -21,6 +21,8 @@ Environment::Environment(const Options &options) : exports_(options.exports) {
   if (options.virtual_hosts)
     variables_["SHMEM_VIRTUAL_HOSTS"] = std::to_string(*options.virtual_hosts);
   reserve_static_tls();
+  // Under any launcher but its own, Open MPI 4 would make each PE an MPI job of one process.
+  variables_.try_emplace("OMPI_MCA_schizo", "^orte");
 }
 
 void Environment::assign(std::string_view assignment) {

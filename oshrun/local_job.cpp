@@ -1,6 +1,7 @@
 #include "local_job.hpp"
 
 #include "base/error.hpp"
+#include "leak_suppressions.hpp"
 
 #include <sys/wait.h>
 
@@ -28,7 +29,8 @@ LocalJob::LocalJob(const Options &options, int pes)
     : options_(options), pes_(pes), environment_(options), placement_(options.binding, pes),
       server_(pes, placement_.topology()), notices_(pes), output_(options.tag_output),
       processes_(options.command, signals_.original_mask()),
-      referee_(pes, [this](std::string_view text) { output_.announce(text); }) {
+      referee_(pes, [this](std::string_view text) { output_.announce(text); }),
+      leak_suppressions_(suppress_dependencies_leaks(environment_)) {
   environment_.assign(fmt::format("{}={}", launcher_socket_variable, notices_.name()));
   if (options.timeout)
     timeout_ = Clock::now() + std::chrono::ceil<Clock::duration>(*options.timeout);

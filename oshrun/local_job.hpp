@@ -38,6 +38,7 @@ private:
   Output output_;
   Processes processes_;
   Referee referee_;
+  Descriptor leak_suppressions_;
   Deadline timeout_ = never;
   Deadline abandon_output_ = never;
   int write_error_ = 0;

@@ -1,9 +1,21 @@
 #include "memory/mapping.hpp"
 
 #include "base/error.hpp"
+#include "base/settings.hpp"
 #include "base/text.hpp"
 
 namespace weft::memory {
+namespace {
+
+// At exit valgrind searches every mapping that is both readable and writable for pointers, which
+// would commit gigabytes of unused heap. The processor lets a writable page be read in any case.
+int file_protection() {
+  const bool is_under_valgrind =
+      environment_variable("LD_PRELOAD").value_or("").find("vgpreload_") != std::string::npos;
+  return is_under_valgrind ? PROT_WRITE : PROT_READ | PROT_WRITE;
+}
+
+} // namespace
 
 Mapping Mapping::anonymous(std::size_t size, int protection, void *hint) {
   void *start = mmap(hint, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -36,7 +48,7 @@ Mapping Mapping::aligned(std::size_t size, std::size_t offset, std::size_t align
 Mapping Mapping::of_file(int fd, std::size_t size, std::size_t offset, std::size_t alignment) {
   Mapping room = aligned(size, offset, alignment);
   if (!room.data() ||
-      mmap(room.data(), size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, 0) == MAP_FAILED)
+      mmap(room.data(), size, file_protection(), MAP_SHARED | MAP_FIXED, fd, 0) == MAP_FAILED)
     throw_system_error(fmt::format("map {} of symmetric memory (see ulimit -v, or lower "
                                    "SHMEM_SYMMETRIC_SIZE)",
                                    format_size(size)));

@@ -24,3 +24,10 @@ EXTRA_DIST += test/tools/job_support.py
 TOOL_TESTS += test/tools/test_batching.py test/tools/test_cards.py
 EXTRA_DIST += test/tools/strict_support.py
 TOOL_TESTS += test/tools/test_inline.py
+TOOL_TESTS += test/tools/test_fortran.py test/tools/test_users_tools.py
+TOOL_TESTS += test/tools/test_installation.py
+
+if HAVE_PYTHON
+installcheck-local:
+	$(AM_TESTS_ENVIRONMENT) WEFT_PREFIX='$(prefix)' $(PYTHON) $(srcdir)/test/tools/test_installation.py
+endif

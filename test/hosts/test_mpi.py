@@ -1,0 +1,67 @@
+"""Programs that use both MPI and OpenSHMEM.
+
+They are built with the system's Open MPI, and with the one beside WEFT_TEST_PRTERUN if that is set.
+"""
+
+import os
+import pathlib
+import shutil
+import unittest
+
+import launchers
+from support import PROGRAMS, SCRATCH, run
+
+ORDERS = ["+mpi +shmem -shmem -mpi", "+mpi +shmem -mpi -shmem", "+shmem +mpi -mpi -shmem",
+          "+shmem +mpi -shmem -mpi"]
+PRTERUN = os.environ.get("WEFT_TEST_PRTERUN")
+# A PE that polls for MPI must leave the processor to the others.
+SETTINGS = {"OMPI_MCA_mpi_yield_when_idle": "1"}
+
+
+class HybridTests:
+    tools: pathlib.Path
+
+    @classmethod
+    def setUpClass(cls):
+        cls.hybrid = SCRATCH / cls.__name__
+        # This puts Weft before MPI on the link line, where it could have forced its own PMIx on MPI.
+        run("oshcc", PROGRAMS / "hybrid.c", "-o", cls.hybrid, check=True,
+            env={"WEFT_CC": str(cls.tools / "mpicc"), "OMPI_CC": "cc"})
+
+    def check(self, orders, *start):
+        for order in orders:
+            with self.subTest(order):
+                result = launchers.launch(*start, "-np", 4, self.hybrid, *order.split(), env=SETTINGS)
+                self.assertEqual(result.returncode, 0, result.stderr)
+                self.assertCountEqual(result.stdout.splitlines(),
+                                      [f"PE {pe} of 4" for pe in range(4)])
+
+    def test_under_oshrun(self):
+        self.check(ORDERS + ["+mpi -mpi +shmem -shmem", "+shmem -shmem +mpi -mpi"], "oshrun")
+
+    def test_under_oshrun_on_virtual_hosts(self):
+        self.check(ORDERS[1:3], "oshrun", "--virtual-hosts", 2)
+
+    def test_under_mpirun_on_two_hosts(self):
+        self.check(ORDERS, self.tools / "mpirun", "--bind-to", "none", "-H", "hosta:2,hostb:2")
+
+    def test_mpi_abort_ends_the_job(self):
+        result = launchers.launch("oshrun", "-np", 2, self.hybrid, "+shmem", "+mpi", "abort")
+        self.assertEqual(result.returncode, 7, result.stderr)
+
+
+class SystemMpi(HybridTests, unittest.TestCase):
+    tools = pathlib.Path(shutil.which("mpicc") or "").parent
+
+
+@unittest.skipUnless(PRTERUN, "WEFT_TEST_PRTERUN does not name a prterun")
+class OpenMpi5(HybridTests, unittest.TestCase):
+    tools = pathlib.Path(PRTERUN or "").parent
+
+
+if __name__ == "__main__":
+    launchers.skip_unless(
+        shutil.which("mpicc") and
+        run("mpicc", "-E", "-xc", "-include", "mpi.h", os.devnull).returncode == 0,
+        "mpi.h (libopenmpi-dev) is not installed")
+    launchers.main()
