@@ -24,14 +24,15 @@ class HybridTests:
     @classmethod
     def setUpClass(cls):
         cls.hybrid = SCRATCH / cls.__name__
-        # This puts Weft before MPI on the link line, where it could have forced its own PMIx on MPI.
+        # Weft comes before MPI on this link line, where it could force its own PMIx on MPI.
         run("oshcc", PROGRAMS / "hybrid.c", "-o", cls.hybrid, check=True,
             env={"WEFT_CC": str(cls.tools / "mpicc"), "OMPI_CC": "cc"})
 
     def check(self, orders, *start):
         for order in orders:
             with self.subTest(order):
-                result = launchers.launch(*start, "-np", 4, self.hybrid, *order.split(), env=SETTINGS)
+                result = launchers.launch(*start, "-np", 4, self.hybrid, *order.split(),
+                                          env=SETTINGS)
                 self.assertEqual(result.returncode, 0, result.stderr)
                 self.assertCountEqual(result.stdout.splitlines(),
                                       [f"PE {pe} of 4" for pe in range(4)])

@@ -17,7 +17,8 @@ HEADERS = ["shmem.h", "shmemx.h", "pshmem.h", "mpp/shmem.h", "mpp/shmemx.h", "mp
 PROTOTYPES = re.findall(r"^(\w.*?)(\w+)\((.*)\) WEFT_ROUTINE",
                         (BUILD / "include/shmem.h").read_text(), re.MULTILINE)
 NAMES = {name for _, name, _ in PROTOTYPES}
-VENDOR_NAMES = set(re.findall(r"(\w+)\(.*\) WEFT_ROUTINE", (BUILD / "include/shmemx.h").read_text()))
+VENDOR_NAMES = set(re.findall(r"(\w+)\(.*\) WEFT_ROUTINE",
+                              (BUILD / "include/shmemx.h").read_text()))
 
 # The name of each type, and of the standard type that it is on LP64.
 TYPES = {name: name for name in "char schar short int long longlong uchar ushort uint ulong "
@@ -105,7 +106,8 @@ class Headers(unittest.TestCase):
                     COMPILERS[0], standard, including(*headers), INLINE, "-E", "-dM").stdout))
                 for headers in (HEADERS, ["stddef.h", "stdint.h"]))
             self.assertIn("SHMEM_TEAM_WORLD", ours)
-            stray = [name for name in ours - system if not re.match("_?SHMEM_|shmemx?_|WEFT_", name)]
+            stray = [name for name in ours - system
+                     if not re.match("_?SHMEM_|shmemx?_|WEFT_", name)]
             self.assertEqual(stray, [])
 
     def test_python_extensions_are_told_what_shmem4py_would_redefine(self):

@@ -42,7 +42,8 @@ class Installation(unittest.TestCase):
 
     def assert_runs(self, name="./a.out", output="the last square is 1\n"):
         self.assertIn(str(installed("libweft.so.0")), self.succeed("ldd", name))
-        self.assertEqual(self.succeed(installed("bin/oshrun"), "--timeout", 20, "-np", 2, name), output)
+        printed = self.succeed(installed("bin/oshrun"), "--timeout", 20, "-np", 2, name)
+        self.assertEqual(printed, output)
 
     def test_the_wrapper(self):
         self.succeed(installed("oshcc"), EXAMPLE, "-lsma")

@@ -76,7 +76,8 @@ class OwnParts(TestCase):
 
     def test_an_allocator_that_hands_out_globals(self):
         for env in PATHS:
-            self.assert_succeeds(launch(subject(PROGRAMS / "bump_allocator.c"), "forks", env=env), OK)
+            result = launch(subject(PROGRAMS / "bump_allocator.c"), "forks", env=env)
+            self.assert_succeeds(result, OK)
 
     def test_jemalloc(self):
         for env in PATHS:
@@ -90,7 +91,8 @@ class OwnParts(TestCase):
 
     def test_openmp_threads_with_a_context_each(self):
         for env in MEMORY, MIXED:
-            self.assert_succeeds(launch(program("openmp.c", "-fopenmp"), pes=3, env=env), ["ok"] * 3)
+            result = launch(program("openmp.c", "-fopenmp"), pes=3, env=env)
+            self.assert_succeeds(result, ["ok"] * 3)
 
 
 class Containers(TestCase):
