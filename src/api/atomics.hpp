@@ -40,6 +40,27 @@ template <AtomicOp Op, class Bits>
   return earlier;
 }
 
+// Programs wait by repeating an atomic that changes nothing, and must not keep the processor from
+// the PE that they wait for.
+template <class Bits>
+constexpr bool changed_nothing(AtomicOp op, Bits earlier, Bits operand, Bits expected) {
+  switch (op) {
+  case AtomicOp::fetch: return true;
+  case AtomicOp::swap: return earlier == operand;
+  case AtomicOp::compare_swap: return earlier != expected || earlier == operand;
+  case AtomicOp::bit_and: return (earlier & operand) == earlier;
+  case AtomicOp::bit_or: return (earlier | operand) == earlier;
+  default: return operand == 0;
+  }
+}
+
+// Passing the value through makes this a tail call, which costs the other cases nothing.
+template <class Bits>
+[[gnu::noinline]] Bits polled(Bits value) {
+  count_possible_poll();
+  return value;
+}
+
 template <class T, AtomicOp Op>
 [[gnu::always_inline]] inline void atomic_update(Routine routine, shmem_ctx_t ctx, T *word, T value,
                                                  int pe) {
@@ -52,8 +73,12 @@ template <class T, AtomicOp Op>
 template <class T, AtomicOp Op>
 [[gnu::always_inline]] inline T atomic_fetch_update(Routine routine, shmem_ctx_t ctx, const T *word,
                                                     T value, int pe, T expected = {}) {
-  if (std::byte *mapped = atomic_shortcut(ctx, word, pe)) [[likely]]
-    return std::bit_cast<T>(node::apply(Op, mapped, bits(value), bits(expected)));
+  if (std::byte *mapped = atomic_shortcut(ctx, word, pe)) [[likely]] {
+    const Bits<T> earlier = node::apply(Op, mapped, bits(value), bits(expected));
+    if (changed_nothing(Op, earlier, bits(value), bits(expected))) [[unlikely]]
+      return std::bit_cast<T>(polled(earlier));
+    return std::bit_cast<T>(earlier);
+  }
   return std::bit_cast<T>(fetch_elsewhere<Op>(word, bits(value), pe, ctx, routine, bits(expected)));
 }
 

@@ -12,6 +12,7 @@ using namespace std::chrono_literals;
 // About 20 us. Yielding follows, since the program's own threads may need the core.
 constexpr int spins = 1000;
 constexpr auto poll_without_yielding = 100us; // Longer than a round trip over TCP.
+constexpr unsigned polls_per_wait = 128;      // They take about as long as a yield.
 constexpr auto sleep_after = 10ms;
 // A neighbour's store wakes nobody, so sleeps are short: a share of the wait so far, up to a limit.
 constexpr int sleep_share = 32;
@@ -47,6 +48,12 @@ void abandon_long_waits(void (*give_up)()) { on_long_wait = give_up; }
 void wait_briefly() {
   if (!(policy.progress && policy.progress->poll()) && policy.oversubscribed)
     std::this_thread::yield();
+}
+
+void count_possible_poll() {
+  thread_local unsigned polls = 0;
+  if (++polls % polls_per_wait == 0)
+    wait_briefly();
 }
 
 void Waiter::pause_longer() {

@@ -34,6 +34,9 @@ void abandon_long_waits(void (*give_up)());
 // For a call that finds nothing and returns, and that the program is likely to repeat at once.
 void wait_briefly();
 
+// The same for a call that may be a poll or may be useful work. It waits only now and then.
+void count_possible_poll();
+
 inline void relax_cpu() {
 #if defined(__x86_64__)
   __builtin_ia32_pause();

@@ -6,6 +6,8 @@ import unittest
 from job_support import MIXED, TestCase, launch
 from support import program, run
 
+ONE_CPU = {"preexec_fn": lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])}
+
 
 def placement():
     return program("placement.c", "-pthread")
@@ -18,6 +20,9 @@ class ManyPes(TestCase):
 
     def test_collectives_on_two_hosts(self):
         self.assert_succeeds(launch(program("crowd.c"), "all", pes=6, env=MIXED), ["21"])
+
+    def test_pes_that_poll_with_atomics_share_a_processor(self):
+        self.assert_succeeds(launch(program("polling.c"), **ONE_CPU), ["60000 turns"] * 2)
 
 
 class FirstUse(TestCase):
@@ -55,9 +60,8 @@ class Pages(TestCase):
         self.check("huge", "huge_pages", 150)
 
     def test_a_crowded_host_gets_huge_pages_only_on_request(self):
-        one_cpu = {"preexec_fn": lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])}
-        self.check("small", "huge_pages", 10, **one_cpu)
-        self.check("huge", "huge_pages", 150, env={"SHMEM_HUGE_PAGES": "on"}, **one_cpu)
+        self.check("small", "huge_pages", 10, **ONE_CPU)
+        self.check("huge", "huge_pages", 150, env={"SHMEM_HUGE_PAGES": "on"}, **ONE_CPU)
 
     def test_huge_pages_can_be_turned_off(self):
         self.check("small", "huge_pages", 10, env={"SHMEM_HUGE_PAGES": "off"})
