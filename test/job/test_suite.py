@@ -2,6 +2,7 @@
 
 import os
 import pathlib
+import re
 import subprocess
 import unittest
 
@@ -21,9 +22,11 @@ class Suite(unittest.TestCase):
         # Each routine has a profiling twin, which tells routines from other symbols.
         routines = {name for name in exported if f"p{name}" in exported}
         self.assertGreaterEqual(len(routines), 1788)
-        self.assertEqual(sorted(routines - dynamic_symbols(SUITE, "--undefined-only")), [])
+        unused = routines - dynamic_symbols(SUITE, "--undefined-only")
+        # Fortran's names end in an underscore, and test_fortran.py makes the same check of them.
+        self.assertEqual([name for name in unused if not name.endswith("_")], [])
         others = exported - routines - {f"p{name}" for name in routines}
-        self.assertEqual([name for name in others if "shmem" in name], [])
+        self.assertEqual([name for name in others if re.search("shmem.*[^_]$", name)], [])
 
     def test_a_failure_on_one_pe_fails_the_job(self):
         for name in "AndCarryingOn", "AndLeavingTheOthersWaiting":

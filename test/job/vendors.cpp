@@ -1,5 +1,7 @@
 // The vendors' names in shmemx.h.
 #include "support/memory.hpp"
+#include "support/route.hpp"
+#include "support/types.hpp"
 
 #include <shmemx.h>
 
@@ -9,6 +11,45 @@ namespace job {
 namespace {
 
 SUITE_ON_EACH_SEGMENT(Vendors);
+
+// Each routine has three names: with a context, without, and the older one that lacks the x.
+enum class Spelling { with_context, plain, old };
+constexpr Spelling spellings[] = {Spelling::with_context, Spelling::plain, Spelling::old};
+
+#define SPELT(name)                                                                                \
+  [](Spelling spelling, auto... arguments) {                                                       \
+    if (spelling == Spelling::with_context)                                                        \
+      return shmemx_ctx_##name(SHMEM_CTX_DEFAULT, arguments...);                                   \
+    return spelling == Spelling::plain ? shmemx_##name(arguments...) : shmem_##name(arguments...); \
+  }
+
+struct Transfers {
+  const char *name;
+  size_t width;
+  void (*put)(Spelling, Address dest, Address source, size_t count, int pe);
+  decltype(put) get;
+};
+
+#define TYPED(name, T) {#name, sizeof(T), SPELT(name##_put_nb), SPELT(name##_get_nb)},
+#define SIZED(bits) {#bits " bits", (bits) / 8, SPELT(put##bits##_nb), SPELT(get##bits##_nb)},
+
+const Transfers families[] = {{"mem", 1, SPELT(putmem_nb), SPELT(getmem_nb)},
+                              RMA_BITS(SIZED) RMA_TYPES(TYPED)};
+
+TEST_P(Vendors, NonBlockingTransfersOfEveryType) {
+  for (const Transfers &family : families)
+    for (const Spelling spelling : spellings) {
+      SCOPED_TRACE(family.name);
+      const size_t size = 3 * family.width;
+      std::byte *box = take(size), *back = take(size);
+      family.put(spelling, box, data_of(me()), 3, next_pe());
+      shmem_quiet();
+      family.get(spelling, back, box, 3, next_pe());
+      shmem_barrier_all();
+      EXPECT_TRUE(holds_only(box, Bytes(data_of(previous_pe()), data_of(previous_pe()) + size)));
+      EXPECT_TRUE(holds_only(back, Bytes(data_of(me()), data_of(me()) + size)));
+    }
+}
 
 TEST_P(Vendors, NonBlockingTransfersIgnoreTheHandle) {
   const auto *data = reinterpret_cast<const long *>(data_of(me()));
@@ -32,23 +73,28 @@ TEST_P(Vendors, NonBlockingTransfersIgnoreTheHandle) {
   EXPECT_EQ(handle, nullptr);
 }
 
+void check_short_atomics(Spelling spelling, short *row, int at) {
+  const auto call = [&](auto routine, auto... operands) {
+    return routine(spelling, row + at, operands..., next_pe());
+  };
+  call(SPELT(short_set), -2);
+  shmem_quiet();
+  const std::vector<int> fetched{call(SPELT(short_finc)), call(SPELT(short_fadd), 3),
+                                 call(SPELT(short_cswap), 1, 9), call(SPELT(short_cswap), 2, -9),
+                                 call(SPELT(short_swap), 300)};
+  EXPECT_EQ(fetched, (std::vector{-2, -1, 2, 2, -9}));
+  call(SPELT(short_add), -400);
+  call(SPELT(short_inc));
+  shmem_barrier_all();
+  const short last = call(SPELT(short_fetch));
+  EXPECT_EQ(last, -99);
+  EXPECT_EQ(std::count(row, row + 4, blank_value<short>()), 3);
+}
+
 TEST_P(Vendors, ShortAtomicsLeaveTheirNeighboursAlone) {
-  for (const int at : {1, 2}) {
-    short *row = take<short>(4);
-    short *word = row + at;
-    shmemx_short_set(word, -2, next_pe());
-    shmem_quiet();
-    EXPECT_EQ(shmemx_short_finc(word, next_pe()), -2);
-    EXPECT_EQ(shmem_short_fadd(word, 3, next_pe()), -1);
-    EXPECT_EQ(shmemx_short_cswap(word, 1, 9, next_pe()), 2);
-    EXPECT_EQ(shmemx_short_cswap(word, 2, -9, next_pe()), 2);
-    EXPECT_EQ(shmemx_short_swap(word, 300, next_pe()), -9);
-    shmemx_short_add(word, -400, next_pe());
-    shmemx_short_inc(word, next_pe());
-    shmem_barrier_all();
-    EXPECT_EQ(shmemx_short_fetch(word, next_pe()), -99);
-    EXPECT_EQ(std::count(row, row + 4, blank_value<short>()), 3);
-  }
+  for (const Spelling spelling : spellings)
+    for (const int at : {1, 2})
+      check_short_atomics(spelling, take<short>(4), at);
 }
 
 TEST_P(Vendors, ShortAtomicsContendForBothHalvesOfAWord) {
@@ -68,10 +114,12 @@ TEST_P(Vendors, LocalPesAreThoseThatShareMemory) {
   std::vector<int> expected;
   for (int pe = 0; pe < n_pes(); pe++) {
     EXPECT_EQ(shmemx_local_ptr(word, pe), shmem_ptr(word, pe));
+    EXPECT_EQ(shmem_local_ptr(word, pe), shmem_ptr(word, pe));
     if (shares_memory_with(pe))
       expected.push_back(pe);
   }
   EXPECT_EQ(shmemx_local_npes(), std::ssize(expected));
+  EXPECT_EQ(shmem_local_npes(), std::ssize(expected));
 
   std::vector<int> pes(n_pes() + 1, -1);
   shmemx_local_pes(pes.data(), 1);
