@@ -27,6 +27,10 @@ AC_LANG([C++])
 WEFT_CXX20
 
 WEFT_DEPENDENCY([libfabric], [libfabric-dev], [rdma/fabric.h], [fabric], [fi_getinfo])
+dnl Weft loads it by its full path, since mpirun changes LD_LIBRARY_PATH on some hosts and not others.
+AS_IF([test -z "$LIBFABRIC_LIBDIR" &&
+       weft_file=`realpath -eq "$($PKG_CONFIG --variable=libdir libfabric)/libfabric.so"`],
+      [LIBFABRIC_LIBDIR=${weft_file%/*}])
 WEFT_DEPENDENCY([pmix], [libpmix-dev], [pmix.h], [pmix], [PMIx_Init])
 WEFT_DEPENDENCY([hwloc], [libhwloc-dev], [hwloc.h], [hwloc], [hwloc_topology_init])
 WEFT_DEPENDENCY([fmt], [libfmt-dev], [fmt/core.h], [fmt])

@@ -1,7 +1,7 @@
 # WEFT_DEPENDENCY(NAME, DEBIAN-PACKAGE, HEADER, LIBRARY, [FUNCTION])
 #
 # Finds NAME under --with-NAME=DIR, or else through pkg-config, and sets NAME_CFLAGS and NAME_LIBS.
-# NAME_LIBDIR is set only for a site's own copy, which is also the only one to get a run path:
+# NAME_LIBDIR is set here only for a site's own copy, which is the only one to get a run path:
 # the one in Debian's pmix.pc would force that PMIx on an MPI library in the same program.
 AC_DEFUN([WEFT_DEPENDENCY], [
   m4_pushdef([VAR], m4_toupper([$1]))

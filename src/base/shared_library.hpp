@@ -11,13 +11,13 @@ namespace weft {
 
 class SharedLibrary {
 public:
-  SharedLibrary(std::filesystem::path path, std::string_view package)
-      : path_(std::move(path)), handle_(dlopen(path_.c_str(), RTLD_LAZY | RTLD_LOCAL)) {
+  // A copy that the process already has, from MPI or LD_PRELOAD, wins over the one in `folder`.
+  SharedLibrary(const std::filesystem::path &folder, const char *name, std::string_view package)
+      : path_(dlopen(name, RTLD_LAZY | RTLD_NOLOAD) ? name : folder / name),
+        handle_(dlopen(path_.c_str(), RTLD_LAZY | RTLD_LOCAL)) {
     if (!handle_)
       throw Error("this job needs the package {}: {}", package, dlerror());
   }
-
-  static bool is_loaded(const char *name) { return dlopen(name, RTLD_LAZY | RTLD_NOLOAD); }
 
   // Finds a function's newest version.
   template <class Function>

@@ -29,8 +29,7 @@ Library load() {
 
   // Each function's newest version suits any headers, because libfabric only appends to its
   // structures, and Weft lets it allocate them all.
-  const SharedLibrary file(std::filesystem::path(WEFT_LIBFABRIC_DIRECTORY) / "libfabric.so.1",
-                           "libfabric1");
+  const SharedLibrary file(WEFT_LIBFABRIC_DIRECTORY, "libfabric.so.1", "libfabric1");
   Library loaded{};
   file.find(loaded.version, "fi_version");
   file.find(loaded.getinfo, "fi_getinfo");

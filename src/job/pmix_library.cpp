@@ -10,9 +10,7 @@ namespace {
 std::atomic<bool> hides_connection = false;
 
 PmixLibrary load() {
-  constexpr const char *name = "libpmix.so.2";
-  const std::filesystem::path directory = SharedLibrary::is_loaded(name) ? "" : WEFT_PMIX_DIRECTORY;
-  const SharedLibrary file(directory / name, "libpmix2");
+  const SharedLibrary file(WEFT_PMIX_DIRECTORY, "libpmix.so.2", "libpmix2");
   PmixLibrary loaded{};
   file.find(loaded.init, "PMIx_Init");
   file.find(loaded.initialized, "PMIx_Initialized");

@@ -66,6 +66,11 @@ class Starting(TestCase):
         self.assert_fails(alone(PMIX_NAMESPACE="gone", PMIX_RANK="0", TMPDIR=str(SCRATCH)),
                           "cannot reach the launcher")
 
+    def test_a_libfabric_that_a_launcher_puts_on_the_library_path_is_not_used(self):
+        (SCRATCH / "libfabric.so.1").write_text("not the one that Weft was built with")
+        path = f"{SCRATCH}:{os.environ.get('LD_LIBRARY_PATH', '')}"
+        self.runs("plain", {**FABRIC, "LD_LIBRARY_PATH": path})
+
     def test_an_interpreter_loads_the_library(self):
         for env in MEMORY, FABRIC:
             with self.subTest(env):
