@@ -22,9 +22,8 @@ def _transfer(name: str, shape: str, sizes: tuple[Element, ...] = WORDS + BYTES)
 
 def _fortran(name: str, shape: str) -> tuple[Row, Row]:
     _, sized = _transfer(name, shape)
-    types, sizes = FORTRAN_TYPES, FORTRAN_WORDS
-    if shape == _BLOCK:
-        types, sizes = types + FORTRAN_CHARACTER, sizes + BYTES
+    types = FORTRAN_TYPES + (FORTRAN_CHARACTER if shape == _BLOCK else ())
+    sizes = FORTRAN_WORDS + (BYTES if shape == _BLOCK else ())
     return sized.renamed(f"shmem_TYPENAME_{sized.implementation}", types), sized.for_elements(sizes)
 
 
