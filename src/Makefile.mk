@@ -1,6 +1,8 @@
 # The library. The tools and unit tests link its layers directly.
 
-LIBRARY_CXXFLAGS = $(AM_CXXFLAGS) -fvisibility=hidden -fvisibility-inlines-hidden -fopenmp-simd
+# Some reductions, such as those of long double, have no vector form, and clang would warn of each.
+LIBRARY_CXXFLAGS = $(AM_CXXFLAGS) -fvisibility=hidden -fvisibility-inlines-hidden -fopenmp-simd \
+  -Wno-pass-failed
 
 noinst_LTLIBRARIES += src/libbase.la
 src_libbase_la_CXXFLAGS = $(LIBRARY_CXXFLAGS)
