@@ -25,6 +25,7 @@ bin_oshrun_SOURCES = \
   oshrun/placement.cpp oshrun/placement.hpp \
   oshrun/pmix_server.cpp oshrun/pmix_server.hpp \
   oshrun/processes.cpp oshrun/processes.hpp \
+  oshrun/prterun_watch.cpp oshrun/prterun_watch.hpp \
   oshrun/referee.cpp oshrun/referee.hpp \
   oshrun/signal_queue.cpp oshrun/signal_queue.hpp \
   oshrun/words.cpp oshrun/words.hpp

@@ -2,7 +2,6 @@
 
 #include "base/error.hpp"
 #include "dialects.hpp"
-#include "launcher.hpp"
 
 #include <unistd.h>
 
@@ -10,8 +9,8 @@
 
 namespace weft::oshrun {
 
-Words hand_off_command(const Options &options, const Layout &layout,
-                       const std::optional<Allocation> &allocation) {
+HandOff plan_hand_off(const Options &options, const Layout &layout,
+                      const std::optional<Allocation> &allocation) {
   const Launcher launcher = find_launcher(options.launcher, allocation.has_value());
   Words command;
   // The launchers' own limits count whole seconds or minutes, and each gives a different status.
@@ -22,7 +21,7 @@ Words hand_off_command(const Options &options, const Layout &layout,
   append(command, launcher.dialect == Launcher::Dialect::slurm
                       ? srun_arguments(options, layout, allocation)
                       : mpirun_arguments(options, layout, launcher.dialect));
-  return command;
+  return {command, launcher.dialect};
 }
 
 Words local_command(const Options &options, const Layout &layout) {

@@ -3,6 +3,7 @@
 #include "hand_off.hpp"
 #include "local_job.hpp"
 #include "options.hpp"
+#include "prterun_watch.hpp"
 
 #include <cstdlib>
 
@@ -17,11 +18,15 @@ int run_job(const Options &options) {
 
   if (options.dry_run) {
     fmt::print("{}\n", for_shell(stays_here ? local_command(options, layout)
-                                            : hand_off_command(options, layout, allocation)));
+                                            : plan_hand_off(options, layout, allocation).command));
     return EXIT_SUCCESS;
   }
-  if (!stays_here)
-    become(hand_off_command(options, layout, allocation));
+  if (!stays_here) {
+    const HandOff hand_off = plan_hand_off(options, layout, allocation);
+    if (hand_off.dialect == Launcher::Dialect::prrte)
+      return watch_prterun(hand_off.command);
+    become(hand_off.command);
+  }
 
   const int pes = layout.pes.value_or(1);
   reserve_descriptors(pes);

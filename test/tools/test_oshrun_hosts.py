@@ -175,6 +175,15 @@ class Translation(TestCase):
             self.command("-H", "a", "-x", "SHMEM_PEER_TIMEOUT=600")))
         self.assertNotIn("keepalive", " ".join(self.command("-H", "a", SHMEM_PEER_TIMEOUT="0")))
 
+    def test_prteruns_status_is_corrected_only_when_it_has_lost_a_host(self):
+        lost = 'printf "PRTE has lost comm" >&2; echo "unication with a remote daemon." >&2'
+        for body, status in ((lost, 1), (lost + "; exit 5", 5), ("echo daemon. >&2", 0),
+                             ("echo daemon. >&2; trap 'exit 9' TERM; kill $PPID; "
+                              "while kill -0 $PPID; do :; done", 9)):
+            result = oshrun("-H", "a,b", "prog", env={"PATH": stand_ins("prterun", body=body)})
+            self.assertEqual(result.returncode, status)
+            self.assertRegex(result.stderr, "daemon.\n$")
+
     def test_for_prterun(self):
         words = self.command("-H", "a", "--tag-output", "--report-bindings",
                              PATH=stand_ins("prterun"))
