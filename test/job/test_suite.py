@@ -2,7 +2,6 @@
 
 import os
 import pathlib
-import re
 import subprocess
 import unittest
 
@@ -26,7 +25,8 @@ class Suite(unittest.TestCase):
         # Fortran's names end in an underscore, and test_fortran.py makes the same check of them.
         self.assertEqual([name for name in unused if not name.endswith("_")], [])
         others = exported - routines - {f"p{name}" for name in routines}
-        self.assertEqual([name for name in others if re.search("shmem.*[^_]$", name)], [])
+        others -= {f"{name}_" for name in routines if name.endswith("_")}
+        self.assertEqual([name for name in others if "shmem" in name], [])
 
     def test_a_failure_on_one_pe_fails_the_job(self):
         for name in "AndCarryingOn", "AndLeavingTheOthersWaiting":
