@@ -82,8 +82,8 @@ void LocalJob::handle_events(Deadline latest) {
 
   bool any_ended = false; // Reaping visits every PE, which is too much to do at each event.
   while (const auto signal = signals_.next()) {
-    any_ended |= signal == SIGCHLD;
-    on_signal(*signal);
+    any_ended |= signal->ssi_signo == SIGCHLD;
+    on_signal(static_cast<int>(signal->ssi_signo));
   }
 
   // Exits are collected first and judged last, so that all that led up to them is known.

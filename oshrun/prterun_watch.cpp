@@ -7,7 +7,6 @@
 
 #include <poll.h>
 #include <sys/prctl.h>
-#include <sys/signalfd.h>
 #include <sys/wait.h>
 
 #include <array>
@@ -39,10 +38,16 @@ private:
   bool saw_host_lost_ = false;
 };
 
+// The terminal's signals reach the child by themselves, and a second one would cut its clean-up.
+bool needs_passing_on(const signalfd_siginfo &signal) {
+  return signal.ssi_signo != SIGCHLD &&
+         (signal.ssi_code != SI_KERNEL || signal.ssi_signo == SIGHUP);
+}
+
 } // namespace
 
 int watch_prterun(Words command) {
-  const SignalQueue signals;
+  SignalQueue signals;
   const Pipe errors = make_pipe();
   make_nonblocking(errors.reader);
 
@@ -60,12 +65,8 @@ int watch_prterun(Words command) {
     pollfd events[] = {{errors.reader.get(), POLLIN, 0}, {signals.descriptor(), POLLIN, 0}};
     poll(events, std::size(events), -1);
     relay.copy_some(errors.reader);
-    // The terminal's signals reach the child by themselves, and a second one would cut its
-    // clean-up.
-    signalfd_siginfo signal{};
-    if (read(signals.descriptor(), &signal, sizeof signal) > 0 && signal.ssi_signo != SIGCHLD &&
-        (signal.ssi_code != SI_KERNEL || signal.ssi_signo == SIGHUP))
-      kill(child, static_cast<int>(signal.ssi_signo));
+    if (const auto signal = signals.next(); signal && needs_passing_on(*signal))
+      kill(child, static_cast<int>(signal->ssi_signo));
   }
   while (relay.copy_some(errors.reader)) {
   }

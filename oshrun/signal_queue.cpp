@@ -3,8 +3,6 @@
 #include "base/error.hpp"
 #include "descriptors.hpp"
 
-#include <sys/signalfd.h>
-
 #include <cstring>
 
 namespace weft::oshrun {
@@ -36,10 +34,8 @@ SignalQueue::SignalQueue() {
   pthread_sigmask(SIG_BLOCK, &signals, &original_mask_);
 }
 
-std::optional<int> SignalQueue::next() {
-  if (const auto signal = read_record<signalfd_siginfo>(queue_))
-    return signal->ssi_signo;
-  return std::nullopt;
+std::optional<signalfd_siginfo> SignalQueue::next() {
+  return read_record<signalfd_siginfo>(queue_);
 }
 
 std::string describe_signal(int signal) {

@@ -3,6 +3,8 @@
 
 #include "base/descriptor.hpp"
 
+#include <sys/signalfd.h>
+
 #include <csignal>
 #include <optional>
 #include <string>
@@ -15,7 +17,7 @@ public:
   SignalQueue();
 
   int descriptor() const { return queue_.get(); }
-  std::optional<int> next();
+  std::optional<signalfd_siginfo> next();
 
   // The signals that were blocked when oshrun started, which is how the PEs start too.
   const sigset_t &original_mask() const { return original_mask_; }

@@ -92,8 +92,7 @@ int reduce(Routine routine, shmem_team_t team, T *dest, const T *source, std::si
 template <class T, ReduceOp Op>
 void to_all(Routine routine, T *dest, const T *source, int count, int start, int log_stride,
             int size, T * /*work*/, const long *sync) {
-  if (count < 0)
-    fail(routine, "nreduce is {}, but must not be negative", count);
+  checked_count(routine, "nreduce", count);
   CollectiveCall(routine, start, log_stride, size, sync)
       .reduce(dest, source, count, collectives::reduction<T, Op>);
 }

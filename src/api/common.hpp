@@ -35,6 +35,13 @@ constexpr Strides strides_in(std::ptrdiff_t dest, std::ptrdiff_t source, std::si
   return context(ctx).shortcut(runtime::global.segments, address, bytes, pe);
 }
 
+// A count that arrives signed, as Fortran's and those of some old routines do.
+inline std::size_t checked_count(Routine routine, const char *name, int value) {
+  if (value < 0) [[unlikely]]
+    fail(routine, "{} is {}, but must not be negative", name, +value);
+  return value;
+}
+
 // What an argument points to.
 template <class T>
 T &pointee(Routine routine, const char *name, T *pointer) {

@@ -22,13 +22,6 @@ struct [[gnu::packed]] Quad {
   friend Quad operator*(Quad left, Quad right) { return {left.value * right.value}; }
 };
 
-// Fortran's counts are signed.
-inline std::size_t count(Routine routine, const char *name, int value) {
-  if (value < 0) [[unlikely]]
-    fail(routine, "{} is {}, but must not be negative", name, +value);
-  return value;
-}
-
 // Some programs leave the argument out, so it is never read.
 inline void start_pes(Routine routine, void * /*npes*/) { start_pes(routine, 0); }
 

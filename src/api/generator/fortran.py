@@ -54,7 +54,7 @@ def _definition(routine: Routine) -> str:
         else:
             value_type = "int" if parameter.type in ("size_t", "ptrdiff_t") else parameter.type
             parameters.append(Declaration(f"const {value_type} *", name))
-            arguments.append(f'weft::api::count("{title}", "{name}", *{name})'
+            arguments.append(f'weft::api::checked_count("{title}", "{name}", *{name})'
                              if parameter.type == "size_t" else f"*{name}")
     if any(parameter.type == "char *" for parameter in parameters):
         parameters.append(Declaration("size_t", "hidden_length"))
