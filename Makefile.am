@@ -21,6 +21,7 @@ TESTS =
 EXTRA_DIST = README.md docs quickstart
 
 include src/Makefile.mk
+include src/diagnose/Makefile.mk
 include src/api/Makefile.mk
 include src/tools/Makefile.mk
 include oshrun/Makefile.mk

@@ -33,6 +33,8 @@ AS_IF([test -z "$LIBFABRIC_LIBDIR" &&
 WEFT_DEPENDENCY([pmix], [libpmix-dev], [pmix.h], [pmix], [PMIx_Init])
 WEFT_DEPENDENCY([hwloc], [libhwloc-dev], [hwloc.h], [hwloc], [hwloc_topology_init])
 WEFT_DEPENDENCY([fmt], [libfmt-dev], [fmt/core.h], [fmt])
+WEFT_DEPENDENCY([libdw], [libdw-dev], [elfutils/libdwfl.h], [dw], [dwfl_begin])
+WEFT_HEADER_DEPENDENCY([nlohmann_json], [nlohmann-json3-dev], [nlohmann/json.hpp])
 WEFT_JEMALLOC
 WEFT_GTEST
 WEFT_FORTRAN

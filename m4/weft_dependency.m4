@@ -34,6 +34,24 @@ AC_DEFUN([WEFT_DEPENDENCY], [
   m4_popdef([VAR])
 ])
 
+# WEFT_HEADER_DEPENDENCY(NAME, DEBIAN-PACKAGE, HEADER)
+#
+# The same for a library that is only headers.
+AC_DEFUN([WEFT_HEADER_DEPENDENCY], [
+  m4_pushdef([VAR], m4_toupper([$1]))
+  AC_ARG_WITH([$1], [AS_HELP_STRING([--with-$1=DIR], [use the $1 installed under DIR])])
+  AS_CASE([$with_$1],
+    [''|yes|no|/usr], [VAR[]_CFLAGS=`$PKG_CONFIG --cflags $1 2>/dev/null | $SED 's/^-I/-isystem /'`],
+    [VAR[]_CFLAGS="-isystem $with_$1/include"])
+  weft_saved_CPPFLAGS=$CPPFLAGS
+  CPPFLAGS="$VAR[]_CFLAGS $CPPFLAGS"
+  AC_CHECK_HEADER([$3], [],
+    [AC_MSG_ERROR([$1 was not found; install $2, or name a copy with --with-$1=DIR])], [ ])
+  CPPFLAGS=$weft_saved_CPPFLAGS
+  AC_SUBST(VAR[_CFLAGS])
+  m4_popdef([VAR])
+])
+
 # WEFT_FIND_LIBDIR(VARIABLE, PREFIX, FILE)
 #
 # Sets VARIABLE to the library folder under PREFIX that holds FILE, or to nothing.

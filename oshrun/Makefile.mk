@@ -12,7 +12,9 @@ bin_oshrun_SOURCES = \
   oshrun/environment.cpp oshrun/environment.hpp \
   oshrun/hand_off.cpp oshrun/hand_off.hpp \
   oshrun/hosts.cpp oshrun/hosts.hpp \
+  oshrun/interruption.hpp \
   oshrun/launcher.cpp oshrun/launcher.hpp \
+  oshrun/launcher_watch.cpp oshrun/launcher_watch.hpp \
   oshrun/layout.cpp oshrun/layout.hpp \
   oshrun/leak_suppressions.hpp \
   oshrun/line_merger.cpp oshrun/line_merger.hpp \
@@ -25,7 +27,7 @@ bin_oshrun_SOURCES = \
   oshrun/placement.cpp oshrun/placement.hpp \
   oshrun/pmix_server.cpp oshrun/pmix_server.hpp \
   oshrun/processes.cpp oshrun/processes.hpp \
-  oshrun/prterun_watch.cpp oshrun/prterun_watch.hpp \
   oshrun/referee.cpp oshrun/referee.hpp \
+  oshrun/roll_call.hpp \
   oshrun/signal_queue.cpp oshrun/signal_queue.hpp \
   oshrun/words.cpp oshrun/words.hpp

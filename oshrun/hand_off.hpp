@@ -15,10 +15,8 @@ struct HandOff {
 HandOff plan_hand_off(const Options &options, const Layout &layout,
                       const std::optional<Allocation> &allocation);
 
-// What a dry run shows for a job that needs no other launcher.
+// What a dry run shows: for another launcher, and for a job that needs none.
+Words by_hand(const HandOff &hand_off, const Options &options);
 Words local_command(const Options &options, const Layout &layout);
-
-// oshrun becomes the command, so signals, streams and the status need no go-between.
-[[noreturn]] void become(Words command);
 
 } // namespace weft::oshrun

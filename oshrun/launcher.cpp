@@ -4,7 +4,6 @@
 #include "base/text.hpp"
 #include "words.hpp"
 
-#include <cstdio>
 #include <filesystem>
 
 namespace weft::oshrun {
@@ -22,17 +21,6 @@ constexpr struct {
   Launcher::Dialect dialect;
 } signatures[] = {
     {"(Open MPI)", open_mpi}, {"(OpenRTE)", open_mpi}, {"(PRRTE)", prrte}, {"\nslurm", slurm}};
-
-// The start of what a shell command prints.
-std::string output_of(const std::string &command) {
-  std::FILE *pipe = popen(command.c_str(), "r");
-  if (!pipe)
-    throw_system_error("run " + command);
-  std::string text(4096, '\0');
-  text.resize(std::fread(text.data(), 1, text.size(), pipe));
-  pclose(pipe);
-  return text;
-}
 
 bool exists(const std::string &program) {
   return !output_of(for_shell({"command", "-v", "--", program})).empty();

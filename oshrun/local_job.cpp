@@ -1,6 +1,8 @@
 #include "local_job.hpp"
 
 #include "base/error.hpp"
+#include "base/pe_groups.hpp"
+#include "base/text.hpp"
 #include "leak_suppressions.hpp"
 
 #include <sys/wait.h>
@@ -18,8 +20,7 @@ constexpr auto signal_grace = 2s;
 // How long output may go on once the PEs have ended: a wrapper's filter may still be writing.
 constexpr auto output_grace = 500ms;
 
-// As timeout(1) and the shell have them.
-constexpr int timed_out = 124;
+// As the shell has them.
 constexpr int not_executable = 126;
 constexpr int not_found = 127;
 
@@ -32,14 +33,14 @@ LocalJob::LocalJob(const Options &options, int pes)
       referee_(pes, [this](std::string_view text) { output_.announce(text); }),
       leak_suppressions_(suppress_dependencies_leaks(environment_)) {
   environment_.assign(fmt::format("{}={}", launcher_socket_variable, notices_.name()));
-  if (options.timeout)
-    timeout_ = Clock::now() + std::chrono::ceil<Clock::duration>(*options.timeout);
+  timeout_ = deadline_after(options.timeout);
 }
 
 int LocalJob::run() {
   start_pes();
   while (processes_.any_running())
-    handle_events(never);
+    handle_events(roll_call_ ? roll_call_->deadline() : never);
+  finish_roll_call();
   finish_output();
 
   if (write_error_ == 0 || write_error_ == EPIPE)
@@ -90,8 +91,8 @@ void LocalJob::handle_events(Deadline latest) {
   const std::vector<Exit> exits = any_ended ? processes_.reap() : std::vector<Exit>();
   while (const auto error = processes_.exec_error())
     on_exec_error(*error);
-  while (const auto notice = notices_.next())
-    referee_.on_notice(*notice);
+  while (auto notice = notices_.next())
+    on_notice(*std::move(notice));
   while (const auto abort = server_.next_abort())
     referee_.end_job(abort->status,
                      fmt::format("PE {} aborted the job with status {}: {}", abort->pe,
@@ -104,8 +105,10 @@ void LocalJob::handle_events(Deadline latest) {
 
   if (Clock::now() >= timeout_) {
     timeout_ = never;
-    interrupt(SIGTERM, timed_out, "the job reached its --timeout");
+    call_roll_before(Interruption::by_timeout());
   }
+  if (roll_call_ && roll_call_->is_over())
+    finish_roll_call();
   for (const int pe : referee_.take_overdue())
     processes_.kill(pe);
 }
@@ -120,8 +123,20 @@ void LocalJob::on_signal(int signal) {
     processes_.signal_all(signal);
     raise(SIGSTOP);
     break;
-  default: interrupt(signal, 128 + signal, "ending the job on " + describe_signal(signal));
+  case SIGQUIT: call_roll_before(Interruption::by_signal(signal)); break;
+  default: interrupt(Interruption::by_signal(signal));
   }
+}
+
+void LocalJob::on_notice(Notice notice) {
+  referee_.on_notice(notice);
+  if (notice.event != LauncherNotice::Event::whereabouts)
+    return;
+  if (roll_call_)
+    return roll_call_->on_answer(notice.pe, std::move(notice.text));
+  // Someone has sent that PE the signal by hand.
+  for (const std::string &line : split(notice.text, '\n'))
+    output_.announce(fmt::format("PE {}: {}", notice.pe, line));
 }
 
 void LocalJob::on_exec_error(int error) {
@@ -137,9 +152,28 @@ void LocalJob::on_exit(const Exit &exit) {
   referee_.on_exit(exit.pe, exit.wait_status);
 }
 
-void LocalJob::interrupt(int signal, int status, std::string_view reason) {
-  referee_.end_job(status, reason, signal_grace);
-  processes_.signal_all(signal);
+void LocalJob::call_roll_before(const Interruption &interruption) {
+  if (referee_.ending() || !processes_.any_running())
+    return interrupt(interruption);
+  roll_call_.emplace(referee_.whereabouts());
+  after_roll_call_ = interruption;
+  referee_.end_job(interruption.status, interruption.reason,
+                   roll_call_->deadline() - Clock::now() + signal_grace);
+  processes_.signal_all(whereabouts_signal);
+}
+
+void LocalJob::finish_roll_call() {
+  if (!roll_call_)
+    return;
+  for (const std::string &line : group_like_pes(roll_call_->texts()))
+    output_.announce(line);
+  roll_call_.reset();
+  interrupt(after_roll_call_);
+}
+
+void LocalJob::interrupt(const Interruption &interruption) {
+  referee_.end_job(interruption.status, interruption.reason, signal_grace);
+  processes_.signal_all(interruption.signal);
   abandon_output_ = std::min(abandon_output_, Clock::now() + signal_grace + output_grace);
 }
 

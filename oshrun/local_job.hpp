@@ -1,6 +1,7 @@
 // Runs a job on this host, from its start to its status.
 #pragma once
 
+#include "interruption.hpp"
 #include "notice_socket.hpp"
 #include "options.hpp"
 #include "output.hpp"
@@ -8,6 +9,7 @@
 #include "pmix_server.hpp"
 #include "processes.hpp"
 #include "referee.hpp"
+#include "roll_call.hpp"
 #include "signal_queue.hpp"
 
 namespace weft::oshrun {
@@ -26,7 +28,10 @@ private:
   void on_signal(int signal);
   void on_exit(const Exit &exit);
   void on_exec_error(int error);
-  void interrupt(int signal, int status, std::string_view reason);
+  void on_notice(Notice notice);
+  void interrupt(const Interruption &interruption);
+  void call_roll_before(const Interruption &interruption);
+  void finish_roll_call();
 
   const Options &options_;
   int pes_;
@@ -39,6 +44,8 @@ private:
   Processes processes_;
   Referee referee_;
   Descriptor leak_suppressions_;
+  std::optional<RollCall> roll_call_;
+  Interruption after_roll_call_{};
   Deadline timeout_ = never;
   Deadline abandon_output_ = never;
   int write_error_ = 0;

@@ -1,9 +1,9 @@
 #include "base/error.hpp"
 #include "descriptors.hpp"
 #include "hand_off.hpp"
+#include "launcher_watch.hpp"
 #include "local_job.hpp"
 #include "options.hpp"
-#include "prterun_watch.hpp"
 
 #include <cstdlib>
 
@@ -18,15 +18,12 @@ int run_job(const Options &options) {
 
   if (options.dry_run) {
     fmt::print("{}\n", for_shell(stays_here ? local_command(options, layout)
-                                            : plan_hand_off(options, layout, allocation).command));
+                                            : by_hand(plan_hand_off(options, layout, allocation),
+                                                      options)));
     return EXIT_SUCCESS;
   }
-  if (!stays_here) {
-    const HandOff hand_off = plan_hand_off(options, layout, allocation);
-    if (hand_off.dialect == Launcher::Dialect::prrte)
-      return watch_prterun(hand_off.command);
-    become(hand_off.command);
-  }
+  if (!stays_here)
+    return watch_launcher(plan_hand_off(options, layout, allocation), options);
 
   const int pes = layout.pes.value_or(1);
   reserve_descriptors(pes);

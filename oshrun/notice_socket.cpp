@@ -40,22 +40,24 @@ std::string NoticeSocket::name() const {
   return address.sun_path + 1;
 }
 
-std::optional<LauncherNotice> NoticeSocket::next() {
+std::optional<Notice> NoticeSocket::next() {
   for (;;) {
     LauncherNotice notice{};
-    iovec body{&notice, sizeof notice};
+    char text[LauncherNotice::longest_text];
+    iovec parts[] = {{&notice, sizeof notice}, {text, sizeof text}};
     alignas(cmsghdr) char credentials[CMSG_SPACE(sizeof(ucred))];
     msghdr message{};
-    message.msg_iov = &body;
-    message.msg_iovlen = 1;
+    message.msg_iov = parts;
+    message.msg_iovlen = std::size(parts);
     message.msg_control = credentials;
     message.msg_controllen = sizeof credentials;
 
-    const ssize_t size = recvmsg(descriptor(), &message, MSG_TRUNC);
+    const ssize_t size = recvmsg(descriptor(), &message, 0);
     if (size < 0)
       return std::nullopt;
-    if (size == sizeof notice && from_this_user(message) && notice.pe >= 0 && notice.pe < pes_)
-      return notice;
+    if (std::cmp_greater_equal(size, sizeof notice) && from_this_user(message) && notice.pe >= 0 &&
+        notice.pe < pes_)
+      return Notice{notice, {text, size - sizeof notice}};
   }
 }
 

@@ -9,6 +9,10 @@
 
 namespace weft::oshrun {
 
+struct Notice : LauncherNotice {
+  std::string text;
+};
+
 class NoticeSocket {
 public:
   explicit NoticeSocket(int pes);
@@ -18,7 +22,7 @@ public:
 
   // The next queued notice. Any local user can reach the socket, so it drops those of other
   // users, and any that is malformed.
-  std::optional<LauncherNotice> next();
+  std::optional<Notice> next();
 
 private:
   int pes_;

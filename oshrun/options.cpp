@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <filesystem>
 #include <fstream>
 
 namespace weft::oshrun {
@@ -29,6 +30,13 @@ std::string parse_export(std::string_view text) {
   if (name.empty() || std::isdigit(name.front()) || !std::ranges::all_of(name, is_allowed))
     throw Error("-x takes VAR or VAR=value, not '{}'", text);
   return std::string(text);
+}
+
+// Absolute, since PE 0 may start in another directory. A name like an option is one left out.
+std::string parse_file(std::string_view option, std::string_view text) {
+  if (trim(text).empty() || text.starts_with('-'))
+    throw Error("{} takes the name of a file to write, not '{}'", option, text);
+  return std::filesystem::absolute(text);
 }
 
 Binding parse_binding(std::string_view text) {
@@ -120,13 +128,30 @@ const Rule rules[] = {
      .apply = [](Options &to, const char *) { to.tag_output = true; }},
     {.name = "timeout",
      .value = "SECONDS",
-     .help = "end the job after this long, with status 124",
+     .help = "after this long, say where each PE is and end with status 124",
      .apply = [](Options &to, const char *value) { to.timeout = parse_timeout(value); }},
     {.name = "virtual-hosts",
      .value = "K",
      .help = "treat the PEs as K hosts joined by loopback",
      .apply = [](Options &to,
                  const char *value) { to.virtual_hosts = parse_count("--virtual-hosts", value); }},
+    {.name = "check",
+     .help = "look for bugs in the program, and stop at the first",
+     .apply = [](Options &to, const char *) { to.exports.emplace_back("SHMEM_CHECK=1"); }},
+    {.name = "profile",
+     .value = "FILE.html",
+     .help = "write a page about the job's traffic and time, and its data as JSON",
+     .apply =
+         [](Options &to, const char *value) {
+           to.exports.push_back("SHMEM_PROFILE=" + parse_file("--profile", value));
+         }},
+    {.name = "trace",
+     .value = "FILE",
+     .help = "write a timeline that Perfetto opens",
+     .apply =
+         [](Options &to, const char *value) {
+           to.exports.push_back("SHMEM_TRACE=" + parse_file("--trace", value));
+         }},
     {.name = "oversubscribe", .help = "ignored: it is always allowed"},
     {.name = "allow-run-as-root", .help = "ignored: it is always allowed"},
     {.name = "help",

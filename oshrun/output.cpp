@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #include <memory>
@@ -38,6 +39,7 @@ void Output::start() {
   // Sources are served in order, so a PE's last words come before the news of its end.
   announcements_ = add_source(make_pipe(), STDERR_FILENO, "oshrun: ", false);
   make_nonblocking(announcements_);
+  fcntl(announcements_.get(), F_SETPIPE_SZ, 1 << 20); // A roll call has up to a line for each PE.
 
   Pipe stop = make_pipe();
   Pipe results = make_pipe();

@@ -28,6 +28,7 @@ void Referee::on_notice(const LauncherNotice &notice) {
     break;
   case LauncherNotice::Event::left: sender.needed = false; break;
   case LauncherNotice::Event::global_exit: on_global_exit(notice.pe, notice.status); break;
+  case LauncherNotice::Event::whereabouts: break;
   }
 }
 
@@ -85,6 +86,14 @@ void Referee::end_job(int status, std::string_view reason, Clock::duration grace
   }
   for (Pe &pe : pes_)
     pe.kill_at = std::min(pe.kill_at, Clock::now() + grace);
+}
+
+std::vector<std::string> Referee::whereabouts() const {
+  std::vector<std::string> known;
+  known.reserve(pes_.size());
+  for (const Pe &pe : pes_)
+    known.emplace_back(pe.ended ? "has exited" : pe.joins == 0 ? "has not called shmem_init" : "");
+  return known;
 }
 
 std::vector<int> Referee::take_overdue() {

@@ -7,6 +7,7 @@
 #include "deadline.hpp"
 
 #include <functional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -28,6 +29,9 @@ public:
   // The PEs whose time is up. Each is returned once.
   std::vector<int> take_overdue();
   Deadline next_deadline() const;
+
+  // For each PE, where it is, or nothing if only the PE can tell.
+  std::vector<std::string> whereabouts() const;
 
   bool ending() const { return ending_; }
   int status() const { return status_; }

@@ -1,5 +1,6 @@
 #include "words.hpp"
 
+#include "base/error.hpp"
 #include "base/text.hpp"
 
 #include <algorithm>
@@ -36,6 +37,16 @@ std::vector<char *> null_terminated(Words &words) {
   std::vector<char *> pointers(words.size() + 1);
   std::ranges::transform(words, pointers.begin(), [](std::string &word) { return word.data(); });
   return pointers;
+}
+
+std::string output_of(const std::string &command) {
+  std::FILE *pipe = popen(command.c_str(), "r");
+  if (!pipe)
+    throw_system_error("run " + command);
+  std::string text(4096, '\0');
+  text.resize(std::fread(text.data(), 1, text.size(), pipe));
+  pclose(pipe);
+  return text;
 }
 
 } // namespace weft::oshrun

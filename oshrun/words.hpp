@@ -22,4 +22,7 @@ std::string for_shell(const Words &words);
 // The pointers last as long as the words.
 std::vector<char *> null_terminated(Words &words);
 
+// The start of what a shell command prints.
+std::string output_of(const std::string &command);
+
 } // namespace weft::oshrun

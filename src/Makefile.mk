@@ -12,11 +12,13 @@ src_libbase_la_SOURCES = \
   src/base/descriptor.hpp \
   src/base/error.cpp src/base/error.hpp \
   src/base/launcher_notice.hpp \
+  src/base/pe_groups.cpp src/base/pe_groups.hpp \
   src/base/random.hpp \
   src/base/settings.cpp src/base/settings.hpp \
   src/base/shared_library.hpp \
   src/base/signals.hpp \
   src/base/size_rules.hpp \
+  src/base/stall.hpp \
   src/base/text.cpp src/base/text.hpp \
   src/base/types.hpp \
   src/base/version.hpp \
@@ -83,6 +85,7 @@ src_libcore_la_SOURCES = \
   src/comm/link.hpp \
   src/comm/members.hpp \
   src/comm/neighbour_link.hpp \
+  src/comm/operation.cpp src/comm/operation.hpp \
   src/comm/paths.hpp \
   src/comm/post_office.cpp src/comm/post_office.hpp \
   src/comm/transfer.hpp \
@@ -110,6 +113,7 @@ src_libcore_la_SOURCES = \
   src/collectives/two_level.cpp \
   src/runtime/announcements.cpp src/runtime/announcements.hpp \
   src/runtime/call.hpp \
+  src/runtime/diagnostics.hpp \
   src/runtime/global_exit.cpp src/runtime/global_exit.hpp \
   src/runtime/heap.cpp src/runtime/heap.hpp \
   src/runtime/heap_pages.cpp src/runtime/heap_pages.hpp \
@@ -117,6 +121,7 @@ src_libcore_la_SOURCES = \
   src/runtime/lifecycle.cpp src/runtime/lifecycle.hpp \
   src/runtime/lock.cpp src/runtime/lock.hpp \
   src/runtime/pool.hpp \
+  src/runtime/quarantine.hpp \
   src/runtime/runtime.cpp src/runtime/runtime.hpp \
   src/runtime/team.hpp \
   src/runtime/teams.cpp src/runtime/teams.hpp \
@@ -139,7 +144,7 @@ src/private_jemalloc.lo: $(JEMALLOC_ARCHIVE)
 # nodelete: the library's threads and exit handlers outlive a dlclose.
 lib_LTLIBRARIES += libweft.la
 libweft_la_CXXFLAGS = $(LIBRARY_CXXFLAGS)
-libweft_la_LIBADD = src/libcore.la
+libweft_la_LIBADD = src/libdiagnose.la src/libcore.la
 libweft_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,nodelete \
   -Wl,--version-script=$(srcdir)/src/api/exports.map
 EXTRA_libweft_la_DEPENDENCIES = src/api/exports.map
@@ -154,7 +159,7 @@ libweft_la_SOURCES = \
   src/api/fortran.cpp src/api/fortran.hpp \
   src/api/memory.cpp src/api/memory.hpp \
   src/api/setup.cpp src/api/setup.hpp \
-  src/api/synchronisation.hpp \
+  src/api/synchronisation.cpp src/api/synchronisation.hpp \
   src/api/teams.cpp src/api/teams.hpp \
   src/api/transfers.hpp \
   src/api/vendors.cpp src/api/vendors.hpp \

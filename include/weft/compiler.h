@@ -27,8 +27,9 @@
 #define WEFT_DEPRECATED
 #endif
 
-/* oshcc -finline-shmem defines this. A count must still be a constant behind a C++ overload. */
-#ifdef WEFT_INLINE_SHMEM
+/* Behind a C++ overload, a constant count must still be one for -finline-shmem, and reports must
+ * still find the program's own line. */
+#ifdef __GNUC__
 #define WEFT_OVERLOAD __attribute__((__always_inline__)) inline
 #else
 #define WEFT_OVERLOAD inline

@@ -24,22 +24,6 @@ template <class T>
 
 constexpr const char *target_name(AtomicOp op) { return op == AtomicOp::fetch ? "source" : "dest"; }
 
-// As for puts and gets, the slow paths keep the entry point's arguments where they are.
-template <AtomicOp Op, class Bits>
-[[gnu::noinline]] void update_elsewhere(void *word, Bits operand, int pe, shmem_ctx_t ctx,
-                                        Routine routine) {
-  context(ctx).atomic(routine, {"dest", word}, {Op, sizeof operand, operand}, nullptr, pe);
-}
-
-template <AtomicOp Op, class Bits>
-[[gnu::noinline]] Bits fetch_elsewhere(const void *word, Bits operand, int pe, shmem_ctx_t ctx,
-                                       Routine routine, Bits expected) {
-  Bits earlier;
-  context(ctx).atomic(routine, {target_name(Op), word}, {Op, sizeof operand, operand, expected},
-                      &earlier, pe);
-  return earlier;
-}
-
 // Programs wait by repeating an atomic that changes nothing, and must not keep the processor from
 // the PE that they wait for.
 template <class Bits>
@@ -59,6 +43,29 @@ template <class Bits>
 [[gnu::noinline]] Bits polled(Bits value) {
   count_possible_poll();
   return value;
+}
+
+// As for puts and gets, the slow paths keep the entry point's arguments where they are.
+template <AtomicOp Op, class Bits>
+[[gnu::noinline]] void update_elsewhere(void *word, Bits operand, int pe, shmem_ctx_t ctx,
+                                        Routine routine) {
+  if (modes.any) [[unlikely]]
+    return observe(ctx,
+                   Operation::atomic(routine, word, {Op, sizeof operand, operand}, nullptr, pe));
+  context(ctx).atomic(routine, {"dest", word}, {Op, sizeof operand, operand}, nullptr, pe);
+}
+
+template <AtomicOp Op, class Bits>
+[[gnu::noinline]] Bits fetch_elsewhere(const void *word, Bits operand, int pe, shmem_ctx_t ctx,
+                                       Routine routine, Bits expected) {
+  Bits earlier;
+  const Atomic atomic{Op, sizeof operand, operand, expected};
+  if (!modes.any) [[likely]] {
+    context(ctx).atomic(routine, {target_name(Op), word}, atomic, &earlier, pe);
+    return earlier;
+  }
+  observe(ctx, Operation::atomic(routine, word, atomic, &earlier, pe));
+  return changed_nothing(Op, earlier, operand, expected) ? polled(earlier) : earlier;
 }
 
 template <class T, AtomicOp Op>
@@ -89,6 +96,9 @@ template <class T, AtomicOp Op>
   comm::check_not_null(routine, "fetch", fetched);
   if (std::byte *mapped = atomic_shortcut(ctx, word, pe)) [[likely]]
     *fetched = std::bit_cast<T>(node::apply(Op, mapped, bits(value), bits(expected)));
+  else if (modes.any)
+    observe(ctx, Operation::atomic(routine, word, {Op, sizeof(T), bits(value), bits(expected)},
+                                   fetched, pe, Completion::deferred));
   else
     context(ctx).atomic(routine, {target_name(Op), word},
                         {Op, sizeof(T), bits(value), bits(expected)}, fetched, pe,

@@ -2,6 +2,8 @@
 
 #include "api/common.hpp"
 #include "collectives/collectives.hpp"
+#include "diagnose/check/agreement.hpp"
+#include "diagnose/check/buffers.hpp"
 #include "memory/executable.hpp"
 #include "node/copy.hpp"
 
@@ -30,7 +32,16 @@ CollectiveCall::CollectiveCall(Routine routine, int start, int log_stride, int s
                                const long *sync)
     : call_(running(routine).call(
           routine, running(routine).teams.active_set(routine, start, log_stride, size),
-          sync_key(sync))) {}
+          sync_key(sync))) {
+  if (modes.checker) [[unlikely]]
+    diagnose::check_sync_array(routine, sync);
+}
+
+template <class... Args>
+void CollectiveCall::compare(fmt::format_string<Args...> format, Args &&...arguments) {
+  if (modes.checker) [[unlikely]]
+    diagnose::check_same_call(call_, fmt::format(format, std::forward<Args>(arguments)...));
+}
 
 void CollectiveCall::check_range(const char *name, const void *address, std::size_t bytes) const {
   const memory::Segments &segments = runtime::global.segments;
@@ -39,59 +50,78 @@ void CollectiveCall::check_range(const char *name, const void *address, std::siz
     comm::fail_not_symmetric(call_.routine(), {name, address}, bytes, segments);
 }
 
-Bytes CollectiveCall::readable(const void *source, std::size_t bytes) const {
-  check_range("source", source, bytes);
-  return {static_cast<const std::byte *>(source), bytes};
-}
-
-MutableBytes CollectiveCall::writable(void *dest, std::size_t bytes) const {
-  check_range("dest", dest, bytes);
-  if (bytes > 0 && !runtime::global.segments.locate(dest, 1) &&
+std::pair<MutableBytes, Bytes> CollectiveCall::buffers(void *dest, std::size_t dest_bytes,
+                                                       const void *source, std::size_t source_bytes,
+                                                       bool in_place) const {
+  const MutableBytes into(static_cast<std::byte *>(dest), dest_bytes);
+  const Bytes from(static_cast<const std::byte *>(source), source_bytes);
+  if (modes.any) [[unlikely]] {
+    Entry::add_bytes(source_bytes);
+    if (modes.checker)
+      diagnose::check_buffers(call_.routine(), into, from, in_place);
+  }
+  check_range("dest", dest, dest_bytes);
+  if (dest_bytes > 0 && !runtime::global.segments.locate(dest, 1) &&
       memory::executable().holds_constant(dest, 1))
-    comm::fail_not_symmetric(call_.routine(), {"dest", dest}, bytes, runtime::global.segments);
-  return {static_cast<std::byte *>(dest), bytes};
+    comm::fail_not_symmetric(call_.routine(), {"dest", dest}, dest_bytes, runtime::global.segments);
+  check_range("source", source, source_bytes);
+  return {into, from};
 }
 
-void CollectiveCall::sync() { collectives::barrier(call_); }
+void CollectiveCall::sync() {
+  compare("");
+  collectives::barrier(call_);
+}
 
 void CollectiveCall::barrier() {
   runtime::default_context().quiet_for_barrier(call_.routine());
   sync();
 }
 
-void CollectiveCall::broadcast(void *dest, const void *source, std::size_t bytes, int root,
+void CollectiveCall::broadcast(void *dest, const void *source, Elements elements, int root,
                                Root rule) {
+  compare("nelems {}, PE_root {}", elements.count, root);
   if (root < 0 || root >= call_.size())
     fail(call_.routine(), "PE_root is {}, but the group's PEs count from 0 to {}", root,
          call_.size() - 1);
   const bool is_root = call_.rank() == root;
-  const Bytes from = readable(source, is_root ? bytes : 0);
-  const MutableBytes into = writable(dest, is_root && rule == Root::keeps_dest ? 0 : bytes);
+  const std::size_t bytes = elements.bytes();
+  const auto [into, from] = buffers(dest, is_root && rule == Root::keeps_dest ? 0 : bytes, source,
+                                    is_root ? bytes : 0, true);
   collectives::broadcast(call_, into, from, root);
   if (is_root && rule == Root::gets_copy)
     node::copy(dest, from);
 }
 
 void CollectiveCall::collect(void *dest, const void *source, std::size_t bytes) {
-  const Bytes from = readable(source, bytes);
+  compare("");
+  check_range("source", source, bytes); // Before the other PEs hear of a size that is absurd.
   const std::vector<std::size_t> offsets = collectives::collect_offsets(call_, bytes);
-  collectives::collect(call_, writable(dest, offsets.back()).data(), from, offsets);
+  const auto [into, from] = buffers(dest, offsets.back(), source, bytes, false);
+  collectives::collect(call_, into.data(), from, offsets);
 }
 
-void CollectiveCall::fcollect(void *dest, const void *source, std::size_t bytes) {
-  collectives::fcollect(call_, writable(dest, saturating_product(bytes, call_.size())).data(),
-                        readable(source, bytes));
+void CollectiveCall::fcollect(void *dest, const void *source, Elements elements) {
+  compare("nelems {}", elements.count);
+  const std::size_t bytes = elements.bytes();
+  const auto [into, from] =
+      buffers(dest, saturating_product(bytes, call_.size()), source, bytes, false);
+  collectives::fcollect(call_, into.data(), from);
 }
 
-void CollectiveCall::alltoall(void *dest, const void *source, std::size_t bytes_per_pe) {
-  const std::size_t bytes = saturating_product(bytes_per_pe, call_.size());
-  collectives::alltoall(call_, writable(dest, bytes).data(), readable(source, bytes));
+void CollectiveCall::alltoall(void *dest, const void *source, Elements per_pe) {
+  compare("nelems {}", per_pe.count);
+  const std::size_t bytes = saturating_product(per_pe.bytes(), call_.size());
+  const auto [into, from] = buffers(dest, bytes, source, bytes, false);
+  collectives::alltoall(call_, into.data(), from);
 }
 
 void CollectiveCall::alltoall_strided(void *dest, const void *source, Strides per_pe) {
+  const auto element = static_cast<std::ptrdiff_t>(per_pe.block);
+  compare("dst {}, sst {}, nelems {}", per_pe.dest / element, per_pe.source / element,
+          per_pe.count);
   if (per_pe.count == 0)
     return;
-  const auto element = static_cast<std::ptrdiff_t>(per_pe.block);
   if (per_pe.dest < element || per_pe.source < element)
     fail(call_.routine(), "the strides are {} and {}, but both must be at least 1",
          per_pe.dest / element, per_pe.source / element);
@@ -101,21 +131,24 @@ void CollectiveCall::alltoall_strided(void *dest, const void *source, Strides pe
   const auto extent = [&](std::size_t stride) {
     return std::min<std::size_t>(saturating_product(stride, all.count - 1), PTRDIFF_MAX) + element;
   };
-  collectives::alltoall_strided(call_, writable(dest, extent(all.dest)).data(),
-                                readable(source, extent(all.source)).data(), all);
+  const auto [into, from] = buffers(dest, extent(all.dest), source, extent(all.source), false);
+  collectives::alltoall_strided(call_, into.data(), from.data(), all);
 }
 
 void CollectiveCall::reduce(void *dest, const void *source, std::size_t count,
                             const comm::Reduction &reduction) {
+  compare("nreduce {}", count);
   const std::size_t bytes = saturating_product(count, reduction.element_size);
-  collectives::reduce(call_, writable(dest, bytes).data(), readable(source, bytes), reduction);
+  const auto [into, from] = buffers(dest, bytes, source, bytes, true);
+  collectives::reduce(call_, into.data(), from, reduction);
 }
 
 void CollectiveCall::scan(void *dest, const void *source, std::size_t count,
                           const comm::Reduction &reduction, collectives::Prefix prefix) {
+  compare("nelems {}", count);
   const std::size_t bytes = saturating_product(count, reduction.element_size);
-  collectives::scan(call_, writable(dest, bytes).data(), readable(source, bytes), reduction,
-                    prefix);
+  const auto [into, from] = buffers(dest, bytes, source, bytes, true);
+  collectives::scan(call_, into.data(), from, reduction, prefix);
 }
 
 } // namespace weft::api

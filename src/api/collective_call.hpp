@@ -1,4 +1,4 @@
-// One collective call on a team or an active set: its arguments are checked here, in bytes.
+// One collective call on a team or an active set: its arguments are checked here.
 // Buffers need not be symmetric, though large ones move faster if they are.
 #pragma once
 
@@ -6,6 +6,13 @@
 #include "runtime/call.hpp"
 
 namespace weft::api {
+
+struct Elements {
+  std::size_t count;
+  std::size_t size;
+
+  std::size_t bytes() const { return saturating_product(count, size); }
+};
 
 class CollectiveCall {
 public:
@@ -16,19 +23,24 @@ public:
 
   void sync();
   void barrier();
-  void broadcast(void *dest, const void *source, std::size_t bytes, int root, Root rule);
+  void broadcast(void *dest, const void *source, Elements elements, int root, Root rule);
   void collect(void *dest, const void *source, std::size_t bytes);
-  void fcollect(void *dest, const void *source, std::size_t bytes);
-  void alltoall(void *dest, const void *source, std::size_t bytes_per_pe);
+  void fcollect(void *dest, const void *source, Elements elements);
+  void alltoall(void *dest, const void *source, Elements per_pe);
   void alltoall_strided(void *dest, const void *source, Strides per_pe);
   void reduce(void *dest, const void *source, std::size_t count, const comm::Reduction &reduction);
   void scan(void *dest, const void *source, std::size_t count, const comm::Reduction &reduction,
             collectives::Prefix prefix);
 
 private:
+  // Under checking, compares the call with the other PEs'. The text gives what must be equal.
+  template <class... Args>
+  void compare(fmt::format_string<Args...> format, Args &&...arguments);
+
+  // The buffers, once they have been checked. `in_place` says whether they may be one.
+  std::pair<MutableBytes, Bytes> buffers(void *dest, std::size_t dest_bytes, const void *source,
+                                         std::size_t source_bytes, bool in_place) const;
   void check_range(const char *name, const void *address, std::size_t bytes) const;
-  Bytes readable(const void *source, std::size_t bytes) const;
-  MutableBytes writable(void *dest, std::size_t bytes) const;
 
   runtime::Call call_;
 };

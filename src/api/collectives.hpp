@@ -5,6 +5,7 @@
 #include "api/collective_call.hpp"
 #include "api/common.hpp"
 #include "collectives/operators.hpp"
+#include "diagnose/check/buffers.hpp"
 
 namespace weft::api {
 
@@ -22,7 +23,7 @@ template <class T>
 int broadcast(Routine routine, shmem_team_t team, void *dest, const void *source, std::size_t count,
               int root) {
   CollectiveCall(routine, team)
-      .broadcast(dest, source, bytes_in<T>(count), root, CollectiveCall::Root::gets_copy);
+      .broadcast(dest, source, {count, sizeof(T)}, root, CollectiveCall::Root::gets_copy);
   return 0;
 }
 
@@ -30,7 +31,7 @@ template <class T>
 void broadcast(Routine routine, void *dest, const void *source, std::size_t count, int root,
                auto... set) {
   CollectiveCall(routine, set...)
-      .broadcast(dest, source, bytes_in<T>(count), root, CollectiveCall::Root::keeps_dest);
+      .broadcast(dest, source, {count, sizeof(T)}, root, CollectiveCall::Root::keeps_dest);
 }
 
 template <class T>
@@ -47,25 +48,25 @@ void collect(Routine routine, void *dest, const void *source, std::size_t count,
 template <class T>
 int fcollect(Routine routine, shmem_team_t team, void *dest, const void *source,
              std::size_t count) {
-  CollectiveCall(routine, team).fcollect(dest, source, bytes_in<T>(count));
+  CollectiveCall(routine, team).fcollect(dest, source, {count, sizeof(T)});
   return 0;
 }
 
 template <class T>
 void fcollect(Routine routine, void *dest, const void *source, std::size_t count, auto... set) {
-  CollectiveCall(routine, set...).fcollect(dest, source, bytes_in<T>(count));
+  CollectiveCall(routine, set...).fcollect(dest, source, {count, sizeof(T)});
 }
 
 template <class T>
 int alltoall(Routine routine, shmem_team_t team, void *dest, const void *source,
              std::size_t count) {
-  CollectiveCall(routine, team).alltoall(dest, source, bytes_in<T>(count));
+  CollectiveCall(routine, team).alltoall(dest, source, {count, sizeof(T)});
   return 0;
 }
 
 template <class T>
 void alltoall(Routine routine, void *dest, const void *source, std::size_t count, auto... set) {
-  CollectiveCall(routine, set...).alltoall(dest, source, bytes_in<T>(count));
+  CollectiveCall(routine, set...).alltoall(dest, source, {count, sizeof(T)});
 }
 
 template <class T>
@@ -91,8 +92,10 @@ int reduce(Routine routine, shmem_team_t team, T *dest, const T *source, std::si
 
 template <class T, ReduceOp Op>
 void to_all(Routine routine, T *dest, const T *source, int count, int start, int log_stride,
-            int size, T * /*work*/, const long *sync) {
+            int size, T *work, const long *sync) {
   checked_count(routine, "nreduce", count);
+  if (modes.checker) [[unlikely]]
+    diagnose::check_work_array(routine, work, count, sizeof(T));
   CollectiveCall(routine, start, log_stride, size, sync)
       .reduce(dest, source, count, collectives::reduction<T, Op>);
 }

@@ -1,11 +1,16 @@
 // What the families of routines share.
 #pragma once
 
+#include "diagnose/entry.hpp"
 #include "runtime/runtime.hpp"
 
 namespace weft::api {
 
 using comm::Completion;
+using comm::Operation;
+using diagnose::Activity;
+using diagnose::Entry;
+using diagnose::modes;
 using runtime::context;
 using runtime::running;
 
@@ -33,6 +38,11 @@ constexpr Strides strides_in(std::ptrdiff_t dest, std::ptrdiff_t source, std::si
 [[gnu::always_inline]] inline std::byte *shortcut(shmem_ctx_t ctx, const void *address,
                                                   std::size_t bytes, int pe) {
   return context(ctx).shortcut(runtime::global.segments, address, bytes, pe);
+}
+
+// What the slow paths do in place of their work, if modes.any.
+[[gnu::always_inline]] inline void observe(shmem_ctx_t ctx, const Operation &op) {
+  diagnose::perform(context(ctx), op, __builtin_return_address(0));
 }
 
 // A count that arrives signed, as Fortran's and those of some old routines do.

@@ -1,6 +1,9 @@
 #include "api/memory.hpp"
 
 #include "api/common.hpp"
+#include "diagnose/check/agreement.hpp"
+#include "diagnose/check/checker.hpp"
+#include "diagnose/check/warning.hpp"
 #include "memory/executable.hpp"
 
 namespace weft::api {
@@ -17,9 +20,42 @@ void *with_heap(Routine routine, auto action) try {
   fail_with(routine, error.what());
 }
 
+void *noted(void *block, std::size_t size) {
+  if (modes.checker && block)
+    modes.checker->objects.note_allocated(block, size, Entry::site());
+  return block;
+}
+
+void check_allocation(runtime::Call &world, std::size_t size, std::size_t alignment, Fill fill) {
+  diagnose::check_same_call(
+      world,
+      fmt::format("size {}{}", size,
+                  alignment == 1 ? "" : fmt::format(", alignment {}", alignment)),
+      fill == Fill::zero ? "calloc" : "malloc");
+  if (alignment != 1 && (!std::has_single_bit(alignment) || alignment < sizeof(void *)))
+    diagnose::warn(world.routine(),
+                   "alignment must be a power of two, and a multiple of sizeof(void *)");
+}
+
+void check_release(runtime::Call &world, const runtime::Heap &heap, void *block, std::size_t size) {
+  modes.checker->objects.check(world.routine(), {"ptr", block}, 1);
+  if (heap.complaint_about(block)) // The heap is about to say why.
+    return;
+  diagnose::check_same_call(
+      world,
+      fmt::format("the block at offset {}{}",
+                  runtime::global.segments[memory::heap_segment].offset_of(block),
+                  size == 0 ? "" : fmt::format(", size {}", size)),
+      "realloc");
+}
+
 void *allocate(Routine routine, std::size_t size, std::size_t alignment, Fill fill) {
-  return with_heap(routine, [&](runtime::Heap &heap, runtime::Call &&world) {
-    return size == 0 ? nullptr : heap.allocate(std::move(world), size, alignment, fill);
+  return with_heap(routine, [&](runtime::Heap &heap, runtime::Call &&world) -> void * {
+    if (size == 0)
+      return nullptr;
+    if (modes.checker)
+      check_allocation(world, size, alignment, fill);
+    return noted(heap.allocate(std::move(world), size, alignment, fill), size);
   });
 }
 
@@ -46,10 +82,16 @@ void *heap_realloc(Routine routine, void *block, std::size_t size) {
   if (!block)
     return heap_malloc(routine, size);
   return with_heap(routine, [&](runtime::Heap &heap, runtime::Call &&world) -> void * {
+    if (modes.checker)
+      check_release(world, heap, block, size);
+    void *resized = nullptr;
     if (size > 0)
-      return heap.reallocate(std::move(world), block, size);
-    heap.free(std::move(world), block);
-    return nullptr;
+      resized = heap.reallocate(std::move(world), block, size);
+    else
+      heap.free(std::move(world), block);
+    if (modes.checker && (size == 0 || (resized && resized != block)))
+      modes.checker->objects.note_freed(block, Entry::site());
+    return noted(resized, size);
   });
 }
 
@@ -69,8 +111,12 @@ void *team_ptr(Routine routine, shmem_team_t team, const void *address, int pe) 
   if (!found || pe < 0 || pe >= found->members.size())
     return nullptr;
   const comm::Paths &paths = running(routine).wiring.paths;
-  if (const auto location = paths.segments.locate(address, 1))
-    return paths.mapping_of(found->members[pe], *location);
+  if (const auto location = paths.segments.locate(address, 1)) {
+    std::byte *mapped = paths.mapping_of(found->members[pe], *location);
+    if (modes.checker && mapped && found->members[pe] != paths.me)
+      modes.checker->network.note_pointer();
+    return mapped;
+  }
   const bool is_neighbour = paths.host.index_of(found->members[pe]).has_value();
   return is_neighbour && memory::executable().holds_constant(address, 1)
              ? const_cast<void *>(address)

@@ -1,6 +1,9 @@
 #include "api/setup.hpp"
 
 #include "api/common.hpp"
+#include "diagnose/check/checker.hpp"
+#include "diagnose/diagnostics.hpp"
+#include "diagnose/profile/profiler.hpp"
 #include "runtime/lifecycle.hpp"
 
 namespace weft::api {
@@ -11,12 +14,12 @@ namespace {
 
 } // namespace
 
-void init(Routine routine) { runtime::init(routine, SHMEM_THREAD_MULTIPLE); }
+void init(Routine routine) { runtime::init(routine, std::nullopt, diagnose::diagnostics()); }
 
 int init_thread(Routine routine, int requested, int *provided) {
   if (requested < SHMEM_THREAD_SINGLE || requested > SHMEM_THREAD_MULTIPLE)
     fail(routine, "requested is {}, which is not one of the SHMEM_THREAD_ constants", requested);
-  runtime::init(routine, requested);
+  runtime::init(routine, requested, diagnose::diagnostics());
   if (provided)
     *provided = runtime::thread_level();
   return 0;
@@ -27,9 +30,22 @@ void start_pes(Routine routine, int) {
     init(routine);
 }
 
-void finalize(Routine routine) { runtime::finalize(routine); }
+// It has no Entry, since it is the end of the profile.
+void finalize(Routine routine) {
+  if (modes.checker && runtime::global.running) {
+    modes.checker->threads.on_enter(routine);
+    modes.checker->threads.on_return();
+  }
+  runtime::finalize(routine);
+}
 
-void global_exit(Routine, int status) { runtime::global_exit(status); }
+void global_exit(Routine routine, int status) {
+  if (modes.profiler && runtime::global.running)
+    report(routine, "no profile or trace is written, since that takes shmem_finalize on every PE");
+  runtime::global_exit(status);
+}
+
+void pcontrol(Routine, int level) { diagnose::Profiler::switch_recording(level > 0); }
 
 void query_initialized(Routine routine, int *initialized) {
   pointee(routine, "initialized", initialized) = runtime::global.running != nullptr;

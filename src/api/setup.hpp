@@ -19,7 +19,6 @@ int pe_accessible(Routine routine, int pe);
 void info_get_version(Routine routine, int *major, int *minor);
 void info_get_name(Routine routine, char *name);
 
-// This one is for a profiler to replace.
-inline void pcontrol(Routine, int /*level*/) {}
+void pcontrol(Routine routine, int level);
 
 } // namespace weft::api

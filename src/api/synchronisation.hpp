@@ -2,37 +2,63 @@
 #pragma once
 
 #include "api/common.hpp"
+#include "diagnose/check/checker.hpp"
 #include "runtime/lock.hpp"
 
 namespace weft::api {
 
+void fence_elsewhere(Routine routine, shmem_ctx_t ctx);
+void quiet_elsewhere(Routine routine, shmem_ctx_t ctx, std::span<const int> pes);
+
 inline void fence(Routine routine, shmem_ctx_t ctx) {
-  if (ctx != SHMEM_CTX_INVALID)
-    context(ctx).fence(routine);
+  if (!context(ctx).is_all_mapped()) [[unlikely]]
+    return fence_elsewhere(routine, ctx);
+  context(ctx).fence(routine);
 }
 
 inline void quiet(Routine routine, shmem_ctx_t ctx) {
-  if (ctx != SHMEM_CTX_INVALID)
-    context(ctx).quiet(routine);
-}
-
-inline void pe_quiet(Routine routine, shmem_ctx_t ctx, const int *pes, std::size_t count) {
-  if (ctx == SHMEM_CTX_INVALID || count == 0)
-    return;
-  comm::check_not_null(routine, "target_pes", pes);
-  for (const int pe : std::span(pes, count))
-    context(ctx).check_pe(routine, pe);
+  if (!context(ctx).is_all_mapped()) [[unlikely]]
+    return quiet_elsewhere(routine, ctx, {});
   context(ctx).quiet(routine);
 }
+
+void pe_quiet(Routine routine, shmem_ctx_t ctx, const int *pes, std::size_t count);
 
 template <class Variable>
 runtime::Lock<Variable> lock_at(Routine routine, Variable *variable) {
   return {routine, runtime::default_context(), running(routine).wiring.paths, variable};
 }
 
-void set_lock(Routine routine, auto *lock) { lock_at(routine, lock).acquire(); }
-void clear_lock(Routine routine, auto *lock) { lock_at(routine, lock).release(); }
-int test_lock(Routine routine, auto *lock) { return lock_at(routine, lock).try_acquire() ? 0 : 1; }
+// `take` returns whether it got the lock.
+bool take_lock(Routine routine, auto *variable, auto take) {
+  auto lock = lock_at(routine, variable);
+  if (!modes.checker) [[likely]]
+    return take(lock);
+  modes.checker->examine_words(routine, {"lock", variable}, sizeof *variable);
+  modes.checker->locks.before_taking(routine, variable, sizeof *variable);
+  const bool is_taken = take(lock);
+  if (is_taken)
+    modes.checker->locks.note_taken(variable, sizeof *variable);
+  return is_taken;
+}
+
+void set_lock(Routine routine, auto *variable) {
+  take_lock(routine, variable, [](auto &lock) {
+    lock.acquire();
+    return true;
+  });
+}
+
+int test_lock(Routine routine, auto *variable) {
+  return take_lock(routine, variable, [](auto &lock) { return lock.try_acquire(); }) ? 0 : 1;
+}
+
+void clear_lock(Routine routine, auto *variable) {
+  auto lock = lock_at(routine, variable);
+  if (modes.checker) [[unlikely]]
+    modes.checker->locks.before_clearing(routine, variable, sizeof *variable);
+  lock.release();
+}
 
 // The caches of every processor that Weft runs on are coherent.
 inline void cache_hint(Routine, const void * = nullptr) {}

@@ -2,6 +2,8 @@
 
 #include "api/common.hpp"
 #include "collectives/collectives.hpp"
+#include "diagnose/check/agreement.hpp"
+#include "diagnose/check/warning.hpp"
 
 namespace weft::api {
 namespace {
@@ -19,7 +21,19 @@ shmem_team_t split(Routine routine, Team &parent, const comm::Members &members,
   shmem_team_config_t chosen{};
   if (mask & SHMEM_TEAM_NUM_CONTEXTS)
     chosen.num_contexts = pointee(routine, "config", config).num_contexts;
-  return running(routine).teams.split(parent, members, chosen);
+  shmem_team_t team = running(routine).teams.split(parent, members, chosen);
+  if (modes.checker && team != SHMEM_TEAM_INVALID)
+    team->name += ", made" + diagnose::at(Entry::site());
+  return team;
+}
+
+template <class... Args>
+void check_split(Routine routine, const Team *parent, fmt::format_string<Args...> format,
+                 Args &&...arguments) {
+  if (!modes.checker || !parent)
+    return;
+  runtime::Call call = running(routine).call(routine, *parent);
+  diagnose::check_same_call(call, fmt::format(format, std::forward<Args>(arguments)...));
 }
 
 // A team needs no setting up, but programs written elsewhere count on a split being a barrier.
@@ -60,6 +74,7 @@ int team_split_strided(Routine routine, shmem_team_t parent, int start, int stri
                        const shmem_team_config_t *config, long mask, shmem_team_t *team) {
   Team *whole = find(routine, parent);
   pointee(routine, "new_team", team) = SHMEM_TEAM_INVALID;
+  check_split(routine, whole, "start {}, stride {}, size {}", start, stride, size);
   const auto members = whole ? whole->members.slice(start, stride, size) : std::nullopt;
   if (!members)
     return failure;
@@ -74,6 +89,7 @@ int team_split_2d(Routine routine, shmem_team_t parent, int width,
   Team *whole = find(routine, parent);
   pointee(routine, "xaxis_team", row) = SHMEM_TEAM_INVALID;
   pointee(routine, "yaxis_team", column) = SHMEM_TEAM_INVALID;
+  check_split(routine, whole, "xrange {}", width);
   if (!whole || width < 1)
     return failure;
 
@@ -89,8 +105,15 @@ int team_split_2d(Routine routine, shmem_team_t parent, int width,
 }
 
 void team_destroy(Routine routine, shmem_team_t team) {
-  if (Team *found = find(routine, team))
-    running(routine).teams.destroy(routine, *found);
+  Team *found = find(routine, team);
+  if (!found)
+    return;
+  runtime::Teams &teams = running(routine).teams;
+  if (modes.checker && std::ranges::any_of(teams.open_contexts(team), [](auto *context) {
+        return context->owner.has_value();
+      }))
+    diagnose::warn(routine, "a team's private contexts must be destroyed before it");
+  teams.destroy(routine, *found);
 }
 
 int ctx_create(Routine routine, long options, shmem_ctx_t *ctx) {

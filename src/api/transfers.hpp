@@ -6,19 +6,43 @@
 
 namespace weft::api {
 
-// All but a single mapped element is out of line. These four take the entry point's arguments in
+// All but a single mapped element is out of line. These take the entry point's arguments in
 // their own order, with the name last, so that the fast path needs no stack frame.
 template <class T>
 [[gnu::noinline]] void put_one_elsewhere(T *dest, T value, int pe, shmem_ctx_t ctx,
                                          Routine routine) {
+  if (modes.any) [[unlikely]]
+    return observe(ctx, Operation::put(routine, dest, &value, sizeof value, pe));
   context(ctx).put(routine, dest, &value, sizeof value, pe, Completion::blocking);
 }
 
 template <class T>
 [[gnu::noinline]] T get_one_elsewhere(const T *source, int pe, shmem_ctx_t ctx, Routine routine) {
   T value;
-  context(ctx).get(routine, &value, source, sizeof value, pe, Completion::blocking);
+  if (modes.any) [[unlikely]]
+    observe(ctx, Operation::get(routine, &value, source, sizeof value, pe));
+  else
+    context(ctx).get(routine, &value, source, sizeof value, pe, Completion::blocking);
+  node::order_later_loads();
   return value;
+}
+
+template <Completion When>
+[[gnu::noinline]] void put_range_elsewhere(void *dest, const void *source, std::size_t bytes,
+                                           int pe, shmem_ctx_t ctx, Routine routine) {
+  if (modes.any) [[unlikely]]
+    return observe(ctx, Operation::put(routine, dest, source, bytes, pe, When));
+  context(ctx).put(routine, dest, source, bytes, pe, When);
+}
+
+template <Completion When>
+[[gnu::noinline]] void get_range_elsewhere(void *dest, const void *source, std::size_t bytes,
+                                           int pe, shmem_ctx_t ctx, Routine routine) {
+  if (modes.any) [[unlikely]]
+    observe(ctx, Operation::get(routine, dest, source, bytes, pe, When));
+  else
+    context(ctx).get(routine, dest, source, bytes, pe, When);
+  node::order_later_loads();
 }
 
 template <Completion When>
@@ -27,16 +51,16 @@ template <Completion When>
   if (std::byte *mapped = shortcut(ctx, dest, bytes, pe); mapped && source) [[likely]]
     node::copy(mapped, source, bytes);
   else
-    context(ctx).put(routine, dest, source, bytes, pe, When);
+    put_range_elsewhere<When>(dest, source, bytes, pe, ctx, routine);
 }
 
 template <Completion When>
 [[gnu::noinline]] void get_range(void *dest, const void *source, std::size_t bytes, int pe,
                                  shmem_ctx_t ctx, Routine routine) {
-  if (const std::byte *mapped = shortcut(ctx, source, bytes, pe); mapped && dest) [[likely]]
-    node::copy(dest, mapped, bytes);
-  else
-    context(ctx).get(routine, dest, source, bytes, pe, When);
+  const std::byte *mapped = shortcut(ctx, source, bytes, pe);
+  if (!mapped || !dest) [[unlikely]]
+    return get_range_elsewhere<When>(dest, source, bytes, pe, ctx, routine);
+  node::copy(dest, mapped, bytes);
   node::order_later_loads();
 }
 
@@ -92,16 +116,20 @@ template <class T>
 void ibput(Routine routine, shmem_ctx_t ctx, void *dest, const void *source,
            std::ptrdiff_t dest_stride, std::ptrdiff_t source_stride, std::size_t block,
            std::size_t count, int pe) {
-  context(ctx).put_strided(routine, dest, source,
-                           strides_in<T>(dest_stride, source_stride, block, count), pe);
+  const Strides strides = strides_in<T>(dest_stride, source_stride, block, count);
+  if (modes.any) [[unlikely]]
+    return observe(ctx, {Operation::Kind::put, routine, dest, source, strides, pe});
+  context(ctx).put_strided(routine, dest, source, strides, pe);
 }
 
 template <class T>
 void ibget(Routine routine, shmem_ctx_t ctx, void *dest, const void *source,
            std::ptrdiff_t dest_stride, std::ptrdiff_t source_stride, std::size_t block,
            std::size_t count, int pe) {
-  context(ctx).get_strided(routine, dest, source,
-                           strides_in<T>(dest_stride, source_stride, block, count), pe);
+  const Strides strides = strides_in<T>(dest_stride, source_stride, block, count);
+  if (modes.any) [[unlikely]]
+    return observe(ctx, {Operation::Kind::get, routine, dest, source, strides, pe});
+  context(ctx).get_strided(routine, dest, source, strides, pe);
 }
 
 template <class T>
@@ -122,23 +150,27 @@ inline AtomicOp signal_operation(Routine routine, int operation) {
   return operation == SHMEM_SIGNAL_SET ? AtomicOp::swap : AtomicOp::add;
 }
 
-template <class T>
+template <class T, Completion When = Completion::blocking>
 void put_signal(Routine routine, shmem_ctx_t ctx, void *dest, const void *source, std::size_t count,
                 std::uint64_t *signal, std::uint64_t value, int operation, int pe) {
   const AtomicOp op = signal_operation(routine, operation);
   const std::size_t bytes = bytes_in<T>(count);
   std::byte *data = shortcut(ctx, dest, bytes, pe);
   std::byte *flag = atomic_shortcut(ctx, signal, pe);
-  if (!data || !flag || !source) [[unlikely]]
-    return context(ctx).put_signal(routine, dest, source, bytes, signal, {op, sizeof value, value},
-                                   pe);
+  if (!data || !flag || !source) [[unlikely]] {
+    const Atomic update{op, sizeof value, value};
+    if (modes.any)
+      return observe(
+          ctx, Operation::put(routine, dest, source, bytes, pe, When).with_signal(signal, update));
+    return context(ctx).put_signal(routine, dest, source, bytes, signal, update, pe);
+  }
   node::copy(data, source, bytes);
   node::update(op, flag, value);
 }
 
 template <class T>
 void put_signal_nbi(auto... arguments) {
-  put_signal<T>(arguments...);
+  put_signal<T, Completion::deferred>(arguments...);
 }
 
 } // namespace weft::api

@@ -3,6 +3,7 @@
 
 #include "api/common.hpp"
 #include "comm/watch.hpp"
+#include "diagnose/check/checker.hpp"
 
 namespace weft::api {
 
@@ -14,6 +15,8 @@ void check_watchable(Routine routine, const volatile T *variables, std::size_t c
   const memory::Segments &segments = running(routine).wiring.paths.segments;
   if (count > 0 && !segments.locate(variables, bytes_in<T>(count))) [[unlikely]]
     comm::fail_not_symmetric(routine, {"the variable", variables}, bytes_in<T>(count), segments);
+  if (modes.checker) [[unlikely]]
+    modes.checker->examine_words(routine, {"the variable", variables}, sizeof(T), count);
 }
 
 // A program that tests in vain usually tests again at once, so give others their turn.
@@ -29,8 +32,9 @@ template <class T>
 T await(Routine routine, const volatile T *variable, int comparison, T bound) {
   check_watchable(routine, variable, 1);
   T value;
-  weft::wait_until(
-      [&] { return comm::compare(routine, value = comm::load(variable), comparison, bound); });
+  wait_for_others(
+      [&] { return comm::compare(routine, value = comm::load(variable), comparison, bound); },
+      [&] { return comm::awaited(routine, variable, comparison, bound); });
   return value;
 }
 
@@ -82,7 +86,8 @@ template <class T>
 void wait_until_all(auto... arguments) {
   const WatchSet<T> set = watch<T>(arguments...);
   std::size_t met = 0;
-  weft::wait_until([&] { return (met = set.first_unmet(met)) == set.count; });
+  wait_for_others([&] { return (met = set.first_unmet(met)) == set.count; },
+                  [&] { return set.explain(met, "all"); });
 }
 
 template <class T>
@@ -90,7 +95,8 @@ std::size_t wait_until_any(auto... arguments) {
   const WatchSet<T> set = watch<T>(arguments...);
   std::size_t index = set.none;
   if (!set.is_empty())
-    weft::wait_until([&] { return (index = set.any()) != set.none; });
+    wait_for_others([&] { return (index = set.any()) != set.none; },
+                    [&] { return set.explain(0, "any"); });
   return index;
 }
 
@@ -100,7 +106,8 @@ std::size_t wait_until_some(Routine routine, const volatile T *variables, std::s
   const WatchSet<T> set = watch<T>(routine, variables, count, condition...);
   std::size_t found = 0;
   if (!set.is_empty())
-    weft::wait_until([&] { return (found = set.some(indices)) > 0; });
+    wait_for_others([&] { return (found = set.some(indices)) > 0; },
+                    [&] { return set.explain(0, "any"); });
   return found;
 }
 

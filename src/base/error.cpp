@@ -18,6 +18,7 @@ namespace {
 
 constexpr int no_label = -1;
 std::atomic<int> label = no_label;
+std::atomic<std::string (*)()> locator = nullptr;
 
 } // namespace
 
@@ -26,6 +27,8 @@ void throw_system_error(std::string_view action) {
 }
 
 void label_messages(int pe) { label = pe; }
+
+void locate_failures(std::string (*locate)()) { locator = locate; }
 
 void report(std::string_view subject, std::string_view text) {
   const std::string line = label == no_label
@@ -36,8 +39,10 @@ void report(std::string_view subject, std::string_view text) {
 }
 
 void fail_with(std::string_view subject, std::string_view text) {
+  const auto locate = locator.load();
+  const std::string place = locate ? locate() : "";
   exit_within(std::chrono::seconds(1), 1);
-  report(subject, text);
+  report(fmt::format("{}{}", subject, place), text);
   flush_output();
   _exit(1);
 }

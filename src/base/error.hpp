@@ -35,6 +35,9 @@ Result check_system(Result result, std::string_view action) {
 // Messages begin with "[PE n]" from here on.
 void label_messages(int pe);
 
+// From here on, the subject of a failure is followed by what `locate` returns on its thread.
+void locate_failures(std::string (*locate)());
+
 // Writes "<subject>: <text>" to standard error as one line.
 void report(std::string_view subject, std::string_view text);
 

@@ -23,6 +23,17 @@ T one_of(std::string_view text, std::initializer_list<std::pair<const char *, T>
   throw Error("one of {}", join(names, ", "));
 }
 
+bool on_or_off(std::string_view text) {
+  return one_of<bool>(text, {{"1", true},
+                             {"on", true},
+                             {"yes", true},
+                             {"true", true},
+                             {"0", false},
+                             {"off", false},
+                             {"no", false},
+                             {"false", false}});
+}
+
 std::size_t size(std::string_view text) {
   if (const auto bytes = parse_size(text))
     return *bytes;
@@ -116,6 +127,22 @@ constexpr Setting table[] = {
      .when_unset = "chosen by size and shape",
      .help = "Algorithms to use at any size, such as reduce=scatter-gather,alltoall=bruck.",
      .parse = [](Settings &s, Text text) { s.collectives = split(text, ','); }},
+    {.name = "SHMEM_CHECK",
+     .when_unset = "0",
+     .help = "With 1, look for bugs in the program, and be as unforgiving as a network.",
+     .parse = [](Settings &s, Text text) { s.check = on_or_off(text); }},
+    {.name = "SHMEM_CHECK_SEED",
+     .when_unset = "a new one for each job",
+     .help = "The number from which SHMEM_CHECK draws its delays.",
+     .parse = [](Settings &s, Text text) { s.check_seed = at_least(0, text); }},
+    {.name = "SHMEM_PROFILE",
+     .when_unset = "off",
+     .help = "Write a profile to this HTML file, and its data beside it as JSON.",
+     .parse = [](Settings &s, Text text) { s.profile = text; }},
+    {.name = "SHMEM_TRACE",
+     .when_unset = "off",
+     .help = "Write a timeline for Perfetto to this file.",
+     .parse = [](Settings &s, Text text) { s.trace = text; }},
     {.name = "SHMEM_VERSION",
      .old_name = "SMA_VERSION",
      .when_unset = "off",

@@ -28,6 +28,12 @@ struct Settings {
   std::vector<std::string> collectives;
   int virtual_hosts = 1;
   std::chrono::seconds peer_timeout{60};
+  bool check = false;
+  std::optional<int> check_seed;
+  std::string profile; // These two are file names, or empty.
+  std::string trace;
+
+  bool records() const { return !profile.empty() || !trace.empty(); }
 
   // Throws an Error that names the variable, its value and the valid ones.
   static Settings from_environment();

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <csignal>
+#include <cstdint>
 
 namespace weft {
 
@@ -11,16 +13,31 @@ public:
   SignalsBlocked() {
     sigset_t all;
     sigfillset(&all);
-    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL})
-      sigdelset(&all, fault);
-    pthread_sigmask(SIG_BLOCK, &all, &before_);
+    for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, mark})
+      sigdelset(&all, signal);
+    ++scopes_;
+    pthread_sigmask(SIG_SETMASK, &all, &before_);
   }
-  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+  ~SignalsBlocked() {
+    pthread_sigmask(SIG_SETMASK, &before_, nullptr);
+    --scopes_;
+  }
+
+  // Whether a thread with this mask, as /proc shows it, was started in such a scope. While any
+  // scope is open, the thread that is in it looks the same.
+  static bool is_inherited(std::uint64_t mask) {
+    const auto blocks = [&](int signal) { return (mask >> (signal - 1) & 1) != 0; };
+    return blocks(SIGPWR) && blocks(SIGURG) && !blocks(mark);
+  }
+  static bool any_open() { return scopes_ > 0; }
 
   SignalsBlocked(const SignalsBlocked &) = delete;
   SignalsBlocked &operator=(const SignalsBlocked &) = delete;
 
 private:
+  static constexpr int mark = SIGSTKFLT; // Linux never sends it, so no program singles it out.
+  static inline std::atomic<int> scopes_ = 0;
+
   sigset_t before_;
 };
 

@@ -47,6 +47,12 @@ requires std::is_trivially_copyable_v<T> MutableBytes mutable_bytes_of(T &object
   return std::as_writable_bytes(std::span(&object, 1));
 }
 
+inline bool overlap(Bytes one, Bytes other) {
+  const auto start = [](Bytes bytes) { return reinterpret_cast<std::uintptr_t>(bytes.data()); };
+  return !one.empty() && !other.empty() &&
+         (start(one) - start(other) < other.size() || start(other) - start(one) < one.size());
+}
+
 // Removes a T from the front of received bytes, if they hold one.
 template <class T>
 std::optional<T> take(Bytes &bytes) {

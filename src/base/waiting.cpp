@@ -71,7 +71,8 @@ void Waiter::pause_longer() {
     idle_since_ = now;
   const auto idle = now - idle_since_;
 
-  if (idle >= sleep_after)
+  has_just_slept_ = idle >= sleep_after;
+  if (has_just_slept_)
     sleep(sleep_for_wait_of(idle));
   else if (progress_ && progress_->poll())
     idle_since_ = {};

@@ -62,6 +62,7 @@ public:
 
   // Whether the wait has lasted so long that it is worth asking why.
   bool is_long() const { return sleeping_; }
+  bool has_just_slept() const { return has_just_slept_; }
 
 private:
   void pause_longer();
@@ -71,6 +72,7 @@ private:
   int spins_left_ = 0;
   bool has_paused_ = false;
   bool sleeping_ = false;
+  bool has_just_slept_ = false;
   Clock::time_point idle_since_{};
 };
 

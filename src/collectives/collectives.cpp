@@ -8,11 +8,6 @@
 namespace weft::collectives {
 namespace {
 
-bool overlap(Bytes one, Bytes other) {
-  return std::less()(one.data(), other.data() + other.size()) &&
-         std::less()(other.data(), one.data() + one.size());
-}
-
 // Algorithms accept a source that is in its own place in `dest`, or else outside `dest`.
 Bytes move_if_in_the_way(Bytes dest, std::byte *own_place, Bytes source) {
   if (!overlap(dest, source))

@@ -11,9 +11,10 @@ void Context::open(const Paths &paths, const Members &members, std::span<const m
   paths_ = &paths;
   members_ = members;
   table_ = table.data();
-  reach_ = table.size();
-  atomic_reach_ = paths.fabric && paths.fabric->card_does_atomics() ? 0 : reach_;
-  all_mapped_ = !paths.fabric;
+  card_does_atomics_ = paths.fabric && paths.fabric->card_does_atomics();
+  reach_ = paths.observer ? 0 : table.size();
+  atomic_reach_ = card_does_atomics_ ? 0 : reach_;
+  all_mapped_ = !paths.fabric && !paths.observer;
   channel_ = paths.fabric ? &paths.fabric->take_channel(ownership) : nullptr;
 }
 
@@ -141,9 +142,9 @@ void Context::atomic(Routine routine, Argument word, const Atomic &atomic, void 
     return half_word_atomic(routine, word, atomic, fetched, pe);
   const Target target = resolve(routine, word, atomic.width, pe,
                                 atomic.op == AtomicOp::fetch ? Access::read : Access::write);
-  if (target.mapped && (atomic_reach_ > 0 || target.is_constant))
+  if (is_for_cpu(target))
     node::apply(atomic, target.mapped, fetched);
-  else if (atomic_reach_ == 0 && reinterpret_cast<std::uintptr_t>(word.address) % atomic.width != 0)
+  else if (card_does_atomics_ && reinterpret_cast<std::uintptr_t>(word.address) % atomic.width != 0)
     fail(routine, "{} is not aligned to {} bytes, as a card's atomics need", word.name,
          atomic.width);
   else
@@ -177,7 +178,7 @@ void Context::half_word_atomic(Routine routine, Argument half, const Atomic &upd
 }
 
 void Context::put_signal(Routine routine, void *dest, const void *source, std::size_t bytes,
-                         std::uint64_t *signal, const Atomic &update, int pe) {
+                         const std::uint64_t *signal, const Atomic &update, int pe) {
   const Argument word{"sig_addr", signal};
   const Target flag = resolve(routine, word, sizeof *signal, pe, Access::write);
   if (bytes > 0) {
@@ -194,8 +195,10 @@ void Context::put_signal(Routine routine, void *dest, const void *source, std::s
   atomic(routine, word, update, nullptr, pe);
 }
 
-void Context::fence_fabric(Routine routine) {
+void Context::fence_elsewhere(Routine routine) {
   check_open(routine);
+  if (!channel_)
+    return;
   // A batch to a neighbour could be overtaken by a store to it.
   if (paths_->has_neighbour_on_fabric)
     channel_->quiet();
@@ -203,9 +206,12 @@ void Context::fence_fabric(Routine routine) {
     channel_->fence();
 }
 
-void Context::quiet_fabric(Routine routine) {
+void Context::quiet_elsewhere(Routine routine, std::span<const int> pes) {
   check_open(routine);
-  channel_->quiet();
+  if (paths_->observer)
+    paths_->observer->before_quiet(*this, routine, pes);
+  if (channel_)
+    channel_->quiet();
 }
 
 } // namespace weft::comm

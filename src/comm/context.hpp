@@ -1,18 +1,17 @@
 // A context routes each operation to a path, and orders and completes them.
 //
 // The entry points first try shortcut(). All else is out of line behind that one failed test:
-// other hosts, constants, bad arguments, and calls before init, which find the table empty.
+// other hosts, constants, bad arguments, and calls before init or under an observer, which find
+// the table empty.
 #pragma once
 
 #include "base/error.hpp"
 #include "comm/bad_address.hpp"
 #include "comm/members.hpp"
+#include "comm/operation.hpp"
 #include "comm/paths.hpp"
-#include "fabric/channel.hpp"
 
 namespace weft::comm {
-
-using fabric::Completion;
 
 class Context {
 public:
@@ -28,6 +27,7 @@ public:
   // The same in a forked child, where the fabric is not to be touched.
   void disown(const char *why);
 
+  const Members &members() const { return members_; }
   bool is_open() const { return paths_; }
   const char *why_closed() const { return why_closed_; }
 
@@ -61,24 +61,34 @@ public:
   void atomic(Routine routine, Argument word, const Atomic &atomic, void *fetched, int pe,
               Completion completion = Completion::blocking);
   void put_signal(Routine routine, void *dest, const void *source, std::size_t bytes,
-                  std::uint64_t *signal, const Atomic &update, int pe);
+                  const std::uint64_t *signal, const Atomic &update, int pe);
+
+  void perform(const Operation &op);
+
+  // Fails as perform() would, if an argument is bad.
+  Path path_of(const Operation &op) const;
+
+  // Whether fence and quiet need only the processor's instructions.
+  bool is_all_mapped() const { return all_mapped_; }
 
   void fence(Routine routine) {
     if (!all_mapped_) [[unlikely]]
-      fence_fabric(routine);
+      fence_elsewhere(routine);
     // Stores stay in order, which is all that a fence promises. On x86 this costs nothing.
     std::atomic_thread_fence(std::memory_order_acq_rel);
   }
 
-  void quiet(Routine routine) {
-    quiet_for_barrier(routine);
+  // It may complete more than the operations on `pes`.
+  void quiet(Routine routine, std::span<const int> pes = {}) {
+    if (!all_mapped_) [[unlikely]]
+      quiet_elsewhere(routine, pes);
     std::atomic_thread_fence(std::memory_order_seq_cst);
   }
 
   // Leaves this PE's stores to the barrier's own release.
   void quiet_for_barrier(Routine routine) {
     if (!all_mapped_) [[unlikely]]
-      quiet_fabric(routine);
+      quiet_elsewhere(routine, {});
   }
 
   void ask_for_batches(Routine routine, bool wanted);
@@ -102,13 +112,17 @@ private:
                          std::ptrdiff_t stride, int pe, Access access) const;
   void half_word_atomic(Routine routine, Argument half, const Atomic &update, void *fetched,
                         int pe);
-  void fence_fabric(Routine routine);
-  void quiet_fabric(Routine routine);
+  bool is_for_cpu(const Target &word) const {
+    return word.mapped && (!card_does_atomics_ || word.is_constant);
+  }
+  void fence_elsewhere(Routine routine);
+  void quiet_elsewhere(Routine routine, std::span<const int> pes);
 
   const memory::Bases *table_ = nullptr;
   unsigned reach_ = 0;
   unsigned atomic_reach_ = 0;
   bool all_mapped_ = false;
+  bool card_does_atomics_ = false;
 
   const Paths *paths_ = nullptr;
   const char *why_closed_;

@@ -47,6 +47,19 @@ public:
     advance_to(tag);
   }
 
+  // The next letter with inquiry_tag. Others in its way are set aside, but only so many, since
+  // their sender must still be held back.
+  std::optional<std::vector<std::byte>> take_inquiry() {
+    const std::lock_guard guard(lock_);
+    while (inquiries_.empty() && set_aside_.size() < 1024 && link_->peek())
+      set_aside_next();
+    if (inquiries_.empty())
+      return std::nullopt;
+    std::vector<std::byte> body = std::move(inquiries_.front().body);
+    inquiries_.pop_front();
+    return body;
+  }
+
 private:
   struct Kept {
     std::uint64_t tag;
@@ -70,18 +83,23 @@ private:
   }
 
   std::optional<Letter> advance_to(std::uint64_t tag) {
-    for (;; link_->pop()) {
-      const auto letter = link_->peek();
-      if (!letter || letter->tag == tag) [[likely]]
+    for (;; set_aside_next())
+      if (const auto letter = link_->peek(); !letter || letter->tag == tag) [[likely]]
         return letter;
-      set_aside_.push_back({letter->tag, letter->kind, {letter->body.begin(), letter->body.end()}});
-    }
+  }
+
+  void set_aside_next() {
+    const auto [tag, kind, body] = *link_->peek();
+    (tag == inquiry_tag ? inquiries_ : set_aside_)
+        .push_back({tag, kind, {body.begin(), body.end()}});
+    link_->pop();
   }
 
   SpinLock lock_;
   std::unique_ptr<Link> link_;
   NeighbourLink *neighbour_;
   std::list<Kept> set_aside_;
+  std::list<Kept> inquiries_; // Apart, since one may lie unread for good, and must slow nothing.
 };
 
 } // namespace weft::comm

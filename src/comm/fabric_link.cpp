@@ -16,14 +16,16 @@ constexpr std::size_t widest_element = 16;
 
 } // namespace
 
-FabricLink::FabricLink(fabric::Fabric &fabric, WorldPe peer, const memory::LifeSigns &ours)
+FabricLink::FabricLink(fabric::Fabric &fabric, WorldPe peer, const memory::LifeSigns &ours,
+                       MessageCounts &counts)
     : Link(round_down(fabric.largest_message() - sizeof(Header), widest_element), 48_KiB),
-      fabric_(fabric), peer_(peer), ours_(ours) {}
+      fabric_(fabric), peer_(peer), ours_(ours), counts_(counts) {}
 
 void FabricLink::send(Purpose purpose, const Letter &letter) {
   const Header header{sent_, taken_, ours_.finalizes_begun, purpose, letter.kind, letter.tag};
   fabric_.send(peer_, fabric::Topic::post, bytes_of(header), letter.body);
   taken_reported_ = taken_;
+  counts_.sent += letter.tag != inquiry_tag;
 }
 
 bool FabricLink::try_send(const Letter &letter) {
@@ -76,6 +78,7 @@ void FabricLink::on_message(Bytes message) {
     watched_ = true;
     send(Purpose::status);
   }
+  counts_.arrived += header->tag != inquiry_tag;
 }
 
 } // namespace weft::comm

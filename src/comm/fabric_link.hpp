@@ -10,9 +10,17 @@
 
 namespace weft::comm {
 
+// The messages of all of a PE's links, less inquiries. Summed over the job, the two are equal when
+// none is on its way.
+struct MessageCounts {
+  std::atomic<std::uint64_t> sent = 0;
+  std::atomic<std::uint64_t> arrived = 0;
+};
+
 class FabricLink final : public Link {
 public:
-  FabricLink(fabric::Fabric &fabric, WorldPe peer, const memory::LifeSigns &ours);
+  FabricLink(fabric::Fabric &fabric, WorldPe peer, const memory::LifeSigns &ours,
+             MessageCounts &counts);
 
   bool try_send(const Letter &letter) override;
   std::optional<Letter> peek() override;
@@ -50,6 +58,7 @@ private:
   fabric::Fabric &fabric_;
   WorldPe peer_;
   const memory::LifeSigns &ours_;
+  MessageCounts &counts_;
 
   std::uint32_t sent_ = 0;
   std::uint32_t taken_ = 0;

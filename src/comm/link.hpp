@@ -7,6 +7,9 @@ namespace weft::comm {
 
 using node::Letter;
 
+// Marks the letters that PEs exchange about a possible deadlock, apart from any collective.
+inline constexpr std::uint64_t inquiry_tag = 2;
+
 // One thread at a time may use a link.
 class Link {
 public:

@@ -5,6 +5,18 @@
 
 namespace weft::comm {
 
+class Context;
+
+// While there is one, contexts have no shortcuts, so the entry points can show it every operation.
+class Observer {
+public:
+  // Every quiet comes here, those within other routines too. No `pes` stands for all.
+  virtual void before_quiet(Context &context, Routine routine, std::span<const int> pes) = 0;
+
+protected:
+  ~Observer() = default;
+};
+
 // The ways from this PE to the others.
 struct Paths {
   WorldPe me;
@@ -13,6 +25,7 @@ struct Paths {
   const memory::HostMemory &host;
   fabric::Fabric *fabric;       // Null when every PE is a neighbour.
   bool has_neighbour_on_fabric; // One whose globals could not be mapped.
+  Observer *observer;           // Null unless the job is being checked or profiled.
 
   // Null where the location is beyond the fabric.
   std::byte *mapping_of(WorldPe pe, memory::Location location) const {

@@ -1,6 +1,6 @@
 #include "comm/post_office.hpp"
 
-#include "comm/fabric_link.hpp"
+#include "base/stall.hpp"
 #include "comm/neighbour_link.hpp"
 #include "node/copy.hpp"
 
@@ -22,6 +22,10 @@ constexpr std::size_t always_one_letter = 48;
 
 bool is_abandoned(Correspondent &peer) {
   return peer.with_link([](Link &link) { return link.is_abandoned(); });
+}
+
+Awaited rest_of_team(const Conversation &conversation) {
+  return {conversation.routine, "for the rest of " + conversation.team_name};
 }
 
 [[noreturn]] void fail_abandoned(const Conversation &conversation, WorldPe pe) {
@@ -47,6 +51,7 @@ void fail_mismatch(const Conversation &conversation, WorldPe pe) {
 [[gnu::noinline]] void PostOffice::post_when_room(const Conversation &conversation, WorldPe to,
                                                   Letter letter) {
   Correspondent &peer = correspondent(to);
+  Stall stall;
   for (Waiter waiter; !peer.with_link([&](Link &link) { return link.try_send(letter); });
        waiter.pause()) {
     if (!waiter.is_long())
@@ -56,6 +61,7 @@ void fail_mismatch(const Conversation &conversation, WorldPe pe) {
       other->clear_way(conversation.tag);
     if (is_abandoned(peer))
       fail_abandoned(conversation, to);
+    stall.note(waiter, [&] { return rest_of_team(conversation); });
   }
 }
 
@@ -63,10 +69,12 @@ void fail_mismatch(const Conversation &conversation, WorldPe pe) {
                                                      std::uint64_t tag, auto read) {
   Correspondent &peer = correspondent(from);
   Waiter waiter;
+  Stall stall;
   // Abandonment is looked for first, so that a letter sent just before it is still found.
   for (bool abandoned = false; !peer.try_receive(tag, read);) {
     if (abandoned)
       fail_abandoned(conversation, from);
+    stall.note(waiter, [&] { return rest_of_team(conversation); });
     waiter.pause();
     abandoned = waiter.is_long() && is_abandoned(peer);
   }
@@ -258,6 +266,13 @@ void PostOffice::announce_finalize() {
     });
 }
 
+bool PostOffice::try_send_inquiry(WorldPe to, Bytes body) {
+  return correspondent(to).with_link([&](Link &link) {
+    return link.try_send(
+        {inquiry_tag, last_piece, body.first(std::min(body.size(), link.largest_body()))});
+  });
+}
+
 [[gnu::noinline]] Correspondent &PostOffice::make_correspondent(WorldPe pe) {
   const std::lock_guard guard(making_);
   std::atomic<Correspondent *> &slot = by_pe_[number(pe)];
@@ -266,7 +281,8 @@ void PostOffice::announce_finalize() {
     if (const auto index = paths_.host.index_of(pe))
       link = std::make_unique<NeighbourLink>(paths_.host, *index);
     else
-      link = std::make_unique<FabricLink>(*paths_.fabric, pe, paths_.host.own().life_signs());
+      link =
+          std::make_unique<FabricLink>(*paths_.fabric, pe, paths_.host.own().life_signs(), counts_);
     slot = made_.emplace_back(std::make_unique<Correspondent>(std::move(link))).get();
   }
   return *slot;

@@ -8,6 +8,7 @@
 
 #include "base/error.hpp"
 #include "comm/correspondent.hpp"
+#include "comm/fabric_link.hpp"
 #include "comm/members.hpp"
 #include "comm/paths.hpp"
 #include "comm/transfer.hpp"
@@ -21,6 +22,7 @@ struct Conversation {
   const Members &members;
   int rank;
   std::uint64_t tag; // Even. The odd one above it marks receipts.
+  const std::string &team_name;
 };
 
 [[noreturn]] void fail_mismatch(const Conversation &conversation, WorldPe pe);
@@ -41,6 +43,11 @@ public:
   // Lets PEs that wait for this one in a collective know that it will never come.
   void announce_finalize();
 
+  // These two never wait. An inquiry that is too long for one letter is cut short.
+  bool try_send_inquiry(WorldPe to, Bytes body);
+  auto take_inquiry(WorldPe from) { return correspondent(from).take_inquiry(); }
+  const MessageCounts &message_counts() const { return counts_; }
+
 private:
   class Exchange;
 
@@ -58,6 +65,7 @@ private:
 
   const Paths &paths_;
   fabric::Channel *channel_ = nullptr;
+  MessageCounts counts_;
 
   // Made on first use, so that memory grows with the peers in use.
   std::vector<std::atomic<Correspondent *>> by_pe_;

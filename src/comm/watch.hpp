@@ -1,6 +1,7 @@
 // Tests of this PE's own variables, which others update.
 #pragma once
 
+#include "base/stall.hpp"
 #include "comm/bad_address.hpp"
 
 #include <weft/constants.h>
@@ -27,6 +28,16 @@ bool compare(Routine routine, T value, int comparison, T bound) {
   case SHMEM_CMP_LE: return value <= bound;
   default: fail(routine, "cmp is {}, which is not one of the SHMEM_CMP_ constants", +comparison);
   }
+}
+
+// `comparison` has passed compare().
+template <class T>
+[[gnu::cold, gnu::noinline]] Awaited awaited(Routine routine, const volatile T *variable,
+                                             int comparison, T bound) {
+  static_assert(SHMEM_CMP_EQ == 1 && SHMEM_CMP_LE == 6);
+  constexpr const char *signs[] = {"==", "!=", ">", ">=", "<", "<="};
+  return {routine, "until ", variable, sizeof(T),
+          fmt::format(" {} {}; its value is {}", signs[comparison - 1], bound, load(variable))};
 }
 
 // An array of variables, less those that `excluded` marks, each with a condition.
@@ -82,6 +93,15 @@ struct WatchSet {
       if (includes(i) && holds(i))
         indices[found++] = i;
     return found;
+  }
+
+  // Explains a wait by the first variable from `start` on that is watched.
+  Awaited explain(std::size_t start, const char *how_many) const {
+    while (!includes(start))
+      ++start;
+    Awaited first = awaited(routine, &variables[start], comparison, bounds[start * bound_stride]);
+    first.after += fmt::format(" (it needs {} of {} variables)", how_many, count);
+    return first;
   }
 };
 

@@ -38,6 +38,20 @@ void Channel::ask_for_batches(bool wanted) {
   batch_limit_ = is_on ? outbox_.largest_transfer() : 0;
 }
 
+// With no batch to ride in or to stay behind, the provider's own read is the quicker.
+bool Channel::batches_get(std::size_t size, Completion completion) const {
+  return batches(size) && !(completion == Completion::blocking && outbox_.is_idle());
+}
+
+bool Channel::batches_atomic(const Atomic &atomic) const {
+  const Domain &domain = network_.domain;
+  return !domain.card_does_atomics() && (batches(atomic.width) || !domain.is_native(atomic));
+}
+
+bool Channel::batches_signalled(std::size_t size) const {
+  return batches(size) && !network_.domain.card_does_atomics();
+}
+
 void Channel::put(Place dest, Bytes source, Completion completion) {
   if (batches(source.size()))
     return outbox_.put(dest, source);
@@ -48,8 +62,7 @@ void Channel::put(Place dest, Bytes source, Completion completion) {
 }
 
 void Channel::get(MutableBytes dest, Place source, Completion completion) {
-  // With no batch to ride in or to stay behind, the provider's own read is the quicker.
-  if (batches(dest.size()) && !(completion == Completion::blocking && outbox_.is_idle())) {
+  if (batches_get(dest.size(), completion)) {
     const Outbox::Ticket ticket = outbox_.get(dest, source);
     if (completion == Completion::blocking)
       outbox_.wait_for(ticket);
@@ -78,21 +91,19 @@ void Channel::get_strided(std::byte *dest, Place source, const Strides &strides)
 }
 
 void Channel::atomic(Place place, const Atomic &atomic, void *fetched, Completion completion) {
-  const Domain &domain = network_.domain;
-  const bool is_batched = batches(atomic.width);
-  if (domain.card_does_atomics() || (!is_batched && domain.is_native(atomic)))
-    return domain.is_native(atomic) ? native_atomic(place, atomic, fetched, completion)
-                                    : compare_swap_loop(place, atomic, fetched);
+  if (!batches_atomic(atomic))
+    return network_.domain.is_native(atomic) ? native_atomic(place, atomic, fetched, completion)
+                                             : compare_swap_loop(place, atomic, fetched);
 
   const Outbox::Ticket ticket = outbox_.atomic(place, atomic, fetched);
   if (fetched && completion == Completion::blocking)
     outbox_.wait_for(ticket);
-  else if (!is_batched) // The target applies it only because the provider cannot.
+  else if (!batches(atomic.width)) // The target applies it only because the provider cannot.
     outbox_.hurry();
 }
 
 void Channel::put_signal(Place dest, Bytes source, Place signal, const Atomic &update) {
-  if (batches(source.size()) && !network_.domain.card_does_atomics())
+  if (batches_signalled(source.size()))
     return outbox_.put_signal(dest, source, signal.location, update);
   Pending data;
   write(dest, source, data);

@@ -38,12 +38,17 @@ public:
 
   void fence();
   void quiet();
+  bool is_quiet() const { return outbox_.is_idle() && updates_.is_done() && reads_.is_done(); }
 
-private:
+  // Whether an operation would go into a batch. The first is for a put, or a strided block.
   bool batches(std::size_t size) const {
     return size <= batch_limit_.load(std::memory_order_relaxed);
   }
+  bool batches_get(std::size_t size, Completion completion) const;
+  bool batches_atomic(const Atomic &atomic) const;
+  bool batches_signalled(std::size_t size) const;
 
+private:
   // The provider's own operations.
   void write(Place dest, Bytes source, Pending &pending);
   void read(MutableBytes dest, Place source, Pending &pending);

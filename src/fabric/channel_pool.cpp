@@ -50,4 +50,12 @@ Channel *ChannelPool::find(std::uint32_t number) {
   return number < shared_.size() ? &shared_[number] : nullptr;
 }
 
+bool ChannelPool::all_quiet() {
+  for (std::uint32_t number = 0; number < private_count_; ++number)
+    if (!private_[number]->channel.is_quiet())
+      return false;
+  const std::lock_guard guard(lock_);
+  return std::ranges::all_of(shared_, &Channel::is_quiet);
+}
+
 } // namespace weft::fabric

@@ -22,6 +22,8 @@ public:
   // Null if there is none. A private channel is found without a lock.
   Channel *find(std::uint32_t number);
 
+  bool all_quiet();
+
   // The main one first.
   std::size_t lane_count() const { return 1 + private_count_; }
   Lane &lane(std::size_t index) const { return index == 0 ? main_ : private_[index - 1]->lane; }

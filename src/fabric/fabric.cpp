@@ -60,6 +60,8 @@ void Fabric::give_back(Channel &channel) {
   network_->channels.give_back(channel);
 }
 
+bool Fabric::is_quiet() const { return network_->channels.all_quiet(); }
+
 Progress &Fabric::progress() { return network_->main_lane; }
 
 bool Fabric::card_does_atomics() const { return network_->domain.card_does_atomics(); }

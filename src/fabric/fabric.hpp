@@ -38,6 +38,9 @@ public:
   Channel &take_channel(Ownership ownership);
   void give_back(Channel &channel);
 
+  // Whether every operation of every channel has taken effect.
+  bool is_quiet() const;
+
   // What the program's threads do while they wait.
   Progress &progress();
 

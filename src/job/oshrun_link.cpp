@@ -8,14 +8,16 @@
 
 namespace weft::job {
 
-bool notify_oshrun(LauncherNotice::Event event, WorldPe me, int status) {
+bool notify_oshrun(LauncherNotice::Event event, WorldPe me, int status, std::string_view text) {
   const auto name = environment_variable(launcher_socket_variable);
   if (!name)
     return false;
   const AbstractAddress address(*name);
   const Descriptor sender(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
   const LauncherNotice notice{event, number(me), status};
-  return TEMP_FAILURE_RETRY(sendto(sender.get(), &notice, sizeof notice, MSG_NOSIGNAL,
+  std::string datagram(reinterpret_cast<const char *>(&notice), sizeof notice);
+  datagram += text.substr(0, LauncherNotice::longest_text);
+  return TEMP_FAILURE_RETRY(sendto(sender.get(), datagram.data(), datagram.size(), MSG_NOSIGNAL,
                                    address.get(), address.size())) > 0;
 }
 

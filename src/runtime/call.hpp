@@ -15,9 +15,11 @@ public:
   Call(Routine routine, comm::PostOffice &post, const collectives::Overrides *overrides,
        const Team &team, std::uint64_t key)
       : Group(team.rank, team.members.size(), team.shape.level, team.shape, overrides),
-        post_(post), conversation_{routine, team.members, team.rank, team.tag + 2 * key} {}
+        post_(post), conversation_{routine, team.members, team.rank, team.tag + 2 * key,
+                                   team.name} {}
 
   Routine routine() const { return conversation_.routine; }
+  const comm::Conversation &conversation() const { return conversation_; }
 
   void exchange(const comm::Send &send, const comm::Receive &receive) override {
     post_.exchange(conversation_, send, receive);

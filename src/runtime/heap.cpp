@@ -8,6 +8,7 @@
 namespace weft::runtime {
 namespace {
 
+constexpr std::size_t guard_gap = 256;
 constexpr const char *cannot_register =
     "some PE cannot register the memory with libfabric (see ulimit -l)";
 
@@ -20,8 +21,9 @@ memory::HeapSize least_over_job(Call &world, memory::HeapSize own) {
 
 } // namespace
 
-Heap::Heap(Call &&world, const comm::Paths &paths, memory::Segment &segment)
-    : decides_(world.rank() == 0), size_(least_over_job(world, paths.host.own().layout().heap)),
+Heap::Heap(Call &&world, const comm::Paths &paths, memory::Segment &segment, bool is_guarded)
+    : decides_(world.rank() == 0), gap_(is_guarded ? guard_gap : 0),
+      size_(least_over_job(world, paths.host.own().layout().heap)),
       pages_(paths, segment, size_.reserved) {}
 
 void *Heap::allocate(Call &&world, std::size_t size, std::size_t alignment, Fill fill) {
@@ -52,7 +54,7 @@ void *Heap::reallocate(Call &&world, void *block, std::size_t size) {
   const std::size_t old_size = blocks_[from];
   Offset decision;
   if (decides_ && size <= capacity() - used_ + old_size)
-    decision = arena_->resize_in_place(from, size) ? from : place(size, 1);
+    decision = arena_->resize_in_place(from, size + gap_) ? from : place(size, 1);
   const Offset to = agree_on(world, {size, from + 1}, decision);
   if (!to)
     return refuse(world.routine(), size, why_full(size - std::min(size, old_size)));
@@ -88,7 +90,12 @@ void Heap::clear() {
 Heap::Offset Heap::place(std::size_t size, std::size_t alignment) {
   if (!arena_)
     arena_.emplace(MutableBytes(pages_.at(0), size_.reserved));
-  return arena_->allocate(size, std::bit_ceil(std::max(alignment, cache_line)));
+  for (;; arena_->free(quarantine_.take_oldest())) {
+    const Offset offset =
+        arena_->allocate(size + gap_, std::bit_ceil(std::max(alignment, cache_line)));
+    if (offset || quarantine_.is_empty())
+      return offset;
+  }
 }
 
 Heap::Offset Heap::agree_on(Call &world, Request request, Offset decision) {
@@ -142,8 +149,12 @@ void Heap::release(std::size_t offset) {
   const std::size_t size = blocks_.extract(offset).mapped();
   used_ -= size;
   pages_.discard(offset, size);
-  if (decides_)
-    arena_->free(offset);
+  if (!decides_)
+    return;
+  if (gap_ == 0)
+    return arena_->free(offset);
+  for (quarantine_.add(offset, size); quarantine_.is_overfull();)
+    arena_->free(quarantine_.take_oldest());
 }
 
 // Programs probe for the largest block that they can get, so this speaks only once.

@@ -7,6 +7,7 @@
 
 #include "memory/arena.hpp"
 #include "runtime/heap_pages.hpp"
+#include "runtime/quarantine.hpp"
 
 #include <unordered_map>
 
@@ -17,7 +18,9 @@ public:
   enum class Fill { anything, zero };
 
   // Collective, as all that takes a Call is. Each is a barrier, but completes no operations.
-  Heap(Call &&world, const comm::Paths &paths, memory::Segment &segment);
+  // A guarded heap leaves gaps between blocks and is slow to reuse them, so that a stray address
+  // falls in none.
+  Heap(Call &&world, const comm::Paths &paths, memory::Segment &segment, bool is_guarded);
 
   void *allocate(Call &&world, std::size_t size, std::size_t alignment, Fill fill);
   void *reallocate(Call &&world, void *block, std::size_t size);
@@ -52,10 +55,12 @@ private:
   std::string why_full(std::size_t size) const;
 
   const bool decides_;
+  const std::size_t gap_; // After each block. Zero unless the heap is guarded.
   const memory::HeapSize size_;
   HeapPages pages_;
   std::optional<memory::Arena> arena_;                  // PE 0's, from its first block on.
   std::unordered_map<std::size_t, std::size_t> blocks_; // Sizes, by offset.
+  Quarantine quarantine_;
   std::size_t used_ = 0;
   bool has_refused_ = false;
 };

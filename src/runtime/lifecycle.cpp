@@ -17,8 +17,10 @@ constinit struct {
   std::mutex lock;
   job::Job *job = nullptr; // These two are never destroyed.
   Runtime *runtime = nullptr;
+  Diagnostics *diagnostics = nullptr;
   int depth = 0;
   std::atomic<int> thread_level = SHMEM_THREAD_SINGLE;
+  std::atomic<bool> is_thread_level_stated = false;
   std::optional<int> exit_status;
   bool is_forked_child = false;
 } life;
@@ -41,7 +43,7 @@ void join_job(Routine routine) {
   }
   job::notify_oshrun(Event::joined, life.job->me());
   if (is_first) {
-    life.runtime = new Runtime(*life.job);
+    life.runtime = new Runtime(*life.job, *life.diagnostics);
     pthread_atfork(nullptr, nullptr, disown_in_child);
     on_exit([](int status, void *) { life.exit_status = status & 0xff; }, nullptr);
   }
@@ -56,6 +58,7 @@ void join_job(Routine routine) {
   } else {
     collectives::barrier(runtime.call_world(routine));
   }
+  life.diagnostics->on_joined(routine, runtime);
   publish_layout(default_context(), global.segments);
   global.running = &runtime;
 }
@@ -63,9 +66,11 @@ void join_job(Routine routine) {
 // Returns once every PE has completed its operations, and needs nothing more from this one.
 void leave_job(Routine routine, Runtime &runtime) {
   runtime.teams.quiet_every_context(routine);
+  life.diagnostics->on_leaving(routine);
   runtime.wiring.post.announce_finalize();
   // With a key of its own, this cannot be mistaken for a barrier that another PE is still in.
   collectives::barrier(runtime.call(routine, runtime.teams.world(), 1));
+  life.diagnostics->on_all_leaving(routine);
 
   if (runtime.wiring.fabric) {
     // This PE's last letters may still be on their way, and would die with it.
@@ -77,12 +82,15 @@ void leave_job(Routine routine, Runtime &runtime) {
 
 } // namespace
 
-void init(Routine routine, int thread_level) try {
+void init(Routine routine, std::optional<int> thread_level, Diagnostics &diagnostics) try {
   if (life.is_forked_child)
     fail_with(routine, in_forked_child);
   const std::lock_guard guard(life.lock);
-  life.thread_level =
-      life.depth == 0 ? thread_level : std::max<int>(life.thread_level, thread_level);
+  const bool is_nested = life.depth > 0;
+  life.thread_level = std::max(is_nested ? life.thread_level.load() : SHMEM_THREAD_SINGLE,
+                               thread_level.value_or(SHMEM_THREAD_MULTIPLE));
+  life.is_thread_level_stated = thread_level || (is_nested && life.is_thread_level_stated);
+  life.diagnostics = &diagnostics;
   if (life.depth++ == 0)
     join_job(routine);
 } catch (const std::exception &error) {
@@ -112,6 +120,7 @@ void finalize(Routine routine) try {
 }
 
 int thread_level() { return life.thread_level; }
+bool is_thread_level_stated() { return life.is_thread_level_stated; }
 
 void global_exit(int status) {
   if (life.runtime && !life.is_forked_child)
@@ -141,6 +150,7 @@ void on_unload() try {
     leave_job("exit", runtime);
     is_orderly = true;
   }
+  life.diagnostics->on_unload();
   if (runtime.wiring.fabric) // libfabric is about to be unloaded under the progress thread.
     runtime.wiring.fabric->close();
   if (is_orderly) // Otherwise the launcher must see this PE's end as a failure.

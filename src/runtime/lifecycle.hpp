@@ -3,14 +3,16 @@
 
 #include "base/error.hpp"
 #include "job/job.hpp"
+#include "runtime/diagnostics.hpp"
 
 namespace weft::runtime {
 
 // These nest, and init may follow the last finalize. Every level of threading is always safe;
-// `thread_level` is only what the program has said that it needs.
-void init(Routine routine, int thread_level);
+// `thread_level` is only what the program has said that it needs, if it has.
+void init(Routine routine, std::optional<int> thread_level, Diagnostics &diagnostics);
 void finalize(Routine routine);
 int thread_level();
+bool is_thread_level_stated();
 
 [[noreturn]] void global_exit(int status);
 

@@ -33,12 +33,16 @@ Lock<Variable>::Lock(Routine routine, comm::Context &context, const comm::Paths 
 template <class Variable>
 void Lock<Variable>::acquire() {
   if (state() != 0)
-    fail(routine_, "this PE holds or awaits the lock already, or the lock did not start as zero");
+    fail(routine_, "this PE holds or awaits the lock already, or the lock did not start as zero; "
+                   "locks do not nest, so clear it first");
   if (const Word ahead = update_tail(AtomicOp::swap, me_))
     update_state(ahead, AtomicOp::bit_or, me_);
   else
     update_state(me_, AtomicOp::bit_or, held);
-  wait_until([&] { return state() & held; });
+  wait_for_others([&] { return state() & held; },
+                  [&] {
+                    return Awaited{routine_, "for the lock ", tail_, sizeof(Variable)};
+                  });
 }
 
 template <class Variable>

@@ -4,13 +4,13 @@
 
 namespace weft::runtime {
 
-// The objects behind handles. Their memory is never freed, and the longest unused is taken first,
-// so a stale handle most likely leads to an object that can say it was destroyed.
+// The objects behind handles. Their memory is never freed, and one is used again only after many
+// others have been given back, so a stale handle leads to an object that can say it was destroyed.
 template <class T>
 class Pool {
 public:
   T &take() {
-    if (unused_.empty())
+    if (unused_.size() <= resting)
       return all_.emplace_back();
     T &object = *unused_.front();
     unused_.pop_front();
@@ -24,6 +24,8 @@ public:
   auto end() { return all_.end(); }
 
 private:
+  static constexpr std::size_t resting = 64;
+
   std::deque<T> all_;
   std::deque<T *> unused_;
 };

@@ -6,9 +6,9 @@ namespace weft::runtime {
 
 constinit Global global;
 
-Runtime::Runtime(job::Job &job)
-    : wiring(job, global.segments), global_exit(wiring), teams(wiring.paths, default_context()),
-      overrides(wiring.settings.collectives) {
+Runtime::Runtime(job::Job &job, comm::Observer &observer)
+    : wiring(job, global.segments, observer), global_exit(wiring),
+      teams(wiring.paths, default_context()), overrides(wiring.settings.collectives) {
   if (wiring.fabric)
     wiring.fabric->start();
 }
@@ -19,14 +19,22 @@ void Runtime::meet(Routine routine) {
     teams.learn_hosts(collectives::gather_all(world, wiring.host.neighbours().front()));
   }
 
-  // PEs that chose different algorithms would wait for each other for ever.
+  // PEs that chose different algorithms or modes would wait for each other for ever.
+  const Settings &settings = wiring.settings;
+  const auto own = std::array<std::size_t, 2>{overrides.fingerprint(),
+                                              settings.check + 2U * settings.profile.empty() +
+                                                  4U * settings.trace.empty()};
   Call world = call_world(routine);
-  const std::size_t own = overrides.fingerprint();
-  if (collectives::agree(world, own, [](auto a, auto b) { return std::min(a, b); }) != own)
+  const auto least = collectives::agree(world, own, [](auto a, auto b) { return std::min(a, b); });
+  if (least[0] != own[0])
     throw Error("SHMEM_COLLECTIVES must be the same on every PE");
-  active_overrides = wiring.settings.collectives.empty() ? nullptr : &overrides;
+  if (least[1] != own[1])
+    throw Error("SHMEM_CHECK, SHMEM_PROFILE and SHMEM_TRACE must each be set on every PE or on "
+                "none; mpirun passes a variable to other hosts only with -x");
+  active_overrides = settings.collectives.empty() ? nullptr : &overrides;
 
-  heap.emplace(call_world(routine), wiring.paths, global.segments[memory::heap_segment]);
+  heap.emplace(call_world(routine), wiring.paths, global.segments[memory::heap_segment],
+               settings.check);
 }
 
 } // namespace weft::runtime

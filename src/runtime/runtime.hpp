@@ -10,7 +10,7 @@ namespace weft::runtime {
 
 // Made by the first init, and never destroyed.
 struct Runtime {
-  explicit Runtime(job::Job &job);
+  Runtime(job::Job &job, comm::Observer &observer);
 
   // Collective, at the first init: learns what takes more than the launcher's one exchange.
   void meet(Routine routine);

@@ -14,6 +14,7 @@ struct weft_team {
   shmem_team_config_t config{};
   weft::collectives::Shape shape = {};
   bool is_live = false;
+  std::string name = {};                       // For messages.
   std::vector<weft::memory::Bases> bases = {}; // By rank. Filled for the team's first context.
 };
 
@@ -22,6 +23,7 @@ struct alignas(weft::cache_line) weft_context : weft::comm::Context {
   using Context::Context;
 
   shmem_team_t team = nullptr;
+  std::optional<pthread_t> owner; // Of a private context.
 };
 
 namespace weft::runtime {

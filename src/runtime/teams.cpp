@@ -2,7 +2,7 @@
 
 namespace weft::runtime {
 
-Team Teams::make(const comm::Members &members, std::uint64_t tag) const {
+Team Teams::make(const comm::Members &members, std::uint64_t tag, std::string name) const {
   const int rank = *members.rank_of(paths_.me);
   const auto host_of = [&](int other) {
     if (!paths_.fabric)
@@ -13,13 +13,15 @@ Team Teams::make(const comm::Members &members, std::uint64_t tag) const {
           .rank = rank,
           .tag = tag,
           .shape = {rank, members.size(), host_of},
-          .is_live = true};
+          .is_live = true,
+          .name = std::move(name)};
 }
 
 void Teams::make_predefined() {
-  world_ = make(comm::Members(paths_.job_size), derive_tag(1, openings_));
-  shared_ = make(comm::Members(paths_.host.neighbours()), derive_tag(2, openings_));
-  whole_set_ = make(world_.members, derive_tag(3, openings_));
+  world_ = make(comm::Members(paths_.job_size), derive_tag(1, openings_), "SHMEM_TEAM_WORLD");
+  shared_ =
+      make(comm::Members(paths_.host.neighbours()), derive_tag(2, openings_), "SHMEM_TEAM_SHARED");
+  whole_set_ = make(world_.members, derive_tag(3, openings_), "the active set of all PEs");
 }
 
 void Teams::learn_hosts(std::vector<WorldPe> hosts) {
@@ -60,7 +62,7 @@ Team *Teams::find(Routine routine, shmem_team_t handle) {
   if (handle == SHMEM_TEAM_SHARED)
     return &shared_;
   if (handle != SHMEM_TEAM_INVALID && !handle->is_live)
-    fail(routine, "the team has been destroyed");
+    fail(routine, "the team has been destroyed; destroy it only after its last use");
   return handle;
 }
 
@@ -69,7 +71,7 @@ shmem_team_t Teams::split(Team &parent, const comm::Members &members, shmem_team
   if (!members.rank_of(paths_.me))
     return SHMEM_TEAM_INVALID;
   const std::lock_guard guard(lock_);
-  Team &team = teams_.take() = make(members, tag);
+  Team &team = teams_.take() = make(members, tag, fmt::format("team {:04x}", tag >> 48));
   team.config = config;
   return &team;
 }
@@ -101,7 +103,10 @@ const Team &Teams::smaller_set(Routine routine, int start, int log_stride, int s
   std::uint64_t tag = whole_set_.tag;
   for (const int detail : triplet)
     tag = derive_tag(tag, detail);
-  return smaller_sets_[triplet] = make(*members, tag);
+  return smaller_sets_[triplet] =
+             make(*members, tag,
+                  fmt::format("the active set (PE_start {}, logPE_stride {}, PE_size {})", start,
+                              log_stride, size));
 }
 
 shmem_ctx_t Teams::create_context(shmem_team_t handle, Team &team, fabric::Ownership ownership) {
@@ -112,6 +117,8 @@ shmem_ctx_t Teams::create_context(shmem_team_t handle, Team &team, fabric::Owner
 
   weft_context &context = contexts_.take();
   context.team = handle;
+  context.owner =
+      ownership == fabric::Ownership::one_thread ? std::optional(pthread_self()) : std::nullopt;
   context.open(paths_, team.members, &team == &world_ ? paths_.host.bases() : team.bases,
                ownership);
   return &context;
@@ -120,7 +127,8 @@ shmem_ctx_t Teams::create_context(shmem_team_t handle, Team &team, fabric::Owner
 void Teams::destroy_context(Routine routine, weft_context &context) {
   context.quiet(routine);
   const std::lock_guard guard(lock_);
-  context.close("the context has been destroyed");
+  context.close(
+      "the context has been destroyed; destroy it, and its team, only after its last use");
   contexts_.give_back(context);
 }
 

@@ -43,12 +43,12 @@ public:
   shmem_ctx_t create_context(shmem_team_t handle, Team &team, fabric::Ownership ownership);
   void destroy_context(Routine routine, weft_context &context);
   void quiet_every_context(Routine routine);
+  std::vector<weft_context *> open_contexts(shmem_team_t only_of = SHMEM_TEAM_INVALID);
 
 private:
-  Team make(const comm::Members &members, std::uint64_t tag) const;
+  Team make(const comm::Members &members, std::uint64_t tag, std::string name) const;
   void make_predefined();
   const Team &smaller_set(Routine routine, int start, int log_stride, int size);
-  std::vector<weft_context *> open_contexts(shmem_team_t only_of = SHMEM_TEAM_INVALID);
 
   const comm::Paths &paths_;
   weft_context &default_context_;

@@ -44,11 +44,16 @@ std::unique_ptr<fabric::Fabric> connect(job::Job &job, const Settings &settings,
 
 } // namespace
 
-Wiring::Wiring(job::Job &job, memory::Segments &segments)
+Wiring::Wiring(job::Job &job, memory::Segments &segments, comm::Observer &observer)
     : job(job), settings(Settings::from_environment()), host(make_memory(job, settings)),
-      fabric(connect(job, settings, host)), paths{job.me(),     job.size(),
-                                                  segments,     host,
-                                                  fabric.get(), host.has_globals_on_fabric()},
+      fabric(connect(job, settings, host)), paths{job.me(),
+                                                  job.size(),
+                                                  segments,
+                                                  host,
+                                                  fabric.get(),
+                                                  host.has_globals_on_fabric(),
+                                                  settings.check || settings.records() ? &observer
+                                                                                       : nullptr},
       post(paths), pes_per_processor(job::pes_per_processor(job)) {
   const auto ranges = host.own_ranges();
   for (std::uint32_t segment = 0; segment < memory::segment_count; ++segment)

@@ -7,8 +7,8 @@
 namespace weft::runtime {
 
 struct Wiring {
-  // Collective. Fills `segments`, leaving the heap's empty.
-  Wiring(job::Job &job, memory::Segments &segments);
+  // Collective. Fills `segments`, leaving the heap's empty. The settings decide on `observer`.
+  Wiring(job::Job &job, memory::Segments &segments, comm::Observer &observer);
 
   // What this PE chose, for SHMEM_DEBUG.
   std::string describe() const;

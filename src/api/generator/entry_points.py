@@ -22,23 +22,27 @@ extern "C" {{
 
 
 def entry_points(families: Sequence[Family]) -> str:
-    return source_file(definition(routine, routine.name, routine.arguments)
-                       for routine in routines_of(families))
+    return source_file(definition(routine, routine.name, routine.arguments, family.activity)
+                       for family in families for routine in routines_of([family]))
 
 
 def source_file(definitions: Iterable[str]) -> str:
     return _FILE.format(definitions="\n\n".join(definitions))
 
 
-def definition(routine: Routine, title: str, arguments: list[str], *other_names: str) -> str:
+def definition(routine: Routine, title: str, arguments: list[str], activity: str,
+               *other_names: str) -> str:
     """The public names are weak aliases, so that a profiler can replace them.
 
     Errors call the routine by its title.
     """
     real = f"p{routine.name}"
     call = _call(routine, title, arguments)
+    body = call if routine.row.noreturn else f"return {call}"
+    if activity := routine.row.activity or activity:
+        body = f'const weft::api::Entry entry("{title}", weft::api::Activity::{activity}); {body}'
     return "\n".join([
-        f"{routine.prototype(real)} {{ {call if routine.row.noreturn else f'return {call}'}; }}",
+        f"{routine.prototype(real)} {{ {body}; }}",
         *(f'[[gnu::weak, gnu::alias("{real}")]] decltype({real}) {name};'
           for name in (routine.name, *other_names))])
 

@@ -38,11 +38,13 @@ def usage(routine: Routine) -> str:
 
 
 def entry_points(families: Sequence[Family]) -> str:
+    definitions = (_definition(routine, family.activity)
+                   for family in families for routine in routines([family]))
     return source_file(["using weft::api::Logical;", "#pragma GCC visibility push(default)",
-                        *map(_definition, routines(families)), "#pragma GCC visibility pop"])
+                        *definitions, "#pragma GCC visibility pop"])
 
 
-def _definition(routine: Routine) -> str:
+def _definition(routine: Routine, activity: str) -> str:
     """Compilers add one underscore to a name, or two under -fsecond-underscore."""
     title = routine.name.upper()
     parameters, arguments = [], []
@@ -60,7 +62,7 @@ def _definition(routine: Routine) -> str:
         parameters.append(Declaration("size_t", "hidden_length"))
         arguments.append("hidden_length")
     linked = replace(routine, name=f"{routine.name}_", parameters=tuple(parameters))
-    return definition(linked, title, arguments, f"{routine.name}__")
+    return definition(linked, title, arguments, activity, f"{routine.name}__")
 
 
 def headers(families: Sequence[Family]) -> dict[str, str]:

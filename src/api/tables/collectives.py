@@ -47,6 +47,7 @@ _ALLTOALL = (*_moving("alltoall", "size_t nelems"),
 
 BARRIER = Family(
     name="shmem_barrier_all",
+    activity="collective",
     summary="wait for other PEs to reach the same point",
     rows=(
         _BARRIER_ALL,
@@ -71,6 +72,7 @@ BARRIER = Family(
 
 BROADCAST = Family(
     name="shmem_broadcast",
+    activity="collective",
     summary="copy one PE's data to a team",
     rows=_BROADCAST,
     description="""
@@ -85,6 +87,7 @@ BROADCAST = Family(
 
 COLLECT = Family(
     name="shmem_collect",
+    activity="collective",
     summary="give every PE the data of all",
     rows=_COLLECT,
     description="""
@@ -99,6 +102,7 @@ COLLECT = Family(
 
 ALLTOALL = Family(
     name="shmem_alltoall",
+    activity="collective",
     summary="exchange a different block between each pair of PEs",
     rows=_ALLTOALL,
     description="""
@@ -135,6 +139,7 @@ _REDUCTIONS = (
 
 REDUCE = Family(
     name="shmem_sum_reduce",
+    activity="collective",
     summary="combine arrays from every PE, element by element",
     rows=tuple(row for rows, _ in _REDUCTIONS for row in rows),
     description="""
@@ -155,6 +160,7 @@ REDUCE = Family(
 
 SCAN = Family(
     name="shmem_sum_inscan",
+    activity="collective",
     summary="sum arrays over the PEs up to each one",
     rows=(
         Row(f"int shmem_TYPENAME_sum_inscan({_TYPED}, size_t nelems)", ARITHMETIC, generic=True),

@@ -10,6 +10,7 @@ _PTR = Row("void *shmem_ptr(const void *dest, int pe)")
 
 MALLOC = Family(
     name="shmem_malloc",
+    activity="management",
     summary="allocate and free symmetric memory",
     rows=(
         _MALLOC,
@@ -73,6 +74,7 @@ PTR = Family(
 
 SHPALLOC = Family(
     name="shpalloc",
+    activity="management",
     summary="allocate and free symmetric memory in Fortran",
     rows=(),
     description="""

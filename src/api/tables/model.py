@@ -32,6 +32,7 @@ class Row:
     calls: str = ""  # The function of weft::api, if it is not what is left of the name.
     operator: str = ""  # That function's last template argument.
     replaced_by: str = ""  # Marks the row as deprecated.
+    activity: str = ""  # See Family.
 
     def renamed(self, name: str, over: tuple[Element, ...] = ()) -> "Row":
         """This row under another name, and for other elements if any are given."""
@@ -78,4 +79,7 @@ class Family:
     see_also: tuple[str, ...] = ()
     other_names: tuple[str, ...] = ()  # Types and topics that the page covers too.
     header: str = "shmem.h"
+    # What the profile counts its calls as; a row may name its own. Checking sees the same calls.
+    # Questions have none, and nor has the hot path, which reports itself from its slow path.
+    activity: str = ""
     fortran: tuple[Row, ...] = ()  # Written as C; generator/fortran.py makes them Fortran's.

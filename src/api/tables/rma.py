@@ -104,9 +104,10 @@ SIGNAL = Family(
         *_transfer("putSIZE_signal_nbi", _SIGNALLED),
         Row("void shmem_signal_set(uint64_t *sig_addr, uint64_t signal, int pe)", context=True),
         Row("void shmem_signal_add(uint64_t *sig_addr, uint64_t signal, int pe)", context=True),
-        Row("uint64_t shmem_signal_fetch(const uint64_t *sig_addr)", volatile=True),
+        Row("uint64_t shmem_signal_fetch(const uint64_t *sig_addr)", volatile=True,
+            activity="wait"),
         Row("uint64_t shmem_signal_wait_until(uint64_t *sig_addr, int cmp, uint64_t cmp_value)",
-            volatile=True),
+            volatile=True, activity="wait"),
     ),
     description="""
     `shmem_put_signal` is a put followed by an atomic update of *pe*'s copy of the symmetric word

@@ -114,7 +114,8 @@ PROFILING = Family(
 
     `shmem_pcontrol` is how a program talks to such a profiler. By convention a *level* of 0 or
     less turns it off, 1 turns it on, and 2 also flushes its buffers. Higher levels and further
-    arguments mean what the profiler says.
+    arguments mean what the profiler says. Under `oshrun --profile` and `--trace`, recording starts
+    on; a *level* of 0 or less stops it on the calling PE, and any other resumes it.
 
     Two old routines share their names with C11 macros, so their definitions need parentheses:
     `(shmem_wait_until)` and `(shmem_swap)`. In a file that includes `<pshmem.h>`, the typed waits

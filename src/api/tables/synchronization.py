@@ -34,6 +34,7 @@ def _locks(variable: str) -> tuple[Row, ...]:
 
 WAIT = Family(
     name="shmem_wait_until",
+    activity="wait",
     summary="wait for another PE to change a variable",
     rows=(
         _UNTIL,
@@ -64,6 +65,7 @@ WAIT = Family(
 
 WAIT_MANY = Family(
     name="shmem_wait_until_all",
+    activity="wait",
     summary="wait for all, any or some of an array of variables",
     rows=(
         *_watch_many("void", "wait_until_all"),
@@ -118,6 +120,7 @@ QUIET = Family(
 
 LOCK = Family(
     name="shmem_set_lock",
+    activity="wait",
     summary="let one PE at a time into a critical section",
     rows=_locks("long"),
     description="""

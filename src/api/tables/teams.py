@@ -4,6 +4,7 @@ from .model import Family, Row
 
 SPLIT = Family(
     name="shmem_team_split_strided",
+    activity="management",
     summary="make and destroy teams",
     rows=(
         Row("int shmem_team_split_strided(shmem_team_t parent_team, int start, int stride, "
@@ -66,6 +67,7 @@ QUERY = Family(
 
 CONTEXT = Family(
     name="shmem_ctx_create",
+    activity="management",
     summary="make and destroy independent streams of communication",
     rows=(
         Row("int shmem_ctx_create(long options, shmem_ctx_t *ctx)"),
@@ -98,6 +100,7 @@ CONTEXT = Family(
 
 SESSION = Family(
     name="shmem_ctx_session_start",
+    activity="management",
     summary="announce a burst of operations on a context",
     rows=(
         Row("void shmem_ctx_session_start(shmem_ctx_t ctx, long options, "

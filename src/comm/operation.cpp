@@ -1,0 +1,52 @@
+// What a context does with an Operation. The entry points call its other functions directly.
+#include "comm/context.hpp"
+
+namespace weft::comm {
+
+void Context::perform(const Operation &op) {
+  const auto &[kind, routine, dest, source, strides, pe, completion, word, update] = op;
+  if (kind == Operation::Kind::atomic)
+    atomic(routine, {op.word_name(), word}, update, dest, pe, completion);
+  else if (op.has_word())
+    put_signal(routine, dest, source, op.bytes(), static_cast<const std::uint64_t *>(word), update,
+               pe);
+  else if (kind == Operation::Kind::put && op.is_strided())
+    put_strided(routine, dest, source, strides, pe);
+  else if (kind == Operation::Kind::put)
+    put(routine, dest, source, op.bytes(), pe, completion);
+  else if (op.is_strided())
+    get_strided(routine, dest, source, strides, pe);
+  else
+    get(routine, dest, source, op.bytes(), pe, completion);
+}
+
+Path Context::path_of(const Operation &op) const {
+  check_pe(op.routine, op.pe);
+  const auto on_fabric = [](bool is_batched) { return is_batched ? Path::batch : Path::native; };
+  const Access access = op.writes() ? Access::write : Access::read;
+
+  Path path = Path::shared_memory;
+  if (op.has_word()) {
+    const Target word = resolve_strided(op.routine, {op.word_name(), op.word},
+                                        {op.update.width, 1, 0, 0}, 0, op.pe, access);
+    if (!is_for_cpu(word))
+      path = on_fabric(channel_->batches_atomic(op.update));
+  }
+  if (op.kind == Operation::Kind::atomic || op.bytes() == 0)
+    return path;
+
+  const bool is_put = op.kind == Operation::Kind::put;
+  const Target data = resolve_strided(
+      op.routine, is_put ? Argument{"dest", op.dest} : Argument{"source", op.source}, op.strides,
+      is_put ? op.strides.dest : op.strides.source, op.pe, access);
+  check_not_null(op.routine, is_put ? "source" : "dest", is_put ? op.source : op.dest);
+  if (data.mapped)
+    return Path::shared_memory;
+  if (op.is_strided() && !op.strides.is_contiguous())
+    return on_fabric(channel_->batches(op.strides.block));
+  return on_fabric(op.has_word() ? channel_->batches_signalled(op.bytes())
+                   : is_put      ? channel_->batches(op.bytes())
+                                 : channel_->batches_get(op.bytes(), op.completion));
+}
+
+} // namespace weft::comm

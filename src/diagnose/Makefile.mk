@@ -1,0 +1,41 @@
+# Reports of hangs, checking mode and the profile. libdw is not linked, but loaded when needed.
+
+noinst_LTLIBRARIES += src/libdiagnose.la
+src_libdiagnose_la_CPPFLAGS = $(AM_CPPFLAGS) -Isrc $(LIBDW_CFLAGS) $(NLOHMANN_JSON_CFLAGS) \
+  -DWEFT_LIBDW_DIRECTORY='"$(LIBDW_LIBDIR)"'
+src_libdiagnose_la_CXXFLAGS = $(LIBRARY_CXXFLAGS)
+src_libdiagnose_la_SOURCES = \
+  src/diagnose/activity.hpp \
+  src/diagnose/deadlock.cpp src/diagnose/deadlock.hpp \
+  src/diagnose/diagnostics.cpp src/diagnose/diagnostics.hpp \
+  src/diagnose/entry.cpp src/diagnose/entry.hpp \
+  src/diagnose/libdw.hpp \
+  src/diagnose/objects.cpp src/diagnose/objects.hpp \
+  src/diagnose/stack.cpp src/diagnose/stack.hpp \
+  src/diagnose/stalls.cpp src/diagnose/stalls.hpp \
+  src/diagnose/symbols.cpp src/diagnose/symbols.hpp \
+  src/diagnose/threads.cpp src/diagnose/threads.hpp \
+  src/diagnose/whereabouts.cpp src/diagnose/whereabouts.hpp \
+  src/diagnose/check/agreement.cpp src/diagnose/check/agreement.hpp \
+  src/diagnose/check/buffers.cpp src/diagnose/check/buffers.hpp \
+  src/diagnose/check/checker.cpp src/diagnose/check/checker.hpp \
+  src/diagnose/check/held_locks.cpp src/diagnose/check/held_locks.hpp \
+  src/diagnose/check/held_writes.cpp src/diagnose/check/held_writes.hpp \
+  src/diagnose/check/late_network.cpp src/diagnose/check/late_network.hpp \
+  src/diagnose/check/pe_filter.hpp \
+  src/diagnose/check/thread_rules.cpp src/diagnose/check/thread_rules.hpp \
+  src/diagnose/check/unfinished.cpp src/diagnose/check/unfinished.hpp \
+  src/diagnose/check/warning.cpp src/diagnose/check/warning.hpp \
+  src/diagnose/profile/advice.cpp src/diagnose/profile/advice.hpp \
+  src/diagnose/profile/files.cpp src/diagnose/profile/files.hpp \
+  src/diagnose/profile/json.cpp src/diagnose/profile/json.hpp \
+  src/diagnose/profile/profiler.cpp src/diagnose/profile/profiler.hpp \
+  src/diagnose/profile/recorder.cpp src/diagnose/profile/recorder.hpp \
+  src/diagnose/profile/tallies.cpp src/diagnose/profile/tallies.hpp
+
+# The page is compiled in, as a raw string.
+BUILT_SOURCES += src/diagnose/profile/page.inc
+CLEANFILES += src/diagnose/profile/page.inc
+EXTRA_DIST += src/diagnose/profile/page.html
+src/diagnose/profile/page.inc: src/diagnose/profile/page.html
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && { echo 'R"page(' && cat $< && echo ')page"'; } >$@

@@ -1,0 +1,26 @@
+// Checking mode: its parts, and the checks of a single operation's arguments.
+#pragma once
+
+#include "diagnose/check/held_locks.hpp"
+#include "diagnose/check/late_network.hpp"
+#include "diagnose/check/thread_rules.hpp"
+
+namespace weft::diagnose {
+
+class Checker {
+public:
+  Checker(Objects &objects, std::uint64_t seed) : objects(objects), locks(objects), network(seed) {}
+
+  void examine(const weft_context &context, const comm::Operation &op) const;
+
+  // For what is read or changed atomically: the variables of atomics, signals, waits and locks.
+  void examine_words(Routine routine, comm::Argument words, std::size_t size,
+                     std::size_t count = 1) const;
+
+  Objects &objects;
+  HeldLocks locks;
+  ThreadRules threads;
+  LateNetwork network;
+};
+
+} // namespace weft::diagnose

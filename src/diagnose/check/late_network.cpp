@@ -1,0 +1,88 @@
+#include "diagnose/check/late_network.hpp"
+
+#include "base/signals.hpp"
+
+#include <thread>
+
+namespace weft::diagnose {
+
+using namespace std::chrono_literals;
+using comm::Completion;
+using comm::Operation;
+
+LateNetwork::LateNetwork(std::uint64_t seed) : writes_(seed) {
+  const SignalsBlocked for_the_thread;
+  std::thread thread([this] { deliver_when_due(); });
+  pthread_setname_np(thread.native_handle(), "weft-delays");
+  thread.detach();
+}
+
+void LateNetwork::start(comm::Context &context, const Operation &op, Site site) {
+  const bool is_deferred = op.completion == Completion::deferred;
+  Operation now = op;
+  now.completion = Completion::blocking;
+  {
+    const std::lock_guard guard(lock_);
+    if (is_deferred && op.kind == Operation::Kind::get)
+      return unfinished_[&context].add_get(context, op);
+    if (is_deferred && op.kind == Operation::Kind::put)
+      unfinished_[&context].add_source(op, site);
+
+    const auto rest = writes_.admit(context, now, site);
+    if (!writes_.is_empty() && !std::exchange(was_used_, true))
+      in_use_.notify_one();
+    if (!rest)
+      return;
+    now = *rest;
+  }
+  if (!is_deferred || !op.reads())
+    return context.perform(now);
+
+  // A fence orders the atomic itself, so only the value that it fetches can be late.
+  std::uint64_t fetched = 0;
+  now.dest = &fetched;
+  context.perform(now);
+  const std::lock_guard guard(lock_);
+  unfinished_[&context].add_result(op, fetched);
+}
+
+void LateNetwork::fence(comm::Context &context, WorldPe me) {
+  const std::lock_guard guard(lock_);
+  writes_.fence(context, [&](int pe) { return has_pointers_ || context.members()[pe] == me; });
+}
+
+// The lock is held throughout, or a second thread's quiet could return too soon.
+void LateNetwork::quiet(comm::Context &context, Routine routine, std::span<const int> pes) {
+  const PeFilter is_covered = [&](int pe) {
+    return pes.empty() || std::ranges::find(pes, pe) != pes.end();
+  };
+  const std::lock_guard guard(lock_);
+  Unfinished &unfinished = unfinished_[&context];
+  unfinished.check_sources(routine, is_covered);
+  writes_.complete(context, is_covered);
+  unfinished.finish_reads(context, is_covered);
+}
+
+bool LateNetwork::holds_writes() {
+  const std::lock_guard guard(lock_);
+  return !writes_.is_empty();
+}
+
+void LateNetwork::stop() {
+  is_stopped_ = true;
+  const std::unique_lock after_any_delivery(lock_, 100ms); // Its target may have died.
+}
+
+// Waking for each write would cost more than the write, so this ticks for as long as any come.
+void LateNetwork::deliver_when_due() {
+  for (;; std::this_thread::sleep_for(1ms)) {
+    std::unique_lock guard(lock_);
+    in_use_.wait(guard, [&] { return was_used_ || !writes_.is_empty(); });
+    if (is_stopped_)
+      return;
+    was_used_ = false;
+    writes_.deliver_overdue();
+  }
+}
+
+} // namespace weft::diagnose

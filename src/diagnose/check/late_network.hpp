@@ -1,0 +1,43 @@
+// Makes every path as late as a network may be, so that a missing fence or quiet shows.
+#pragma once
+
+#include "diagnose/check/held_writes.hpp"
+#include "diagnose/check/unfinished.hpp"
+
+#include <condition_variable>
+#include <mutex>
+
+namespace weft::diagnose {
+
+class LateNetwork {
+public:
+  explicit LateNetwork(std::uint64_t seed);
+
+  // Takes the place of Context::perform(). The arguments have been checked.
+  void start(comm::Context &context, const comm::Operation &op, Site site);
+
+  // These two come before the context's own. No `pes` stands for all.
+  void fence(comm::Context &context, WorldPe me);
+  void quiet(comm::Context &context, Routine routine, std::span<const int> pes);
+
+  // The program has a pointer into another PE, and a fence must order its stores too.
+  void note_pointer() { has_pointers_ = true; }
+
+  bool holds_writes();
+
+  // For the end of the process. What is held is dropped.
+  void stop();
+
+private:
+  void deliver_when_due();
+
+  std::atomic<bool> has_pointers_ = false;
+  std::timed_mutex lock_;
+  HeldWrites writes_;
+  std::unordered_map<comm::Context *, Unfinished> unfinished_;
+  std::condition_variable_any in_use_;
+  bool was_used_ = false;
+  std::atomic<bool> is_stopped_ = false;
+};
+
+} // namespace weft::diagnose

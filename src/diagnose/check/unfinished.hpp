@@ -1,0 +1,51 @@
+// One context's non-blocking operations, from their calls to the quiet that completes them.
+#pragma once
+
+#include "comm/context.hpp"
+#include "diagnose/check/pe_filter.hpp"
+#include "diagnose/symbols.hpp"
+
+#include <deque>
+
+namespace weft::diagnose {
+
+class Unfinished {
+public:
+  void add_source(const comm::Operation &put, Site site);
+  void add_get(comm::Context &context, const comm::Operation &get);
+  void add_result(const comm::Operation &atomic, std::uint64_t fetched);
+
+  // Fails if the source of a put has changed. `routine` is the one that completes it.
+  void check_sources(Routine routine, const PeFilter &is_covered);
+
+  // Starts the gets, for the context's own quiet to complete, and stores what atomics fetched.
+  void finish_reads(comm::Context &context, const PeFilter &is_covered);
+
+private:
+  // Of each kind. It bounds memory: beyond it, the oldest is finished early.
+  static constexpr std::size_t most = 1 << 18;
+
+  struct Source {
+    Routine routine;
+    Site site;
+    int pe;
+    Bytes bytes;
+    std::size_t hash;
+
+    void check(Routine completer) const;
+  };
+  struct Result {
+    void *dest;
+    int pe;
+    std::size_t size;
+    std::uint64_t fetched;
+
+    void store() const { std::memcpy(dest, &fetched, size); }
+  };
+
+  std::deque<Source> sources_;
+  std::deque<comm::Operation> gets_;
+  std::deque<Result> results_;
+};
+
+} // namespace weft::diagnose

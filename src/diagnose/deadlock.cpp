@@ -1,0 +1,140 @@
+#include "diagnose/deadlock.hpp"
+
+#include "base/pe_groups.hpp"
+#include "base/text.hpp"
+#include "diagnose/threads.hpp"
+
+namespace weft::diagnose {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Clock::duration suspicious_stall = 250ms;
+constexpr Clock::duration between_tries = 50ms;
+constexpr Clock::duration after_tolerated_deadlock = 2s;
+
+int parent_of(int pe) { return (pe - 1) / 2; }
+
+} // namespace
+
+void DeadlockSearch::Tally::add(const Tally &other) {
+  stalls_ended += other.stalls_ended;
+  sent += other.sent;
+  arrived += other.arrived;
+  leaving += other.leaving;
+}
+
+DeadlockSearch::DeadlockSearch(comm::PostOffice &post, Stalls &stalls, Subject subject)
+    : post_(post), stalls_(stalls), subject_(std::move(subject)), me_(number(post.paths().me)),
+      pes_(post.paths().job_size) {
+  for (const int child : {2 * me_ + 1, 2 * me_ + 2})
+    if (child < pes_)
+      children_.push_back(child);
+}
+
+void DeadlockSearch::step(Clock::duration stalled_for) {
+  const std::unique_lock guard(lock_, std::try_to_lock);
+  if (!guard || stalled_for < suspicious_stall)
+    return;
+
+  if (stage_ == Stage::tallying)
+    try_to_tally();
+  else if (stage_ == Stage::confessing)
+    hear_confessions();
+  else if (const auto order = receive<Order>(parent_of(me_)))
+    obey(*order);
+
+  while (!unsent_.empty() &&
+         post_.try_send_inquiry(WorldPe(unsent_.front().first), unsent_.front().second))
+    unsent_.pop_front();
+}
+
+void DeadlockSearch::try_to_tally() {
+  for (; children_heard_ < children_.size(); ++children_heard_) {
+    const auto tally = receive<Tally>(children_[children_heard_]);
+    if (!tally)
+      return;
+    below_.add(*tally);
+  }
+  if (Clock::now() < next_try_)
+    return;
+  next_try_ = Clock::now() + between_tries;
+  const auto stalls_ended = stalls_.all_stuck();
+  if (!stalls_ended || !subject_.is_quiet())
+    return;
+
+  const comm::MessageCounts &messages = post_.message_counts();
+  Tally tally{*stalls_ended, messages.sent, messages.arrived, stalls_.is_leaving()};
+  tally.add(std::exchange(below_, {}));
+  children_heard_ = 0;
+  if (me_ == 0)
+    return judge(tally);
+  send(parent_of(me_), bytes_of(tally));
+  stage_ = Stage::awaiting_order;
+}
+
+void DeadlockSearch::judge(const Tally &tally) {
+  const bool is_deadlock = std::exchange(last_wave_, tally) == tally && tally.sent == tally.arrived;
+  if (is_deadlock && (subject_.is_checked || tally.leaving > 0))
+    return obey(Order::confess);
+  if (is_deadlock)
+    next_try_ = Clock::now() + after_tolerated_deadlock;
+  obey(Order::tally);
+}
+
+void DeadlockSearch::obey(Order order) {
+  for (const int child : children_)
+    send(child, bytes_of(order));
+  stalls_.ask_for_fresh_looks();
+  stage_ = order == Order::tally ? Stage::tallying : Stage::confessing;
+  if (stage_ == Stage::tallying)
+    return;
+
+  flush_output(); // The launcher is about to kill this PE.
+  const std::string text = confession();
+  if (me_ == 0)
+    confessions_.push_back(text);
+  else
+    send(0, std::as_bytes(std::span(text)));
+}
+
+std::string DeadlockSearch::confession() const {
+  std::string text;
+  for (const pid_t thread : program_threads())
+    text += stalls_.describe(thread).value_or("") + '\n';
+  return text + subject_.remarks();
+}
+
+void DeadlockSearch::hear_confessions() {
+  if (me_ != 0)
+    return;
+  while (std::ssize(confessions_) < pes_) {
+    const auto text = post_.take_inquiry(WorldPe(confessions_.size()));
+    if (!text)
+      return;
+    confessions_.emplace_back(reinterpret_cast<const char *>(text->data()), text->size());
+  }
+
+  const bool any_left = last_wave_->leaving > 0;
+  locate_failures(nullptr);
+  fail("deadlock", "{}, and nothing is in flight\n  {}\n{}",
+       any_left ? "every PE has either exited or is waiting" : "every PE is waiting",
+       join(group_like_pes(confessions_), "\n  "),
+       any_left ? "A PE that ends must first send what others wait for, and clear its locks."
+                : "Look for an update that is never sent, a lock that is never cleared, or a "
+                  "collective that\nsome PEs skip, or call with a different team, active set or "
+                  "pSync.");
+}
+
+void DeadlockSearch::send(int to, Bytes body) {
+  unsent_.emplace_back(to, std::vector(body.begin(), body.end()));
+}
+
+template <class T>
+std::optional<T> DeadlockSearch::receive(int from) {
+  const auto letter = post_.take_inquiry(WorldPe(from));
+  Bytes body = letter ? Bytes(*letter) : Bytes();
+  return take<T>(body);
+}
+
+} // namespace weft::diagnose

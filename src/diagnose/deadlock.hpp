@@ -1,0 +1,76 @@
+// Finds that no PE can ever go on. Stalled threads do the work between their sleeps, and never
+// wait for it.
+//
+// A wave climbs a binary tree of the PEs. Each adds itself to its children's tallies once all its
+// threads are stuck and its operations are complete. If two waves in a row bring the same tally,
+// with as many messages arrived as sent, then nothing has changed since the first, and every thread
+// has looked at its condition since: Mattern's method of four counters. Each PE then tells PE 0
+// what it waits for.
+#pragma once
+
+#include "comm/post_office.hpp"
+#include "diagnose/stalls.hpp"
+
+#include <functional>
+#include <list>
+
+namespace weft::diagnose {
+
+class DeadlockSearch {
+public:
+  struct Subject {
+    // Unless the job is being checked, it is ended only if a PE has left: otherwise a signal
+    // handler or a debugger may yet change a variable.
+    bool is_checked;
+    std::function<bool()> is_quiet;
+    std::function<std::string()> remarks; // Lines to add to what the threads wait for.
+  };
+
+  DeadlockSearch(comm::PostOffice &post, Stalls &stalls, Subject subject);
+
+  // A thread that has been stalled for so long calls this after each sleep.
+  void step(Clock::duration stalled_for);
+
+private:
+  enum class Stage { tallying, awaiting_order, confessing };
+  enum class Order : std::uint8_t { tally, confess };
+
+  struct Tally {
+    std::uint64_t stalls_ended = 0;
+    std::uint64_t sent = 0;
+    std::uint64_t arrived = 0;
+    std::uint64_t leaving = 0;
+
+    bool operator==(const Tally &) const = default;
+    void add(const Tally &other);
+  };
+
+  void try_to_tally();
+  void judge(const Tally &tally);
+  void obey(Order order);
+  std::string confession() const;
+  void hear_confessions();
+  void send(int to, Bytes body);
+
+  template <class T>
+  std::optional<T> receive(int from);
+
+  comm::PostOffice &post_;
+  Stalls &stalls_;
+  const Subject subject_;
+  const int me_;
+  const int pes_;
+  std::vector<int> children_;
+
+  std::mutex lock_;
+  Stage stage_ = Stage::tallying;
+  Clock::time_point next_try_;
+  std::size_t children_heard_ = 0;
+  Tally below_;
+  std::list<std::pair<int, std::vector<std::byte>>> unsent_;
+
+  std::optional<Tally> last_wave_; // These two are PE 0's.
+  std::vector<std::string> confessions_;
+};
+
+} // namespace weft::diagnose

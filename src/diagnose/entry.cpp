@@ -1,0 +1,57 @@
+#include "diagnose/entry.hpp"
+
+#include "diagnose/check/checker.hpp"
+#include "diagnose/profile/profiler.hpp"
+#include "diagnose/stack.hpp"
+
+namespace weft::diagnose {
+namespace {
+
+thread_local Call *current = nullptr;
+
+} // namespace
+
+constinit Modes modes;
+
+void Entry::begin(Routine routine, Activity activity, const void *return_address) {
+  is_begun_ = true;
+  call_ = {routine, call_site(return_address), activity, false, false, 0, 0};
+  current = &call_;
+  if (modes.checker)
+    modes.checker->threads.on_enter(routine);
+  if (modes.profiler)
+    modes.profiler->begin(call_);
+}
+
+void Entry::end() {
+  if (call_.is_recorded)
+    modes.profiler->end(call_);
+  if (modes.checker)
+    modes.checker->threads.on_return();
+  current = nullptr;
+}
+
+Site Entry::site() { return current ? current->site : nullptr; }
+
+void Entry::add_bytes(std::size_t bytes) {
+  if (current)
+    current->bytes += bytes;
+}
+
+void perform(weft_context &context, const comm::Operation &op, const void *return_address) {
+  context.check_open(op.routine);
+  Entry entry;
+  entry.begin(op.routine, Activity::transfer, return_address);
+  if (modes.checker)
+    modes.checker->examine(context, op);
+
+  const comm::Path path = context.path_of(op);
+  if (entry.call_.is_recorded)
+    modes.profiler->count(entry.call_, op, context.members()[op.pe], path);
+  if (modes.checker)
+    modes.checker->network.start(context, op, entry.call_.site);
+  else
+    context.perform(op);
+}
+
+} // namespace weft::diagnose

@@ -1,0 +1,56 @@
+// What the entry points see of checking and profiling. With both off, each costs one test, and
+// the hot path not even that: it gets here only because it has been left no shortcuts.
+#pragma once
+
+#include "base/waiting.hpp"
+#include "diagnose/activity.hpp"
+#include "diagnose/symbols.hpp"
+#include "runtime/team.hpp"
+
+namespace weft::diagnose {
+
+class Checker;
+class Profiler;
+
+// Set by the first init.
+struct Modes {
+  bool any = false;
+  Checker *checker = nullptr;
+  Profiler *profiler = nullptr;
+};
+[[gnu::visibility("hidden")]] extern constinit Modes modes;
+
+// One call of the program's, from its start to its return. It must be made in the entry point, or
+// in a function that the entry point leaves to finish the call.
+class Entry {
+public:
+  [[gnu::always_inline]] Entry(Routine routine, Activity activity) {
+    if (modes.any) [[unlikely]]
+      begin(routine, activity, __builtin_return_address(0));
+  }
+  Entry(const Entry &) = delete;
+  Entry &operator=(const Entry &) = delete;
+  ~Entry() {
+    if (is_begun_) [[unlikely]]
+      end();
+  }
+
+  // These are about the calling thread's call, if it is in one.
+  static Site site();
+  static void add_bytes(std::size_t bytes);
+
+private:
+  friend void perform(weft_context &, const comm::Operation &, const void *);
+
+  Entry() = default;
+  void begin(Routine routine, Activity activity, const void *return_address);
+  void end();
+
+  bool is_begun_ = false;
+  Call call_; // Filled by begin().
+};
+
+// The whole of a put, get or atomic, in either mode.
+void perform(weft_context &context, const comm::Operation &op, const void *return_address);
+
+} // namespace weft::diagnose

@@ -1,0 +1,127 @@
+#include "diagnose/profile/advice.hpp"
+
+#include "base/text.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace weft::diagnose {
+namespace {
+
+// Below this, nothing is worth a programmer's time.
+constexpr std::uint64_t many = 1000;
+constexpr std::size_t most_sites_named = 3;
+
+using Advice = std::vector<std::string>;
+
+double percent(double part, double whole) { return whole > 0 ? 100 * part / whole : 0; }
+
+double total_seconds(const Profile &profile, double PeTime::*field = &PeTime::seconds) {
+  return std::accumulate(profile.pes.begin(), profile.pes.end(), 0.0,
+                         [&](double sum, const PeTime &pe) { return sum + pe.*field; });
+}
+
+Amount total_traffic(const Profile &profile) {
+  Amount sum;
+  for (const Amount &path : profile.traffic.by_path)
+    sum += path;
+  return sum;
+}
+
+// `word` returns what there is to say of a site, if anything.
+void advise_on_sites(Advice &advice, const Profile &profile, auto word) {
+  const std::size_t most = advice.size() + most_sites_named;
+  for (const CallTally &site : profile.sites)
+    if (const std::string text = word(site); !text.empty() && advice.size() < most)
+      advice.push_back(fmt::format("{} at {} {}", site.routine, site.site, text));
+}
+
+std::string on_round_trips(const CallTally &site) {
+  if (site.round_trips < many)
+    return "";
+  return fmt::format("made {} small blocking {}. Between hosts each costs a round trip: start them "
+                     "with the _nbi form and call shmem_quiet once, or move more in each.",
+                     site.round_trips,
+                     lowercase(site.routine).find("atomic") == std::string::npos ? "gets"
+                                                                                 : "fetches");
+}
+
+std::string on_quiets(const Profile &profile, const CallTally &site) {
+  const std::uint64_t operations = total_traffic(profile).operations;
+  if (!lowercase(site.routine).ends_with("quiet") || site.calls < many ||
+      operations > 4 * site.calls)
+    return "";
+  return fmt::format("was called {} times, for {} operations in all. Between hosts each waits a "
+                     "round trip: complete more at once, or use shmem_fence where order is enough.",
+                     site.calls, operations);
+}
+
+std::string on_collectives(const Profile &profile, const CallTally &site) {
+  const double share = percent(site.seconds, total_seconds(profile));
+  const std::uint64_t calls = site.calls / profile.pes.size();
+  if (site.activity != "collective" || calls < many || share < 25)
+    return "";
+  return fmt::format("took {:.0f}% of the time, in {} calls on each PE. Do more in each call, or "
+                     "signal only the PEs that depend on this one.",
+                     share, calls);
+}
+
+void advise_on_balance(Advice &advice, const Profile &profile) {
+  const auto [least, most] = std::ranges::minmax_element(profile.pes, {}, &PeTime::waiting_seconds);
+  const double gap = most->waiting_seconds - least->waiting_seconds;
+  if (gap >= 0.05 && percent(gap, profile.seconds) >= 25)
+    advice.push_back(fmt::format(
+        "PE {} waited for {:.0f}% of the run, but PE {} for only {:.0f}%. The second has more work "
+        "or less of a processor, and holds up the others.",
+        most - profile.pes.begin(), percent(most->waiting_seconds, profile.seconds),
+        least - profile.pes.begin(), percent(least->waiting_seconds, profile.seconds)));
+}
+
+void advise_on_hot_spot(Advice &advice, const Profile &profile) {
+  const auto &targets = profile.traffic.by_target;
+  const auto busiest = std::ranges::max_element(targets, {}, &Amount::operations);
+  const double share = percent(busiest->operations, total_traffic(profile).operations);
+  if (targets.size() < 4 || busiest->operations < many || share <= 50)
+    return;
+  const int width = pes_per_cell(static_cast<int>(profile.pes.size()));
+  advice.push_back(fmt::format(
+      "{:.0f}% of all operations go to PE {}{}. Spread that data over the PEs, or combine updates "
+      "before sending them.",
+      share, (busiest - targets.begin()) * width, width > 1 ? " and the next few" : ""));
+}
+
+} // namespace
+
+Advice advise(const Profile &profile) {
+  Advice advice;
+  advise_on_sites(advice, profile, on_round_trips);
+  advise_on_sites(advice, profile, [&](const auto &site) { return on_quiets(profile, site); });
+  advise_on_sites(advice, profile, [&](const auto &site) { return on_collectives(profile, site); });
+  advise_on_balance(advice, profile);
+  advise_on_hot_spot(advice, profile);
+  return advice;
+}
+
+std::string summarise(const Profile &profile, const Advice &advice) {
+  const double all_time = total_seconds(profile);
+  const Amount all = total_traffic(profile);
+  const auto share = [&](const Amount &path) { return percent(path.operations, all.operations); };
+  const auto &[shared_memory, batch, native] = profile.traffic.by_path;
+
+  std::string text = fmt::format(
+      "{} PE{}, {:.3g} s, {:.0f}% of it waiting\n"
+      "  {} puts, gets and atomics moved {}: {:.0f}% by shared memory, {:.0f}% in batches, {:.0f}% "
+      "native",
+      profile.pes.size(), profile.pes.size() == 1 ? "" : "s", profile.seconds,
+      percent(total_seconds(profile, &PeTime::waiting_seconds), all_time), all.operations,
+      format_size(all.bytes), share(shared_memory), share(batch), share(native));
+  for (const CallTally &site :
+       std::span(profile.sites).first(std::min(profile.sites.size(), most_sites_named)))
+    text += fmt::format("\n  {:5.1f}% in {} call{} of {} at {}", percent(site.seconds, all_time),
+                        site.calls, site.calls == 1 ? "" : "s", site.routine, site.site);
+  for (const std::string &line : advice)
+    text += "\n  Advice: " + line;
+  return text;
+}
+
+} // namespace weft::diagnose

@@ -1,0 +1,46 @@
+// What one thread has recorded. Its size depends on the program's call sites, and not on how long
+// the program runs.
+#pragma once
+
+#include "comm/operation.hpp"
+#include "diagnose/profile/tallies.hpp"
+
+#include <deque>
+
+namespace weft::diagnose {
+
+class Recorder {
+public:
+  // `room` counts the slices that all of the PE's threads may still keep, and goes below zero by
+  // the calls that were left out. It is null if there is to be no timeline.
+  Recorder(int pes, std::atomic<std::int64_t> *room)
+      : pes_per_cell_(pes_per_cell(pes)), traffic_(pes), room_(room) {}
+
+  void add_operation(std::size_t bytes, WorldPe target, comm::Path path);
+  void add_call(const Call &call, Clock::rep ended);
+
+  // The slices start from `origin`.
+  void copy_to(PeTally &tally, std::vector<Slice> &slices, std::uint32_t thread,
+               Clock::time_point origin) const;
+
+private:
+  struct SiteTally {
+    Call first;
+    std::uint64_t calls = 0;
+    std::uint64_t bytes = 0;
+    std::uint64_t round_trips = 0;
+    Clock::duration time = {};
+  };
+
+  std::uint32_t index_of(const Call &call);
+  void add_slice(Slice slice);
+
+  const int pes_per_cell_;
+  Traffic traffic_;
+  std::vector<SiteTally> sites_;
+  std::map<std::pair<Site, Routine>, std::uint32_t> indices_;
+  std::atomic<std::int64_t> *room_;
+  std::deque<Slice> slices_;
+};
+
+} // namespace weft::diagnose

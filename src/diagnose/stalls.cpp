@@ -1,0 +1,70 @@
+#include "diagnose/stalls.hpp"
+
+#include "base/signals.hpp"
+#include "diagnose/stack.hpp"
+#include "diagnose/threads.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace weft::diagnose {
+namespace {
+
+// The first look to be noted after an ask may have been taken before it.
+constexpr int fresh_looks = 2;
+
+} // namespace
+
+Clock::duration Stalls::note(Awaited awaited) {
+  const std::lock_guard guard(lock_);
+  const auto [entry, is_new] = by_thread_.try_emplace(gettid());
+  Stalled &stalled = entry->second;
+  if (is_new)
+    stalled = {{}, Stack::here().program_site(), Clock::now(), 0};
+  stalled.awaited = std::move(awaited);
+  stalled.looks = std::min(stalled.looks + 1, fresh_looks);
+  return Clock::now() - stalled.since;
+}
+
+void Stalls::end() {
+  const std::lock_guard guard(lock_);
+  by_thread_.erase(gettid());
+  ++ended_;
+}
+
+void Stalls::ask_for_fresh_looks() {
+  const std::lock_guard guard(lock_);
+  for (auto &[thread, stalled] : by_thread_)
+    stalled.looks = 0;
+}
+
+std::optional<std::uint64_t> Stalls::all_stuck() const {
+  const std::lock_guard guard(lock_);
+  // Once a PE is leaving, its other threads may no longer call the library.
+  const std::vector<pid_t> threads = is_leaving_ ? std::vector{gettid()} : program_threads();
+  const bool are_stuck = std::ranges::all_of(threads, [&](pid_t thread) {
+    const auto found = by_thread_.find(thread);
+    return found != by_thread_.end() && found->second.looks == fresh_looks;
+  });
+  return are_stuck && !threads.empty() && !SignalsBlocked::any_open() ? std::optional(ended_)
+                                                                      : std::nullopt;
+}
+
+std::optional<std::string> Stalls::describe(pid_t thread) const {
+  std::unique_lock guard(lock_);
+  const auto found = by_thread_.find(thread);
+  if (found == by_thread_.end())
+    return std::nullopt;
+  const auto [routine, before, variable, size, after] = found->second.awaited;
+  const Site site = found->second.site;
+  guard.unlock();
+
+  if (is_leaving_)
+    return routine == std::string_view("exit") ? "has exited" + at(site)
+                                               : fmt::format("has called {}{}", routine, at(site));
+  return fmt::format("{}{} waits {}{}{}", routine, at(site), before,
+                     variable ? objects_.name_of(variable, size) : "", after);
+}
+
+} // namespace weft::diagnose

@@ -1,0 +1,28 @@
+// Names for addresses, from the program's debugging information and symbols. Any thread may call
+// these.
+#pragma once
+
+#include "base/types.hpp"
+
+#include <string>
+
+namespace weft::diagnose {
+
+// An address within an instruction of the program. Null where none is known.
+using Site = const void *;
+
+// "heat.c:42 (exchange)"; without -g, "heat+0x1a2b (exchange)", which addr2line can take.
+const std::string &describe(Site site);
+
+// " at heat.c:42 (exchange)", or nothing for null.
+std::string at(Site site);
+
+struct Variable {
+  std::string name;
+  Bytes bytes;
+};
+
+// The executable's global that holds an address, if its symbols tell.
+const Variable *variable_at(const void *address);
+
+} // namespace weft::diagnose

@@ -1,0 +1,27 @@
+// What the layer above, which explains hangs, checks and profiles, needs to hear from this one.
+#pragma once
+
+#include "comm/paths.hpp"
+
+namespace weft::runtime {
+
+struct Runtime;
+
+class Diagnostics : public comm::Observer {
+public:
+  // Collective, at the end of each outermost init.
+  virtual void on_joined(Routine routine, Runtime &runtime) = 0;
+
+  // In the last finalize, or at exit in place of it: before waiting for the other PEs, and then,
+  // collectively, when all have come.
+  virtual void on_leaving(Routine routine) = 0;
+  virtual void on_all_leaving(Routine routine) = 0;
+
+  // The fabric is about to close.
+  virtual void on_unload() = 0;
+
+protected:
+  ~Diagnostics() = default;
+};
+
+} // namespace weft::runtime
