@@ -11,7 +11,7 @@ sys.path.append(str(HERE.parent / "tools"))
 
 from job_support import TIME_LIMIT, each_pe  # noqa: E402
 from oshrun_support import ODD_WORDS  # noqa: E402
-from support import program, run  # noqa: E402
+from support import SCRATCH, marked, program, run  # noqa: E402
 
 TWO_EACH = ["hosta", "hosta", "hostb", "hostb"]
 SKIPPED = 77
@@ -101,6 +101,19 @@ class LauncherTests:
     def test_a_failed_pe_ends_the_job(self):
         result = launch(*self.oshrun(), "sh", "-c", "[ $PMIX_RANK != 3 ] || exit 5; exec sleep 60")
         self.assertNotIn(result.returncode, (0, 124), result.stderr)
+
+    def test_a_timeout_says_where_each_pe_is(self):
+        result = launch(*self.oshrun(), "--timeout", 3, program("hanging.c", "-g"), "scattered")
+        for pe, place in enumerate(["wait", "spin", "sleep", "barrier"]):
+            self.assertRegex(result.stderr, marked("hanging.c", rf"\[PE {pe}\] wher.* at @{place}"))
+        self.assertEqual(result.returncode, 124)
+
+    def test_checking_and_profiling_reach_every_host(self):
+        result = launch(*self.oshrun(), "--check", program("hanging.c", "-g"), "all_wait")
+        self.assertRegex(result.stderr, "deadlock: .*\n  PEs 0-3: shmem_long_wait_until")
+        result = ring(*self.oshrun(), "--profile", SCRATCH / "ring.html")
+        self.assert_ring(result, TWO_EACH)
+        self.assertRegex(result.stderr, "4 puts, gets and atomics .* 50% by shared memory")
 
     def test_binding_keeps_each_hosts_share(self):
         for binding in "core", "numa":

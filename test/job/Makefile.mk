@@ -13,6 +13,8 @@ JOB_CONFIGURATIONS += \
   test/job/efa+unbatched-3.job test/job/efa+batched-3.job \
   test/job/psm3+nic+unbatched-3.job test/job/opx+mixed-3.job \
   test/job/frugal+batched-3.job test/job/frugal+nic+mixed-3.job
+JOB_CONFIGURATIONS += \
+  test/job/memory+checked-3.job test/job/hosts+checked-3.job test/job/cxi+nic+checked-3.job
 JOB_LOG_COMPILER = $(SHELL) $(srcdir)/test/job/launch.sh
 $(JOB_CONFIGURATIONS):
 

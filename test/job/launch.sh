@@ -66,12 +66,13 @@ for variant in $variants; do
   batched) export SHMEM_AGGREGATE=on ;;
   unbatched) export SHMEM_AGGREGATE=off ;;
   nic) export SHMEM_OFI_ATOMICS=nic ;;
+  checked) export SHMEM_CHECK=1 ;;
   mixed) # Some PEs share memory after all.
     unset SHMEM_TRANSPORT
     hosts=2 virtual_hosts=2
     ;;
   *)
-    echo "$0: the variant '$variant' is not batched, unbatched, nic or mixed" >&2
+    echo "$0: the variant '$variant' is not batched, unbatched, nic, checked or mixed" >&2
     exit 99
     ;;
   esac

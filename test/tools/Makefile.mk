@@ -26,6 +26,7 @@ EXTRA_DIST += test/tools/strict_support.py
 TOOL_TESTS += test/tools/test_inline.py
 TOOL_TESTS += test/tools/test_fortran.py test/tools/test_users_tools.py
 TOOL_TESTS += test/tools/test_installation.py
+TOOL_TESTS += test/tools/test_check.py test/tools/test_hangs.py test/tools/test_profile.py
 
 if HAVE_PYTHON
 installcheck-local:

@@ -3,6 +3,7 @@
 import functools
 import os
 import pathlib
+import re
 import subprocess
 import tempfile
 
@@ -28,10 +29,22 @@ def run(*command, env=None, timeout=60, input="", **options):
 
 
 @functools.lru_cache(maxsize=None)
-def program(name, *flags):
+def program(name, *flags, compiler=""):
     """Compiles a file of programs/ with the wrapper for its language, once."""
     output = pathlib.Path(tempfile.mkdtemp(dir=SCRATCH)) / pathlib.Path(name).stem
-    compiler = "oshcc" if name.endswith(".c") else "oshc++"
-    result = run(compiler, PROGRAMS / name, "-o", output, *flags)
+    wrapper, variable = ("oshcc", "WEFT_CC") if name.endswith(".c") else ("oshc++", "WEFT_CXX")
+    result = run(wrapper, PROGRAMS / name, "-o", output, *flags,
+                 env={variable: compiler} if compiler else None)
     assert result.returncode == 0, result.stderr
     return output
+
+
+def marked(name, pattern):
+    """Replaces each @mark by a pattern for how reports name the line of a program that has it."""
+    lines = (PROGRAMS / name).read_text().splitlines()
+
+    def place(mark):
+        [number] = [n for n, line in enumerate(lines, 1) if re.search(rf"{mark[0]}\b", line)]
+        return rf"{re.escape(name)}:{number} \(\w+\)"
+
+    return re.sub(r"@\w+", place, pattern)

@@ -14,6 +14,7 @@ test_unit_suite_SOURCES = \
   test/unit/neighbourhood.cpp \
   test/unit/numa.cpp \
   test/unit/providers.cpp \
+  test/unit/reports.cpp \
   test/unit/settings.cpp \
   test/unit/size_rules.cpp \
   test/unit/stream.cpp \
@@ -24,7 +25,7 @@ test_unit_suite_SOURCES = \
   test/unit/support/simulation.hpp
 test_unit_suite_CPPFLAGS = $(AM_CPPFLAGS) $(LIBFABRIC_CFLAGS)
 test_unit_suite_CXXFLAGS = $(TEST_CXXFLAGS) -fopenmp-simd
-test_unit_suite_LDADD = src/libcore.la $(GTEST_LIBS)
+test_unit_suite_LDADD = src/libdiagnose.la src/libcore.la $(GTEST_LIBS)
 
 # Optimising GoogleTest's macros takes far longer than running them.
 test/unit/%.$(OBJEXT): override CXXFLAGS += -O0 -g1

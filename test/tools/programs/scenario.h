@@ -41,4 +41,18 @@ static inline void run_scenario(const struct scenario *list, char **argv) {
   reject(argv[1]);
 }
 
+/* The same for scenarios that take no arguments. */
+struct plain_scenario {
+  const char *name;
+  void (*run)(void);
+};
+
+static inline void run_plain_scenario(const struct plain_scenario *list, const char *name) {
+  while (list->name && !is(name, list->name))
+    ++list;
+  if (!list->name)
+    reject(name);
+  list->run();
+}
+
 #endif
