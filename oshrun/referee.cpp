@@ -92,7 +92,7 @@ std::vector<std::string> Referee::whereabouts() const {
   std::vector<std::string> known;
   known.reserve(pes_.size());
   for (const Pe &pe : pes_)
-    known.emplace_back(pe.ended ? "has exited" : pe.joins == 0 ? "has not called shmem_init" : "");
+    known.emplace_back(pe.ended ? "exited" : pe.joins == 0 ? "did not call shmem_init" : "");
   return known;
 }
 

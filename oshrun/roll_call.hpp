@@ -24,7 +24,8 @@ public:
 
   std::vector<std::string> texts() const {
     std::vector<std::string> all = texts_;
-    std::ranges::replace(all, "", "does not answer; it may be stopped, or be using SIGURG itself");
+    std::ranges::replace(all, "",
+                         "no answer; stopped, or with a SIGURG handler of the program's own");
     return all;
   }
 

@@ -30,7 +30,7 @@ void start_pes(Routine routine, int) {
     init(routine);
 }
 
-// It has no Entry, since it is the end of the profile.
+// It has no Entry, which would end only after the profile had been written.
 void finalize(Routine routine) {
   if (modes.checker && runtime::global.running) {
     modes.checker->threads.on_enter(routine);

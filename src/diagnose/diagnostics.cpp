@@ -32,12 +32,17 @@ public:
 
   void on_leaving(Routine routine) override {
     stalls_.set_leaving(true);
+    if (profiler_)
+      profiler_->begin(last_call_ = {routine, Stack::here().program_site(), Activity::collective,
+                                     false, false, 0, 0});
     if (checker_ && needs_finalize_ && routine == std::string_view("exit") && me() == 0)
       warn(routine, "a program that calls shmem_init must call shmem_finalize");
   }
 
   void on_all_leaving(Routine routine) override {
     objects_.forget_blocks();
+    if (last_call_.is_recorded)
+      profiler_->end(last_call_);
     if (profiler_)
       profiler_->publish(runtime_->call_world(routine));
   }
@@ -93,6 +98,7 @@ private:
 
   runtime::Runtime *runtime_ = nullptr;
   bool needs_finalize_ = false;
+  Call last_call_{}; // The wait for the other PEs to leave too.
   Objects objects_{runtime::global.segments};
   Stalls stalls_{objects_};
   std::optional<DeadlockSearch> search_;

@@ -61,8 +61,8 @@ std::optional<std::string> Stalls::describe(pid_t thread) const {
   guard.unlock();
 
   if (is_leaving_)
-    return routine == std::string_view("exit") ? "has exited" + at(site)
-                                               : fmt::format("has called {}{}", routine, at(site));
+    return routine == std::string_view("exit") ? "exited" + at(site)
+                                               : fmt::format("called {}{}", routine, at(site));
   return fmt::format("{}{} waits {}{}{}", routine, at(site), before,
                      variable ? objects_.name_of(variable, size) : "", after);
 }

@@ -90,6 +90,9 @@ void Heap::clear() {
 Heap::Offset Heap::place(std::size_t size, std::size_t alignment) {
   if (!arena_)
     arena_.emplace(MutableBytes(pages_.at(0), size_.reserved));
+  // Passing over an aligned place in quarantine could cost more than a card can register.
+  while (alignment > memory::huge_page && !quarantine_.is_empty())
+    arena_->free(quarantine_.take_oldest());
   for (;; arena_->free(quarantine_.take_oldest())) {
     const Offset offset =
         arena_->allocate(size + gap_, std::bit_ceil(std::max(alignment, cache_line)));

@@ -96,7 +96,7 @@ class Bugs(CheckedTestCase):
                    r"  PE 2: shmem_long_wait_until at @never_sent waits until table\[3\] >= 5; its "
                    "value is 4\nLook for")
         self.finds("lock_order", "PE 0: shmem_set_lock at @second_lock waits for the lock second_lock",
-                   "PE 2: holds the lock second_lock, taken at @first_lock")
+                   "PE 2: holding the lock second_lock, taken at @first_lock")
         self.finds("threads_stuck", "PEs 0-2: shmem_long_wait_until_any at",
                    "PEs 0-2: shmem_long_wait_until_all at @wait_for_all waits until element 2 of "
                    "the block allocated at @flags == 0; its value is 1")

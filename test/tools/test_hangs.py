@@ -45,7 +45,7 @@ class Whereabouts(TestCase, oshrun_support.TestCase):
         result = oshrun("--timeout", 1, "-np", 2, "sh", "-c",
                         '[ $PMIX_RANK = 0 ] || exec sleep 60; exec "$0" all_wait', hanging())
         self.assert_fails(result, marked("hanging.c", "PE 0: in .* at @init\n"
-                                         "oshrun: PE 1: has not called shmem_init\n"), status=124)
+                                         "oshrun: PE 1: did not call shmem_init\n"), status=124)
 
     def test_one_pe_asked_by_hand_and_then_stopped(self):
         job = self.start("--timeout", "2", "sh", "-c", 'echo $$; exec "$0" scattered', hanging())
@@ -55,7 +55,7 @@ class Whereabouts(TestCase, oshrun_support.TestCase):
         os.kill(pid, signal.SIGURG)
         self.read_until(job.stderr, b"its value is 0\n")
         os.kill(pid, signal.SIGSTOP)
-        self.assertIn(b"PE 0: does not answer", job.communicate(timeout=TIME_LIMIT)[1])
+        self.assertIn(b"PE 0: no answer", job.communicate(timeout=TIME_LIMIT)[1])
 
 
 class Departures(TestCase):
@@ -64,7 +64,7 @@ class Departures(TestCase):
             result = launch(hanging(), "exit_early", pes=4, env=env)
             self.assert_fails(result, marked("hanging.c", (
                 "  PEs 0, 2-3: shmem_long_wait_until at @abandoned waits until flag == 1; .*\n"
-                "  PE 1: has exited at @exit\n")))
+                "  PE 1: exited at @exit\n")))
             self.assertCountEqual(result.stdout.splitlines(),
                                   set(each_pe("waits", 4)) - {"PE 1 waits"})
 
@@ -72,7 +72,7 @@ class Departures(TestCase):
         for env in MEMORY, MIXED:
             self.assert_fails(launch(hanging(), "keep_lock", env=env), marked("hanging.c", (
                 "  PE 0: shmem_set_lock at @lock waits for the lock lock\n"
-                "  PE 1: has called shmem_finalize at @finalize\n")))
+                "  PE 1: called shmem_finalize at @finalize\n")))
 
     def test_waiting_for_a_pe_that_is_still_there(self):
         for env in MEMORY, MIXED:

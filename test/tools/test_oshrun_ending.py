@@ -87,7 +87,7 @@ class Rules(TestCase):
 
     def test_timeout(self):
         self.ends(["--timeout", "0.2", "-np", "2", "sleep", "60"], 124,
-                  "the job reached its --timeout\noshrun: PEs 0-1: has not called shmem_init")
+                  "the job reached its --timeout\noshrun: PEs 0-1: did not call shmem_init")
         self.ends(["--timeout", "60", "true"], 0, "")
 
 

@@ -68,7 +68,7 @@ class Counts(TestCase):
                 "shmem_long_iput": (4, 512), "shmem_long_put_signal": (4, 96),
                 "shmem_long_get_nbi": (4, 3200), "shmem_float_atomic_fetch": (4, 16),
                 "shmem_barrier_all": (4, 0), "shmem_long_sum_reduce": (4, 160),
-                "shmem_fence": (4, 0)})
+                "shmem_fence": (4, 0), "shmem_finalize": (4, 0)})
 
     def test_sizes(self):
         self.assertEqual({row["up_to"]: row["operations"] for row in known().data["sizes"]},
@@ -97,7 +97,8 @@ class Counts(TestCase):
             self.assertRegex(advice, marked("profiled.c", pattern))
 
     def test_a_second_init_adds_and_exit_writes(self):
-        self.assertEqual(Run("twice").routines(), {"shmem_long_p": (8, 64)})
+        self.assertEqual(Run("twice").routines(),
+                         {"shmem_long_p": (8, 64), "shmem_finalize": (4, 0), "exit": (4, 0)})
 
 
 class Timeline(TestCase):
@@ -119,7 +120,7 @@ class Timeline(TestCase):
         halfway, end = map(int, profile.result.stdout.split())
         self.assertLess(end - halfway, 256)
         self.assertEqual(profile.routines()["shmem_fence"], (800000, 0))
-        self.assertIn("the last 1100000 calls did not fit", profile.result.stderr)
+        self.assertIn("the last 1100001 calls did not fit", profile.result.stderr)
 
 
 class Files(TestCase):

@@ -30,7 +30,7 @@ std::string HeldLocks::describe() const {
   const std::lock_guard guard(guard_);
   std::string text;
   for (const auto &[lock, held] : held_)
-    text += fmt::format("holds the lock {}, taken{}\n", objects_.name_of(lock, held.size),
+    text += fmt::format("holding the lock {}, taken{}\n", objects_.name_of(lock, held.size),
                         at(held.taken));
   return text;
 }

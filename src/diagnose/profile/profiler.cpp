@@ -128,6 +128,7 @@ PeTally Profiler::tally(std::vector<Slice> &slices) {
 // PE 0 takes one PE's timeline at a time, and keeps none.
 void Profiler::publish(runtime::Call &&world) {
   stopwatch.set_initialised(false);
+  collectives::barrier(world); // Or on a crowded host, the work below would be on others' clocks.
   std::vector<Slice> own_slices;
   const std::vector<std::uint8_t> packed = pack(tally(own_slices));
   if (!files_) {
