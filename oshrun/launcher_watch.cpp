@@ -7,6 +7,7 @@
 #include "interruption.hpp"
 #include "signal_queue.hpp"
 
+#include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
@@ -18,7 +19,7 @@ namespace {
 using namespace std::chrono_literals;
 using Dialect = Launcher::Dialect;
 
-constexpr auto time_to_answer = 1500ms;
+constexpr auto time_to_answer = 2500ms; // A PE that has answered stays put for 3 s.
 constexpr auto time_to_end = 10s;
 
 // prterun 3.0 exits with status 0 after it has lost a host. Only this message shows the failure.
@@ -75,8 +76,11 @@ private:
   [[noreturn]] void become_launcher(Words command) {
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     std::signal(SIGQUIT, SIG_IGN);
-    if (dialect_ == Dialect::slurm)
+    if (dialect_ == Dialect::slurm) {
+      if (const pid_t reader = tcgetpgrp(STDIN_FILENO); reader >= 0 && reader != getpgrp())
+        dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO); // It is in the background.
       setsid();
+    }
     if (dialect_ == Dialect::prrte)
       dup2(errors_.writer.get(), STDERR_FILENO);
     sigprocmask(SIG_SETMASK, &signals_.original_mask(), nullptr);
@@ -107,7 +111,7 @@ private:
     if (number == SIGQUIT)
       interrupt(Interruption::by_signal(number));
     else if (number != SIGCHLD && !has_reached_child)
-      kill(child_, number);
+      kill(child_, number == SIGTSTP && dialect_ == Dialect::slurm ? SIGSTOP : number);
     if (number == SIGTSTP)
       raise(SIGSTOP);
   }
@@ -129,8 +133,8 @@ private:
       return;
     }
     output_of(fmt::format(
-        R"sh(timeout 5 scontrol -o show step | sed -nE "s/^StepId=([^ ]*) .*SrunHost:Pid=$(hostname -s)[^:]*:{}( .*|$)/\1/p" |)sh"
-        " xargs -r timeout 5 scancel --signal={}",
+        R"sh(timeout -s KILL 5 scontrol -o show step | sed -nE "s/^StepId=([^ ]*) .*SrunHost:Pid=$(hostname -s)[^:]*:{}( .*|$)/\1/p" |)sh"
+        " xargs -r timeout -s KILL 5 scancel --signal={}",
         child_, whereabouts_signal));
   }
 

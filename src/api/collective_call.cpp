@@ -69,7 +69,8 @@ std::pair<MutableBytes, Bytes> CollectiveCall::buffers(void *dest, std::size_t d
 }
 
 void CollectiveCall::sync() {
-  compare("");
+  if (modes.checker) [[unlikely]]
+    diagnose::check_same_sync(call_);
   collectives::barrier(call_);
 }
 

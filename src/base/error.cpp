@@ -39,9 +39,11 @@ void report(std::string_view subject, std::string_view text) {
 }
 
 void fail_with(std::string_view subject, std::string_view text) {
+  using namespace std::chrono_literals;
+  exit_within(20s, 1); // A large program's debugging information takes a while to read.
   const auto locate = locator.load();
   const std::string place = locate ? locate() : "";
-  exit_within(std::chrono::seconds(1), 1);
+  exit_within(1s, 1);
   report(fmt::format("{}{}", subject, place), text);
   flush_output();
   _exit(1);

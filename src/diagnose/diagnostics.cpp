@@ -3,6 +3,7 @@
 #include "base/random.hpp"
 #include "base/text.hpp"
 #include "collectives/collectives.hpp"
+#include "diagnose/check/agreement.hpp"
 #include "diagnose/check/checker.hpp"
 #include "diagnose/check/warning.hpp"
 #include "diagnose/deadlock.hpp"
@@ -28,6 +29,11 @@ public:
       checker_->threads.on_init();
     if (profiler_)
       profiler_->start_clock();
+  }
+
+  void on_inner_finalize(Routine routine) override {
+    if (runtime::Call world = runtime_->call_world(routine); checker_)
+      check_same_sync(world);
   }
 
   void on_leaving(Routine routine) override {
@@ -62,6 +68,8 @@ private:
 
   void start(Routine routine) {
     runtime::Wiring &wiring = runtime_->wiring;
+    if (wiring.paths.observer)
+      variable_at(nullptr); // Reads the symbols now, so that a missing libdw is init's error.
     if (wiring.settings.check)
       start_checking(routine);
     if (wiring.settings.records())
@@ -78,7 +86,6 @@ private:
   }
 
   void start_checking(Routine routine) {
-    variable_at(nullptr); // Reads the symbols now, so that a missing libdw is init's error.
     const int own = runtime_->wiring.settings.check_seed.value_or(random_word() % 1000000);
     runtime::Call world = runtime_->call_world(routine);
     const int seed =

@@ -69,7 +69,7 @@ void Objects::check(Routine routine, comm::Argument argument, std::size_t bytes,
   };
 
   if (!is_in_heap(start)) {
-    if (const Variable *variable = variable_at(start))
+    if (const Variable *variable = variable_at_or_before(start))
       check_within(variable->bytes, [&] {
         return fmt::format("the global {}, of {} bytes", variable->name, variable->bytes.size());
       });

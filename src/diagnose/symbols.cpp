@@ -158,12 +158,18 @@ std::vector<Variable> read_variables() {
     const char *name =
         dw().dwfl_module_getsym_info(module, index, &symbol, &address, nullptr, nullptr, nullptr);
     if (name && GELF_ST_TYPE(symbol.st_info) == STT_OBJECT && symbol.st_size > 0)
-      variables.push_back(
-          {readable(name), {reinterpret_cast<std::byte *>(address), symbol.st_size}});
+      variables.push_back({readable(name),
+                           {reinterpret_cast<std::byte *>(address), symbol.st_size},
+                           GELF_ST_BIND(symbol.st_info) == STB_LOCAL});
   }
   std::ranges::sort(variables, {}, [](const Variable &variable) {
     return std::pair(start_of(variable), variable.bytes.size());
   });
+  return variables;
+}
+
+const std::vector<Variable> &all_variables() {
+  static const std::vector<Variable> &variables = *new std::vector(read_variables());
   return variables;
 }
 
@@ -180,13 +186,19 @@ const std::string &describe(Site site) {
 std::string at(Site site) { return site ? " at " + describe(site) : ""; }
 
 const Variable *variable_at(const void *address) {
-  static const std::vector<Variable> &variables = *new std::vector(read_variables());
+  const std::vector<Variable> &variables = all_variables();
   const auto *byte = static_cast<const std::byte *>(address);
   const auto after = std::ranges::upper_bound(variables, byte, {}, start_of);
   if (after == variables.begin())
     return nullptr;
   const Variable &variable = after[-1];
   return byte < start_of(variable) + variable.bytes.size() ? &variable : nullptr;
+}
+
+const Variable *variable_at_or_before(const void *address) {
+  static const bool has_statics = std::ranges::any_of(all_variables(), &Variable::is_static);
+  const Variable *variable = variable_at(address);
+  return variable || !has_statics ? variable : variable_at(static_cast<const char *>(address) - 1);
 }
 
 } // namespace weft::diagnose

@@ -20,9 +20,13 @@ std::string at(Site site);
 struct Variable {
   std::string name;
   Bytes bytes;
+  bool is_static;
 };
 
 // The executable's global that holds an address, if its symbols tell.
 const Variable *variable_at(const void *address);
+
+// The same, or else the global that ends there, if the symbols show that only padding follows it.
+const Variable *variable_at_or_before(const void *address);
 
 } // namespace weft::diagnose

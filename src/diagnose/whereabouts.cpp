@@ -23,7 +23,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto lingering = 2s;
+constexpr auto lingering = 3s;
 constexpr auto patience = 500ms;
 
 struct Answer {

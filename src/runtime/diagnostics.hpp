@@ -12,6 +12,9 @@ public:
   // Collective, at the end of each outermost init.
   virtual void on_joined(Routine routine, Runtime &runtime) = 0;
 
+  // Collective, before the barrier of a finalize that is not the last.
+  virtual void on_inner_finalize(Routine routine) = 0;
+
   // In the last finalize, or at exit in place of it: before waiting for the other PEs, and then,
   // collectively, when all have come.
   virtual void on_leaving(Routine routine) = 0;

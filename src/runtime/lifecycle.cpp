@@ -107,6 +107,7 @@ void finalize(Routine routine) try {
   Runtime &runtime = running(routine);
   if (--life.depth > 0) {
     default_context().quiet_for_barrier(routine);
+    life.diagnostics->on_inner_finalize(routine);
     collectives::barrier(runtime.call_world(routine));
     return;
   }

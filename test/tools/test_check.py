@@ -40,6 +40,7 @@ class Bugs(CheckedTestCase):
     def test_transfers_that_leave_a_global(self):
         table = "run 8 bytes past the end of the global table, of 64 bytes"
         self.finds("global_overrun", f"long_get at @global_overrun: 40 bytes at source {table}")
+        self.finds("global_index", "at @global_index: .* end of the global before_padding, of 24")
         self.finds("local_overrun", f"long_get at @local_overrun: 72 bytes at dest {table}")
         self.finds("stride_overrun", f"long_iput at @stride_overrun: 72 bytes at dest {table}")
         self.finds("collective_overrun", f"reduce at @collective_overrun: 72 bytes at dest {table}")
@@ -55,7 +56,7 @@ class Bugs(CheckedTestCase):
     def test_collectives_that_differ(self):
         self.finds("other_routine", "the collective calls differ on SHMEM_TEAM_WORLD\n"
                    "  PEs 0-1: shmem_barrier_all at @usual_routine\n"
-                   "  PE 2: shmem_sync_all at @other_routine\nAll its PEs must call the same")
+                   "  PE 2: shmem_long_broadcast at @other_routine with .*\nAll its PEs must call")
         for scenario, usual, other in [
                 ("other_type", "long_sum_reduce .* nreduce 2", "double_sum_reduce .* nreduce 2"),
                 ("other_root", "broadcast .* PE_root 0", "broadcast .* PE_root 1"),
@@ -157,7 +158,7 @@ class Lateness(CheckedTestCase):
 
     def test_a_missing_fence_or_quiet_shows(self):
         for scenario in ("put_flag", "atomic_flag", "large_put", "put_signal", "third_party",
-                         "sync_only", "other_context", "get_nbi", "fetch_nbi"):
+                         "two_signals", "sync_only", "other_context", "get_nbi", "fetch_nbi"):
             for env in MEMORY, MIXED:
                 with self.subTest(scenario, env=env):
                     # A busy machine may keep the receiver from looking until the data has come.

@@ -3,10 +3,19 @@
 #include "diagnose/entry.hpp"
 
 namespace weft::diagnose {
+namespace {
+
+// Then it is a new lock, in the place of one that was abandoned while held.
+bool is_zero(const volatile void *lock, std::size_t size) {
+  const auto *bytes = static_cast<const volatile char *>(lock);
+  return std::all_of(bytes, bytes + size, [](char byte) { return byte == 0; });
+}
+
+} // namespace
 
 void HeldLocks::before_taking(Routine routine, const volatile void *lock, std::size_t size) const {
   const std::lock_guard guard(guard_);
-  if (const auto found = held_.find(lock); found != held_.end())
+  if (const auto found = held_.find(lock); found != held_.end() && !is_zero(lock, size))
     fail(routine,
          "this PE already holds the lock {}, taken{}; locks do not nest, so clear it first",
          objects_.name_of(lock, size), at(found->second.taken));

@@ -22,8 +22,6 @@ constexpr std::size_t largest_write = 1_MiB;
 // The chance of being held halves with every second expiry, down to one in 4,096.
 constexpr unsigned most_halvings = 12;
 
-bool is_signalled(const Operation &op) { return op.kind == Operation::Kind::put && op.has_word(); }
-
 bool could_be_flag(const Operation &op) {
   return op.writes() && (op.has_word() || op.bytes() <= sizeof(std::uint64_t));
 }
@@ -70,9 +68,9 @@ bool HeldWrites::overtakes(const Held &write) {
 
 bool HeldWrites::chooses_to_hold(const Held &write) {
   const Operation &op = write.op;
-  if (op.reads() || is_signalled(op) || op.bytes() == 0 ||
-      (op.is_strided() && op.bytes() > largest_write) || held_.size() == most_writes ||
-      bytes_ >= most_bytes)
+  if (op.reads() || op.bytes() == 0 ||
+      ((op.is_strided() || op.has_word()) && op.bytes() > largest_write) ||
+      held_.size() == most_writes || bytes_ >= most_bytes)
     return false;
   const unsigned halvings = std::min(histories_[write.site].expiries / 2, most_halvings);
   return random_() % (1U << halvings) == 0;
@@ -117,6 +115,11 @@ void HeldWrites::complete(const comm::Context &context, const PeFilter &is_cover
       std::this_thread::sleep_until(next->due);
       note_expiry(next->site);
     }
+}
+
+void HeldWrites::deliver_fenced() {
+  for (auto write = held_.begin(); write != held_.end();)
+    write = write->fence != UINT64_MAX ? release(write) : std::next(write);
 }
 
 void HeldWrites::deliver_overdue() {

@@ -29,6 +29,7 @@ public:
   // Writes to the PEs that `takes_stores` picks are delivered at once.
   void fence(const comm::Context &context, const PeFilter &takes_stores);
   void complete(const comm::Context &context, const PeFilter &is_covered);
+  void deliver_fenced();
   void deliver_overdue();
 
   bool is_empty() const { return held_.empty(); }

@@ -63,6 +63,14 @@ void LateNetwork::quiet(comm::Context &context, Routine routine, std::span<const
   unfinished.finish_reads(context, is_covered);
 }
 
+void LateNetwork::note_pointer() {
+  if (has_pointers_)
+    return;
+  const std::lock_guard guard(lock_);
+  writes_.deliver_fenced();
+  has_pointers_ = true;
+}
+
 bool LateNetwork::holds_writes() {
   const std::lock_guard guard(lock_);
   return !writes_.is_empty();

@@ -21,7 +21,7 @@ public:
   void quiet(comm::Context &context, Routine routine, std::span<const int> pes);
 
   // The program has a pointer into another PE, and a fence must order its stores too.
-  void note_pointer() { has_pointers_ = true; }
+  void note_pointer();
 
   bool holds_writes();
 

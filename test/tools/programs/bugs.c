@@ -35,6 +35,13 @@ static void global_overrun(void) {
     shmem_long_get(others, table + 4, 4 + wrong, last); /* @global_overrun */
 }
 
+static void global_index(void) {
+  static _Alignas(64) long before_padding[3], after_padding[1];
+  if (me == 0)
+    shmem_long_put(wrong ? &before_padding[3] : before_padding, after_padding, 1,
+                   last); /* @global_index */
+}
+
 static void local_overrun(void) {
   if (me == 0)
     shmem_long_get(table, others, 8 + wrong, last); /* @local_overrun */
@@ -73,9 +80,14 @@ static int odd_one_out(void) { return wrong && me == last; }
 
 static void other_routine(void) {
   if (odd_one_out())
-    shmem_sync_all(); /* @other_routine */
+    shmem_long_broadcast(SHMEM_TEAM_WORLD, table, others, 1, 0); /* @other_routine */
   else
     shmem_barrier_all(); /* @usual_routine */
+
+  /* These are all the same to the specification. */
+  shmem_init();
+  me == 0 ? shmem_finalize() : shmem_sync_all();
+  me == 0 ? (void)shmem_team_sync(SHMEM_TEAM_WORLD) : shmem_finalize();
 }
 
 static void other_type(void) {
@@ -144,6 +156,11 @@ static void lock_twice(void) {
   if (!wrong)
     shmem_clear_lock(&lock);
   CHECK(shmem_test_lock(&lock) == 0); /* @lock_twice */
+  lock = 0;                           /* A new lock in the old one's place. */
+  for (int pe = 1; pe <= last; ++pe)
+    shmem_long_p(&lock, 0, pe);
+  shmem_quiet();
+  shmem_set_lock(&lock);
   shmem_clear_lock(&lock);
 }
 
@@ -241,35 +258,17 @@ static int thread_level_for(const char *scenario) {
 }
 
 int main(int argc, char **argv) {
-  static const struct plain_scenario scenarios[] = {SCENARIO(heap_overrun),
-                                                    SCENARIO(heap_index),
-                                                    SCENARIO(global_overrun),
-                                                    SCENARIO(local_overrun),
-                                                    SCENARIO(stride_overrun),
-                                                    SCENARIO(collective_overrun),
-                                                    SCENARIO(use_after_free),
-                                                    SCENARIO(use_after_realloc),
-                                                    SCENARIO(misaligned),
-                                                    SCENARIO(other_routine),
-                                                    SCENARIO(other_type),
-                                                    SCENARIO(other_root),
-                                                    SCENARIO(other_count),
-                                                    SCENARIO(other_size),
-                                                    SCENARIO(other_split),
-                                                    SCENARIO(other_team),
-                                                    SCENARIO(source_changed),
-                                                    SCENARIO(source_freed),
-                                                    SCENARIO(lock_not_held),
-                                                    SCENARIO(lock_twice),
-                                                    SCENARIO(dead_team),
-                                                    SCENARIO(dead_context),
-                                                    SCENARIO(funneled),
-                                                    SCENARIO(serialized),
-                                                    SCENARIO(private_context),
-                                                    SCENARIO(never_sent),
-                                                    SCENARIO(lock_order),
-                                                    SCENARIO(threads_stuck),
-                                                    {0}};
+  static const struct plain_scenario scenarios[] = {
+      SCENARIO(heap_overrun),       SCENARIO(heap_index),      SCENARIO(global_overrun),
+      SCENARIO(global_index),       SCENARIO(local_overrun),   SCENARIO(stride_overrun),
+      SCENARIO(collective_overrun), SCENARIO(use_after_free),  SCENARIO(use_after_realloc),
+      SCENARIO(misaligned),         SCENARIO(other_routine),   SCENARIO(other_type),
+      SCENARIO(other_root),         SCENARIO(other_count),     SCENARIO(other_size),
+      SCENARIO(other_split),        SCENARIO(other_team),      SCENARIO(source_changed),
+      SCENARIO(source_freed),       SCENARIO(lock_not_held),   SCENARIO(lock_twice),
+      SCENARIO(dead_team),          SCENARIO(dead_context),    SCENARIO(funneled),
+      SCENARIO(serialized),         SCENARIO(private_context), SCENARIO(never_sent),
+      SCENARIO(lock_order),         SCENARIO(threads_stuck),   {0}};
   CHECK(argc == 3);
   wrong = is(argv[2], "wrong");
   shmem_init_thread(thread_level_for(argv[1]), NULL);

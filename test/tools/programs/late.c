@@ -46,6 +46,19 @@ static void put_signal(void) {
   }
 }
 
+static void two_signals(void) {
+  static uint64_t first;
+  if (me == 0) {
+    shmem_long_put_signal(data, ones, 1, &first, 1, SHMEM_SIGNAL_SET, last);
+    if (right)
+      shmem_fence();
+    shmem_long_put_signal(&data[1], ones, 1, &signal, 1, SHMEM_SIGNAL_SET, last);
+  } else if (me == last) {
+    shmem_signal_wait_until(&signal, SHMEM_CMP_EQ, 1);
+    judge(data[0] == 1);
+  }
+}
+
 /* A fence orders only what goes to one PE. */
 static void third_party(void) {
   if (me == 0) {
@@ -101,11 +114,10 @@ static void fetch_nbi(void) {
 
 /* The rest are correct either way. */
 static void store_after_fence(void) {
-  long *theirs = shmem_ptr(&flag, last);
   if (me == 0) {
     shmem_long_p(data, 1, last);
     shmem_fence();
-    __atomic_store_n(theirs, 1, __ATOMIC_RELEASE);
+    __atomic_store_n((long *)shmem_ptr(&flag, last), 1, __ATOMIC_RELEASE);
   } else if (me == last) {
     shmem_long_wait_until(&flag, SHMEM_CMP_EQ, 1);
     judge(data[0] == 1);
@@ -139,19 +151,14 @@ static void shuffle(void) {
 }
 
 int main(int argc, char **argv) {
-  static const struct plain_scenario scenarios[] = {SCENARIO(put_flag),
-                                                    SCENARIO(atomic_flag),
-                                                    SCENARIO(large_put),
-                                                    SCENARIO(put_signal),
-                                                    SCENARIO(third_party),
-                                                    SCENARIO(sync_only),
-                                                    SCENARIO(other_context),
-                                                    SCENARIO(get_nbi),
-                                                    SCENARIO(fetch_nbi),
-                                                    SCENARIO(store_after_fence),
-                                                    SCENARIO(no_further_call),
-                                                    SCENARIO(shuffle),
-                                                    {0}};
+  static const struct plain_scenario scenarios[] = {
+      SCENARIO(put_flag),          SCENARIO(atomic_flag),
+      SCENARIO(large_put),         SCENARIO(put_signal),
+      SCENARIO(two_signals),       SCENARIO(third_party),
+      SCENARIO(sync_only),         SCENARIO(other_context),
+      SCENARIO(get_nbi),           SCENARIO(fetch_nbi),
+      SCENARIO(store_after_fence), SCENARIO(no_further_call),
+      SCENARIO(shuffle),           {0}};
   CHECK(argc == 3);
   right = is(argv[2], "right");
   for (size_t i = 0; i < sizeof ones / sizeof *ones; ++i)
