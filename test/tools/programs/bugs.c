@@ -38,8 +38,7 @@ static void global_overrun(void) {
 static void global_index(void) {
   static _Alignas(64) long before_padding[3], after_padding[1];
   if (me == 0)
-    shmem_long_put(wrong ? &before_padding[3] : before_padding, after_padding, 1,
-                   last); /* @global_index */
+    shmem_long_put(&before_padding[2 + wrong], after_padding, 1, last); /* @global_index */
 }
 
 static void local_overrun(void) {
