@@ -33,8 +33,9 @@ class Bugs(CheckedTestCase):
 
     def test_transfers_that_leave_a_block(self):
         self.finds("heap_overrun",
-                   r"\[PE 0\] shmem_long_put at @heap_overrun: 72 bytes at dest run 8 bytes past the"
-                   " end of the block of 64 bytes allocated at @overrun_block; .*check the index")
+                   r"\[PE 0\] shmem_long_put at @heap_overrun: 72 bytes at dest run 8 bytes past"
+                   " the end of the block of 64 bytes allocated at @overrun_block; "
+                   ".*check the index")
         self.finds("heap_index", "atomic_inc at @heap_index: .* run 8 bytes past the end of the bl")
 
     def test_transfers_that_leave_a_global(self):
@@ -51,7 +52,8 @@ class Bugs(CheckedTestCase):
         self.finds("use_after_realloc", "shmem_long_g at @use_after_realloc: source .* was freed")
 
     def test_misaligned_atomic(self):
-        self.finds("misaligned", "add at @misaligned: dest is misaligned: .* 4 past a multiple of 8")
+        self.finds("misaligned",
+                   "add at @misaligned: dest is misaligned: .* 4 past a multiple of 8")
 
     def test_collectives_that_differ(self):
         self.finds("other_routine", "the collective calls differ on SHMEM_TEAM_WORLD\n"
@@ -67,18 +69,19 @@ class Bugs(CheckedTestCase):
 
     def test_collectives_on_different_teams(self):
         self.finds("other_team",
-                   "PEs 0-1: shmem_team_sync at @other_team waits for the rest of SHMEM_TEAM_WORLD\n"
+                   "PEs 0-1: shmem_team_sync at @other_team waits .* rest of SHMEM_TEAM_WORLD\n"
                    r"  PE 2: shmem_team_sync at @other_team waits .* team \w+, made at @split\n",
                    "different team")
 
     def test_source_of_a_non_blocking_put(self):
         self.finds("source_changed", "shmem_quiet at @source_changed: the source of "
                    "shmem_long_put_nbi at @put_nbi has changed.*until after shmem_quiet")
-        self.finds("source_freed", "shmem_finalize at .* source of shmem_putmem_signal_nbi .* freed")
+        self.finds("source_freed",
+                   "shmem_finalize at .* source of shmem_putmem_signal_nbi .* freed")
 
     def test_locks(self):
-        self.finds("lock_not_held", r"\[PE 2\] shmem_clear_lock at @lock_not_held: this PE does not "
-                   "hold the lock lock; only the PE that set")
+        self.finds("lock_not_held", r"\[PE 2\] shmem_clear_lock at @lock_not_held: this PE does "
+                   "not hold the lock lock; only the PE that set")
         self.finds("lock_twice", "shmem_test_lock at @lock_twice: this PE already holds the lock "
                    "lock, taken at @lock_once; locks do not nest")
 
@@ -96,7 +99,8 @@ class Bugs(CheckedTestCase):
                    "  PEs 0-1: shmem_barrier_all at @after_never_sent waits for the rest of SHM.*\n"
                    r"  PE 2: shmem_long_wait_until at @never_sent waits until table\[3\] >= 5; its "
                    "value is 4\nLook for")
-        self.finds("lock_order", "PE 0: shmem_set_lock at @second_lock waits for the lock second_lock",
+        self.finds("lock_order",
+                   "PE 0: shmem_set_lock at @second_lock waits for the lock second_lock",
                    "PE 2: holding the lock second_lock, taken at @first_lock")
         self.finds("threads_stuck", "PEs 0-2: shmem_long_wait_until_any at",
                    "PEs 0-2: shmem_long_wait_until_all at @wait_for_all waits until element 2 of "
@@ -110,7 +114,8 @@ class Bugs(CheckedTestCase):
 
 class Places(CheckedTestCase):
     def test_the_line_is_the_programs_own_with_any_compiler_and_options(self):
-        pattern = marked("generic_bug.cpp", "shmem_long_put at @generic: .* the global grid::cells,")
+        pattern = marked("generic_bug.cpp",
+                         "shmem_long_put at @generic: .* the global grid::cells,")
         for compiler in filter(shutil.which, ["g++", "clang++"]):
             for options in ["-O0"], ["-O2", "-no-pie"], ["-O2", "-finline-shmem"]:
                 with self.subTest(compiler=compiler, options=options):
@@ -141,7 +146,8 @@ class Warnings(CheckedTestCase):
         result = checked("unportable.c", "wrong", pes=1)
         expected = [marked("unportable.c", f"at @{mark}: portability warning: {text}")
                     for mark, text in [
-                        ("private", "source must be symmetric"), ("overlap", "dest and source must"),
+                        ("private", "source must be symmetric"),
+                        ("overlap", "dest and source must"),
                         ("sync", "pSync must be filled"), ("work", "pWrk must have"),
                         ("stride", "a stride must"), ("align", "alignment must"),
                         ("thread", "a second thread"), ("team", "a team's private contexts")]]
@@ -162,7 +168,8 @@ class Lateness(CheckedTestCase):
             for env in MEMORY, MIXED:
                 with self.subTest(scenario, env=env):
                     # A busy machine may keep the receiver from looking until the data has come.
-                    self.assertIn("missing", (self.verdict(scenario, "wrong", env) for _ in range(8)))
+                    verdicts = (self.verdict(scenario, "wrong", env) for _ in range(8))
+                    self.assertIn("missing", verdicts)
                     self.assertEqual(self.verdict(scenario, "right", env), "arrived")
 
     def test_a_fence_orders_stores_too(self):

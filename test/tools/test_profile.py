@@ -1,4 +1,4 @@
-"""oshrun --profile and --trace: the counts of known traffic, the files, and the page in a browser."""
+"""oshrun --profile and --trace: counts of known traffic, the files, and the page in a browser."""
 
 import collections
 import functools
@@ -14,7 +14,8 @@ import unittest
 from job_support import FABRIC, MEMORY, MIXED, TestCase, launch
 from support import SCRATCH, marked, program, run
 
-HOSTILE = ["</script><img id=injected src=x onerror=\"document.title='run'\">", "<!--", "%data%", "&lt;"]
+HOSTILE = ["</script><img id=injected src=x onerror=\"document.title='run'\">",
+           "<!--", "%data%", "&lt;"]
 
 
 def new_folder():
@@ -83,12 +84,14 @@ class Counts(TestCase):
         late, *others = known().data["pes"]
         for pe in others:
             self.assertTrue(late["waiting_seconds"] + 0.1 < pe["waiting_seconds"] <= pe["seconds"])
-        self.assertRegex("\n".join(known().data["advice"]), r"\APE [123] waited .* PE 0 for only.*\Z")
+        self.assertRegex("\n".join(known().data["advice"]),
+                         r"\APE [123] waited .* PE 0 for only.*\Z")
 
     def test_summary(self):
         self.assertRegex(known().result.stderr, marked("profiled.c", (
             r"profile: 4 PEs, .*\n  128 puts, gets and atomics moved 772.5 KiB: 100% by shared .*\n"
-            r" +[\d.]+% in 4 calls of shmem_barrier_all at @barrier\n(.*\n)*.*wrote .*a page.html")))
+            r" +[\d.]+% in 4 calls of shmem_barrier_all at @barrier\n"
+            r"(.*\n)*.*wrote .*a page.html")))
 
     def test_advice_on_round_trips_quiets_and_a_hot_spot(self):
         advice = "\n".join(Run("chatty").data["advice"])
@@ -175,8 +178,8 @@ class Page(TestCase):
     def look_at(self, profile, unused):
         """The page is moved first, so that it has no other file to lean on."""
         folder = new_folder()
-        (folder / "page.html").write_text((profile.folder / "a page.html").read_text() +
-                                          PROBE % {"pes": len(profile.data["pes"]), "unused": unused})
+        probe = PROBE % {"pes": len(profile.data["pes"]), "unused": unused}
+        (folder / "page.html").write_text((profile.folder / "a page.html").read_text() + probe)
         result = run("chromium", "--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
                      "--disable-background-networking", "--disable-component-update",
                      "--disable-sync", "--host-resolver-rules=MAP * ~NOTFOUND",
