@@ -22,7 +22,8 @@ src_libbase_la_SOURCES = \
   src/base/text.cpp src/base/text.hpp \
   src/base/types.hpp \
   src/base/version.hpp \
-  src/base/waiting.cpp src/base/waiting.hpp
+  src/base/waiting.cpp src/base/waiting.hpp \
+  src/base/workers.cpp src/base/workers.hpp
 
 # libfabric and PMIx are not linked, but loaded when a job needs them.
 noinst_LTLIBRARIES += src/libcore.la
@@ -32,12 +33,15 @@ src_libcore_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBFABRIC_CFLAGS) $(PMIX_CFLAGS) $(HW
 src_libcore_la_CXXFLAGS = $(LIBRARY_CXXFLAGS)
 src_libcore_la_LIBADD = src/private_jemalloc.lo src/libbase.la $(HWLOC_LIBS) -ldl
 src_libcore_la_SOURCES = \
+  src/job/caller_launcher.cpp \
   src/job/crowding.cpp src/job/crowding.hpp \
   src/job/ip_address.cpp src/job/ip_address.hpp \
   src/job/job.cpp src/job/job.hpp \
+  src/job/launcher.hpp \
   src/job/lifelines.cpp src/job/lifelines.hpp \
   src/job/neighbourhood.hpp \
   src/job/oshrun_link.cpp src/job/oshrun_link.hpp \
+  src/job/pmix_launcher.cpp \
   src/job/pmix_library.cpp src/job/pmix_library.hpp \
   src/job/resources.cpp src/job/resources.hpp \
   src/job/topology.cpp src/job/topology.hpp \
@@ -55,7 +59,7 @@ src_libcore_la_SOURCES = \
   src/memory/pe_memory.cpp src/memory/pe_memory.hpp \
   src/memory/segments.hpp \
   src/memory/shared_file.cpp src/memory/shared_file.hpp \
-  src/node/atomics.hpp \
+  src/node/atomics.cpp src/node/atomics.hpp \
   src/node/copy.cpp src/node/copy.hpp \
   src/node/duplex.hpp \
   src/node/mailbox.hpp \
@@ -78,16 +82,24 @@ src_libcore_la_SOURCES = \
   src/fabric/protocol.hpp \
   src/fabric/providers.cpp src/fabric/providers.hpp \
   src/fabric/stream.hpp \
+  src/fabric/tracker.hpp \
   src/comm/bad_address.cpp src/comm/bad_address.hpp \
   src/comm/context.cpp src/comm/context.hpp \
   src/comm/correspondent.hpp \
   src/comm/fabric_link.cpp src/comm/fabric_link.hpp \
   src/comm/link.hpp \
+  src/comm/mail/mail.cpp src/comm/mail/mail.hpp \
+  src/comm/mail/notices.cpp src/comm/mail/notices.hpp \
+  src/comm/mail/outgoing.cpp src/comm/mail/outgoing.hpp \
+  src/comm/mail/receives.cpp src/comm/mail/receives.hpp \
+  src/comm/mail/senders.hpp \
   src/comm/members.hpp \
   src/comm/neighbour_link.hpp \
   src/comm/operation.cpp src/comm/operation.hpp \
   src/comm/paths.hpp \
   src/comm/post_office.cpp src/comm/post_office.hpp \
+  src/comm/self_link.hpp \
+  src/comm/team_blocks.hpp \
   src/comm/transfer.hpp \
   src/comm/watch.hpp \
   src/collectives/algorithms.hpp \
@@ -111,6 +123,7 @@ src_libcore_la_SOURCES = \
   src/collectives/shape.cpp src/collectives/shape.hpp \
   src/collectives/table.cpp src/collectives/table.hpp \
   src/collectives/two_level.cpp \
+  src/runtime/address_book.hpp \
   src/runtime/announcements.cpp src/runtime/announcements.hpp \
   src/runtime/call.hpp \
   src/runtime/diagnostics.hpp \
@@ -122,8 +135,11 @@ src_libcore_la_SOURCES = \
   src/runtime/lock.cpp src/runtime/lock.hpp \
   src/runtime/pool.hpp \
   src/runtime/quarantine.hpp \
+  src/runtime/regions.cpp src/runtime/regions.hpp \
+  src/runtime/requests.cpp src/runtime/requests.hpp \
   src/runtime/runtime.cpp src/runtime/runtime.hpp \
   src/runtime/team.hpp \
+  src/runtime/team_heap.cpp src/runtime/team_heap.hpp \
   src/runtime/teams.cpp src/runtime/teams.hpp \
   src/runtime/wiring.cpp src/runtime/wiring.hpp
 
@@ -156,6 +172,11 @@ libweft_la_SOURCES = \
   src/api/collective_call.cpp src/api/collective_call.hpp \
   src/api/collectives.hpp \
   src/api/common.hpp \
+  src/api/extensions/atomics.cpp src/api/extensions/atomics.hpp \
+  src/api/extensions/mail.cpp src/api/extensions/mail.hpp \
+  src/api/extensions/memory.cpp src/api/extensions/memory.hpp \
+  src/api/extensions/request_kinds.cpp \
+  src/api/extensions/requests.cpp src/api/extensions/requests.hpp \
   src/api/fortran.cpp src/api/fortran.hpp \
   src/api/memory.cpp src/api/memory.hpp \
   src/api/setup.cpp src/api/setup.hpp \

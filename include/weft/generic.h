@@ -13,12 +13,14 @@ void weft_no_routine_for_this_type(void);
 #define WEFT_ARG2(...) WEFT_PICK2(__VA_ARGS__, ~)
 #define WEFT_ARG3(...) WEFT_PICK3(__VA_ARGS__, ~)
 #define WEFT_ARG6(...) WEFT_PICK6(__VA_ARGS__, ~)
+#define WEFT_ARG7(...) WEFT_PICK7(__VA_ARGS__, ~)
 #define WEFT_ARG8(...) WEFT_PICK8(__VA_ARGS__, ~)
 #define WEFT_ARG9(...) WEFT_PICK9(__VA_ARGS__, ~)
 #define WEFT_PICK1(a, ...) a
 #define WEFT_PICK2(a, b, ...) b
 #define WEFT_PICK3(a, b, c, ...) c
 #define WEFT_PICK6(a, b, c, d, e, f, ...) f
+#define WEFT_PICK7(a, b, c, d, e, f, g, ...) g
 #define WEFT_PICK8(a, b, c, d, e, f, g, h, ...) h
 #define WEFT_PICK9(a, b, c, d, e, f, g, h, i, ...) i
 

@@ -18,7 +18,10 @@ API_GENERATOR = \
   src/api/tables/collectives.py \
   src/api/tables/elements.py \
   src/api/tables/memory.py \
+  src/api/tables/messaging.py \
   src/api/tables/model.py \
+  src/api/tables/more_atomics.py \
+  src/api/tables/resources.py \
   src/api/tables/rma.py \
   src/api/tables/setup.py \
   src/api/tables/synchronization.py \
@@ -34,6 +37,7 @@ API_GENERATOR = \
 API_ENTRY_POINTS = \
   src/api/generated/atomics.cpp \
   src/api/generated/collectives.cpp \
+  src/api/generated/extensions.cpp \
   src/api/generated/fortran.cpp \
   src/api/generated/reductions.cpp \
   src/api/generated/rma.cpp \
@@ -45,10 +49,12 @@ C_INCLUDES = include/shmem.h include/pshmem.h include/shmemx.h
 FORTRAN_INCLUDES = include/shmem.fh include/shmemx.fh
 MPP_FORTRAN_INCLUDES = include/mpp/shmem.fh include/mpp/shmemx.fh
 
-include_HEADERS = $(C_INCLUDES)
+include_HEADERS = $(C_INCLUDES) include/shmem.hpp
+dist_man_MANS += man/shmem.hpp.3
 pkginclude_HEADERS = \
-  include/weft/compiler.h include/weft/constants.h include/weft/generic.h include/weft/inline.h \
-  include/weft/layout.h include/weft/shmem4py.h include/weft/shortcut.h include/weft/volatile.h
+  include/weft/compiler.h include/weft/constants.h include/weft/extensions.h \
+  include/weft/generic.h include/weft/inline.h include/weft/layout.h include/weft/shmem4py.h \
+  include/weft/shortcut.h include/weft/volatile.h
 mppincludedir = $(includedir)/mpp
 mppinclude_HEADERS = mpp/shmem.h mpp/pshmem.h mpp/shmemx.h
 if HAVE_FORTRAN

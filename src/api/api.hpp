@@ -4,6 +4,10 @@
 
 #include "api/atomics.hpp"
 #include "api/collectives.hpp"
+#include "api/extensions/atomics.hpp"
+#include "api/extensions/mail.hpp"
+#include "api/extensions/memory.hpp"
+#include "api/extensions/requests.hpp"
 #include "api/fortran.hpp"
 #include "api/memory.hpp"
 #include "api/setup.hpp"

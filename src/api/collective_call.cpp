@@ -10,13 +10,6 @@
 namespace weft::api {
 namespace {
 
-const runtime::Team &member_of(Routine routine, shmem_team_t team) {
-  const runtime::Team *found = running(routine).teams.find(routine, team);
-  if (!found)
-    fail(routine, "team is SHMEM_TEAM_INVALID; only a team's members may call its collectives");
-  return *found;
-}
-
 // Threads may be in calls on one set at once, if each has its own pSync.
 std::uint64_t sync_key(const long *sync) {
   const auto location = runtime::global.segments.locate(sync, 1);
@@ -25,8 +18,18 @@ std::uint64_t sync_key(const long *sync) {
 
 } // namespace
 
+const runtime::Team &member_of(Routine routine, shmem_team_t team) {
+  const runtime::Team *found = running(routine).teams.find(routine, team);
+  if (!found)
+    fail(routine, "team is SHMEM_TEAM_INVALID; only a team's members may call its collectives");
+  return *found;
+}
+
 CollectiveCall::CollectiveCall(Routine routine, shmem_team_t team)
-    : call_(running(routine).call(routine, member_of(routine, team))) {}
+    : CollectiveCall(routine, member_of(routine, team)) {}
+
+CollectiveCall::CollectiveCall(Routine routine, const runtime::Team &team)
+    : call_(running(routine).call(routine, team)) {}
 
 CollectiveCall::CollectiveCall(Routine routine, int start, int log_stride, int size,
                                const long *sync)

@@ -14,9 +14,13 @@ struct Elements {
   std::size_t bytes() const { return saturating_product(count, size); }
 };
 
+// Fails for SHMEM_TEAM_INVALID.
+const runtime::Team &member_of(Routine routine, shmem_team_t team);
+
 class CollectiveCall {
 public:
   CollectiveCall(Routine routine, shmem_team_t team);
+  CollectiveCall(Routine routine, const runtime::Team &team);
   CollectiveCall(Routine routine, int start, int log_stride, int size, const long *sync);
 
   enum class Root { keeps_dest, gets_copy };

@@ -45,6 +45,12 @@ constexpr Strides strides_in(std::ptrdiff_t dest, std::ptrdiff_t source, std::si
   diagnose::perform(context(ctx), op, __builtin_return_address(0));
 }
 
+// For a routine that has an Entry.
+inline void perform(shmem_ctx_t ctx, const Operation &op) {
+  context(ctx).check_open(op.routine);
+  modes.any ? diagnose::perform_in_call(context(ctx), op) : context(ctx).perform(op);
+}
+
 // A count that arrives signed, as Fortran's and those of some old routines do.
 inline std::size_t checked_count(Routine routine, const char *name, int value) {
   if (value < 0) [[unlikely]]

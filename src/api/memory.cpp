@@ -111,7 +111,7 @@ void *team_ptr(Routine routine, shmem_team_t team, const void *address, int pe) 
   if (!found || pe < 0 || pe >= found->members.size())
     return nullptr;
   const comm::Paths &paths = running(routine).wiring.paths;
-  if (const auto location = paths.segments.locate(address, 1)) {
+  if (const auto location = paths.locate_on(found->members[pe], address)) {
     std::byte *mapped = paths.mapping_of(found->members[pe], *location);
     if (modes.checker && mapped && found->members[pe] != paths.me)
       modes.checker->network.note_pointer();
@@ -127,7 +127,7 @@ int addr_accessible(Routine routine, const void *address, int pe) {
   const comm::Paths &paths = running(routine).wiring.paths;
   if (pe < 0 || pe >= paths.job_size)
     return 0;
-  const auto location = paths.segments.locate(address, 1);
+  const auto location = paths.locate_on(WorldPe(pe), address);
   return location ? paths.reaches(WorldPe(pe), *location)
                   : memory::executable().holds_constant(address, 1);
 }

@@ -12,17 +12,31 @@ namespace {
 [[gnu::constructor]] void load() { runtime::on_load(); }
 [[gnu::destructor]] void unload() { runtime::on_unload(); }
 
+int init_at_level(Routine routine, int requested, int *provided,
+                  const shmemx_init_attr_t *attributes) {
+  if (requested < SHMEM_THREAD_SINGLE || requested > SHMEM_THREAD_MULTIPLE)
+    fail(routine, "requested is {}, which is not one of the SHMEM_THREAD_ constants", requested);
+  runtime::init(routine, requested, diagnose::diagnostics(), attributes);
+  if (provided)
+    *provided = runtime::thread_level();
+  return 0;
+}
+
 } // namespace
 
 void init(Routine routine) { runtime::init(routine, std::nullopt, diagnose::diagnostics()); }
 
 int init_thread(Routine routine, int requested, int *provided) {
-  if (requested < SHMEM_THREAD_SINGLE || requested > SHMEM_THREAD_MULTIPLE)
-    fail(routine, "requested is {}, which is not one of the SHMEM_THREAD_ constants", requested);
-  runtime::init(routine, requested, diagnose::diagnostics());
-  if (provided)
-    *provided = runtime::thread_level();
-  return 0;
+  return init_at_level(routine, requested, provided, nullptr);
+}
+
+int init_attr(Routine routine, const shmemx_init_attr_t *attributes, int requested, int *provided) {
+  const auto [me, pes, allgather, argument] = pointee(routine, "attr", attributes);
+  if (me < 0 || me >= pes)
+    fail(routine, "my_pe is {}, but must be at least 0 and less than n_pes, which is {}", me, pes);
+  if (!allgather)
+    fail(routine, "allgather is a null pointer");
+  return init_at_level(routine, requested, provided, attributes);
 }
 
 void start_pes(Routine routine, int) {

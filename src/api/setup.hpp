@@ -3,10 +3,13 @@
 
 #include "base/error.hpp"
 
+#include <weft/extensions.h>
+
 namespace weft::api {
 
 void init(Routine routine);
 int init_thread(Routine routine, int requested, int *provided);
+int init_attr(Routine routine, const shmemx_init_attr_t *attributes, int requested, int *provided);
 void start_pes(Routine routine, int unused);
 void finalize(Routine routine);
 [[noreturn]] void global_exit(Routine routine, int status);

@@ -104,10 +104,32 @@ int team_split_2d(Routine routine, shmem_team_t parent, int width,
   return finish_split(routine, *whole);
 }
 
+int team_split_color(Routine routine, shmem_team_t parent, int color, int key,
+                     const shmem_team_config_t *config, long mask, shmem_team_t *team) {
+  Team *whole = find(routine, parent);
+  pointee(routine, "new_team", team) = SHMEM_TEAM_INVALID;
+  check_split(routine, whole, "");
+  if (!whole)
+    return failure;
+
+  runtime::Call call = running(routine).call(routine, *whole);
+  auto wishes = collectives::gather_all(call, std::array{color, key, whole->rank});
+  std::ranges::sort(wishes);
+  const auto list = std::make_shared<std::vector<WorldPe>>();
+  for (const auto &[their_color, their_key, rank] : wishes)
+    if (their_color == color && color >= 0)
+      list->push_back(whole->members[rank]);
+  if ((*team = split(routine, *whole, comm::Members(*list), config, mask)) != SHMEM_TEAM_INVALID)
+    (*team)->list = list;
+  return finish_split(routine, *whole);
+}
+
 void team_destroy(Routine routine, shmem_team_t team) {
   Team *found = find(routine, team);
   if (!found)
     return;
+  if (running(routine).team_heap->has_block_of(found->tag))
+    fail(routine, "the team still has memory; call shmemx_team_free first");
   runtime::Teams &teams = running(routine).teams;
   if (modes.checker && std::ranges::any_of(teams.open_contexts(team), [](auto *context) {
         return context->owner.has_value();

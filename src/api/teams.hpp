@@ -16,6 +16,8 @@ int team_split_strided(Routine routine, shmem_team_t parent, int start, int stri
 int team_split_2d(Routine routine, shmem_team_t parent, int width,
                   const shmem_team_config_t *row_config, long row_mask, shmem_team_t *row,
                   const shmem_team_config_t *column_config, long column_mask, shmem_team_t *column);
+int team_split_color(Routine routine, shmem_team_t parent, int color, int key,
+                     const shmem_team_config_t *config, long mask, shmem_team_t *team);
 void team_destroy(Routine routine, shmem_team_t team);
 
 int ctx_create(Routine routine, long options, shmem_ctx_t *ctx);

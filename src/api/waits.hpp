@@ -12,9 +12,10 @@ using comm::WatchSet;
 // Fails if no other PE could ever change these variables.
 template <class T>
 void check_watchable(Routine routine, const volatile T *variables, std::size_t count) {
-  const memory::Segments &segments = running(routine).wiring.paths.segments;
-  if (count > 0 && !segments.locate(variables, bytes_in<T>(count))) [[unlikely]]
-    comm::fail_not_symmetric(routine, {"the variable", variables}, bytes_in<T>(count), segments);
+  const comm::Paths &paths = running(routine).wiring.paths;
+  if (count > 0 && !paths.locate_on(paths.me, variables, bytes_in<T>(count))) [[unlikely]]
+    comm::fail_not_symmetric(routine, {"the variable", variables}, bytes_in<T>(count),
+                             paths.segments);
   if (modes.checker) [[unlikely]]
     modes.checker->examine_words(routine, {"the variable", variables}, sizeof(T), count);
 }

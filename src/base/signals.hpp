@@ -3,6 +3,7 @@
 #include <atomic>
 #include <csignal>
 #include <cstdint>
+#include <thread>
 
 namespace weft {
 
@@ -40,5 +41,13 @@ private:
 
   sigset_t before_;
 };
+
+// A thread of the library's own. Its name may have 15 letters.
+std::thread start_thread(const char *name, auto run) {
+  const SignalsBlocked for_the_thread;
+  std::thread thread(std::move(run));
+  pthread_setname_np(thread.native_handle(), name);
+  return thread;
+}
 
 } // namespace weft

@@ -64,6 +64,14 @@ std::optional<T> take(Bytes &bytes) {
   return object;
 }
 
+// A tag for something that `parent` and `detail` identify together. (SplitMix64's mixing step.)
+constexpr std::uint64_t derive_tag(std::uint64_t parent, std::uint64_t detail) {
+  std::uint64_t tag = parent + (detail + 1) * 0x9e3779b97f4a7c15;
+  tag = (tag ^ (tag >> 30)) * 0xbf58476d1ce4e5b9;
+  tag = (tag ^ (tag >> 27)) * 0x94d049bb133111eb;
+  return (tag ^ (tag >> 31)) << 1;
+}
+
 // `count` blocks of `block` bytes, whose starts are a fixed number of bytes apart on each side.
 struct Strides {
   std::size_t block;
@@ -75,15 +83,47 @@ struct Strides {
   std::size_t total() const { return saturating_product(block, count); }
 };
 
-enum class AtomicOp : std::uint8_t { fetch, swap, compare_swap, add, bit_and, bit_or, bit_xor };
-inline constexpr int atomic_op_count = 7;
+enum class AtomicOp : std::uint8_t {
+  fetch,
+  swap,
+  compare_swap,
+  add,
+  bit_and,
+  bit_or,
+  bit_xor,
+  // The extended ones, which OpenSHMEM and processors lack.
+  min,
+  max,
+  product,
+  float_add,
+  logical_and,
+  logical_or,
+  logical_xor,
+  // The word is on the left of the comparison, and `expected` on its right.
+  swap_if_eq,
+  swap_if_ne,
+  swap_if_gt,
+  swap_if_ge,
+  swap_if_lt,
+  swap_if_le,
+  masked_swap // `expected` is the mask.
+};
+inline constexpr int atomic_op_count = static_cast<int>(AtomicOp::masked_swap) + 1;
 
-// An atomic operation on an unsigned word. Every OpenSHMEM atomic is one, whatever its C type.
+constexpr bool is_extended(AtomicOp op) { return op >= AtomicOp::min; }
+constexpr bool uses_expected(AtomicOp op) {
+  return op == AtomicOp::compare_swap || op >= AtomicOp::swap_if_eq;
+}
+
+enum class Number : std::uint8_t { unsigned_integer, signed_integer, floating };
+
+// An atomic operation on a word's bits. Only an extended one needs to know what number they are.
 struct Atomic {
   AtomicOp op;
   std::uint8_t width; // 4 or 8 bytes, or 2 until a context has widened it
   std::uint64_t operand = 0;
   std::uint64_t expected = 0;
+  Number number = Number::unsigned_integer;
 };
 
 } // namespace weft

@@ -47,18 +47,33 @@ Context::Target Context::resolve(Routine routine, Argument argument, std::size_t
                                  Access access) const {
   check_pe(routine, pe);
   const auto location = paths_->segments.locate(argument.address, bytes);
-  if (!location) {
-    auto *address = const_cast<void *>(argument.address);
-    if (access == Access::read && memory::executable().holds_constant(address, bytes))
-      return {static_cast<std::byte *>(address), {}, true};
-    fail_not_symmetric(routine, argument, bytes, paths_->segments);
-  }
-
   const WorldPe target = members_[pe];
+  if (!location) [[unlikely]]
+    return resolve_outside_segments(routine, argument, bytes, target, access);
   if (!paths_->reaches(target, *location))
     fail(routine, "{} is a global variable, but PE {} runs a different executable", argument.name,
          number(target));
   return {paths_->mapping_of(target, *location), {target, *location}};
+}
+
+[[gnu::noinline]] Context::Target Context::resolve_outside_segments(Routine routine,
+                                                                    Argument argument,
+                                                                    std::size_t bytes, WorldPe pe,
+                                                                    Access access) const {
+  auto *address = const_cast<void *>(argument.address);
+  if (access == Access::read && memory::executable().holds_constant(address, bytes))
+    return {static_cast<std::byte *>(address), {}, true};
+  if (const auto location = paths_->locate_on(pe, address, bytes))
+    return {paths_->mapping_of(pe, *location), {pe, *location}};
+
+  const TeamBlocks::Handle block = paths_->team_blocks.find(address);
+  if (!block)
+    fail_not_symmetric(routine, argument, bytes, paths_->segments);
+  if (!block->starts.contains(pe))
+    fail(routine, "{} is memory of {}, and PE {} is not in that team", argument.name,
+         block->team_name, number(pe));
+  fail(routine, "{} bytes at {} run past the end of its team's block, which is {} bytes away",
+       bytes, argument.name, block->bytes.size() - block->offset_of(address));
 }
 
 // Checks the whole range that the blocks span, and returns where the first one is.

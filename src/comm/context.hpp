@@ -108,6 +108,11 @@ private:
 
   [[gnu::always_inline]] inline Target resolve(Routine routine, Argument argument,
                                                std::size_t bytes, int pe, Access access) const;
+  Target resolve_outside_segments(Routine routine, Argument argument, std::size_t bytes, WorldPe pe,
+                                  Access access) const;
+  Target resolve_data(const Operation &op) const;
+  void perform_tracked(const Operation &op);
+  void perform_notified(const Operation &op);
   Target resolve_strided(Routine routine, Argument argument, const Strides &strides,
                          std::ptrdiff_t stride, int pe, Access access) const;
   void half_word_atomic(Routine routine, Argument half, const Atomic &update, void *fetched,

@@ -15,9 +15,10 @@ namespace weft::comm {
 
 class Correspondent {
 public:
-  explicit Correspondent(std::unique_ptr<Link> link)
-      : link_(std::move(link)), neighbour_(dynamic_cast<NeighbourLink *>(link_.get())) {}
+  Correspondent(WorldPe pe, std::unique_ptr<Link> link)
+      : pe_(pe), link_(std::move(link)), neighbour_(dynamic_cast<NeighbourLink *>(link_.get())) {}
 
+  WorldPe pe() const { return pe_; }
   const Link &link() const { return *link_; }
 
   // Runs `action` on the link, which no other thread uses meanwhile. A neighbour's is passed as
@@ -47,30 +48,63 @@ public:
     advance_to(tag);
   }
 
-  // The next letter with inquiry_tag. Others in its way are set aside, but only so many, since
-  // their sender must still be held back.
-  std::optional<std::vector<std::byte>> take_inquiry() {
+  // Passes the oldest letter with a loose tag to `read`, if there is one. Others in its way are set
+  // aside, but only so many, since their sender must still be held back.
+  enum class Then { drop, keep };
+  bool try_read_loose(LooseTag tag, auto read, Then then = Then::drop) {
+    return with_link([&](auto &link) {
+      std::list<KeptLetter> &kept = list_for(tag);
+      if (!kept.empty()) [[unlikely]] {
+        read(kept.front().letter());
+        if (then == Then::drop)
+          kept.pop_front();
+        return true;
+      }
+      for (; const auto letter = link.peek(); set_aside_next()) {
+        if (letter->tag == tag) [[likely]] {
+          read(*letter);
+          if (then == Then::drop)
+            link.pop();
+          return true;
+        }
+        if (is_full())
+          break;
+      }
+      return false;
+    });
+  }
+
+  // Sets aside what has come, as far as there is room.
+  void take_in() {
     const std::lock_guard guard(lock_);
-    while (inquiries_.empty() && set_aside_.size() < 1024 && link_->peek())
+    while (!is_full() && link_->peek())
       set_aside_next();
-    if (inquiries_.empty())
-      return std::nullopt;
-    std::vector<std::byte> body = std::move(inquiries_.front().body);
-    inquiries_.pop_front();
-    return body;
+  }
+
+  void make_room() {
+    const std::lock_guard guard(lock_);
+    most_kept_ = kept_count() + room;
   }
 
 private:
-  struct Kept {
-    std::uint64_t tag;
-    std::uint16_t kind;
-    std::vector<std::byte> body;
-  };
+  static constexpr std::size_t room = 8192;
+
+  std::list<KeptLetter> &list_for(std::uint64_t tag) {
+    return tag / 2 - 1 < loose_.size() ? loose_[tag / 2 - 1] : set_aside_;
+  }
+
+  std::size_t kept_count() const {
+    std::size_t count = set_aside_.size();
+    for (const auto &letters : loose_)
+      count += letters.size();
+    return count;
+  }
+  bool is_full() const { return kept_count() >= most_kept_; }
 
   [[gnu::noinline]] bool try_receive_out_of_turn(std::uint64_t tag, auto read) {
-    if (const auto kept = std::ranges::find(set_aside_, tag, &Kept::tag);
+    if (const auto kept = std::ranges::find(set_aside_, tag, &KeptLetter::tag);
         kept != set_aside_.end()) {
-      read(Letter{tag, kept->kind, kept->body});
+      read(kept->letter());
       set_aside_.erase(kept);
       return true;
     }
@@ -89,17 +123,18 @@ private:
   }
 
   void set_aside_next() {
-    const auto [tag, kind, body] = *link_->peek();
-    (tag == inquiry_tag ? inquiries_ : set_aside_)
-        .push_back({tag, kind, {body.begin(), body.end()}});
+    const Letter letter = *link_->peek();
+    list_for(letter.tag).emplace_back(letter);
     link_->pop();
   }
 
+  const WorldPe pe_;
   SpinLock lock_;
   std::unique_ptr<Link> link_;
   NeighbourLink *neighbour_;
-  std::list<Kept> set_aside_;
-  std::list<Kept> inquiries_; // Apart, since one may lie unread for good, and must slow nothing.
+  std::list<KeptLetter> set_aside_;
+  std::array<std::list<KeptLetter>, credit_tag / 2> loose_; // Apart, so as to slow no collective.
+  std::size_t most_kept_ = room;
 };
 
 } // namespace weft::comm

@@ -3,12 +3,25 @@
 
 #include "node/mailbox.hpp"
 
+#include <vector>
+
 namespace weft::comm {
 
 using node::Letter;
 
-// Marks the letters that PEs exchange about a possible deadlock, apart from any collective.
-inline constexpr std::uint64_t inquiry_tag = 2;
+// Loose letters belong to no collective, and may lie unread for good. They are those about a
+// possible deadlock, and the mailbox's.
+enum LooseTag : std::uint64_t { inquiry_tag = 2, message_tag = 4, notice_tag = 6, credit_tag = 8 };
+
+struct KeptLetter {
+  explicit KeptLetter(const Letter &from)
+      : tag(from.tag), kind(from.kind), body(from.body.begin(), from.body.end()) {}
+  Letter letter() const { return {tag, kind, body}; }
+
+  std::uint64_t tag;
+  std::uint16_t kind;
+  std::vector<std::byte> body;
+};
 
 // One thread at a time may use a link.
 class Link {

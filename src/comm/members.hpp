@@ -8,7 +8,7 @@
 
 namespace weft::comm {
 
-// Every nth PE of the world, or of an ascending list. Its size does not grow with the team's.
+// Every nth PE of the world, or of a list. Its size does not grow with the team's.
 class Members {
 public:
   constexpr Members() = default;
@@ -25,8 +25,8 @@ public:
   std::optional<int> rank_of(WorldPe pe) const {
     int index = number(pe);
     if (list_) {
-      const auto found = std::ranges::lower_bound(*list_, pe);
-      if (found == list_->end() || *found != pe)
+      const auto found = std::ranges::find(*list_, pe);
+      if (found == list_->end())
         return std::nullopt;
       index = static_cast<int>(found - list_->begin());
     }
@@ -50,7 +50,7 @@ public:
   }
 
 private:
-  const std::vector<WorldPe> *list_ = nullptr; // Outlives every team.
+  const std::vector<WorldPe> *list_ = nullptr; // Outlives every team that is cut from it.
   int start_ = 0;
   int stride_ = 1;
   int size_ = 0;

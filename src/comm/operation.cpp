@@ -4,9 +4,14 @@
 namespace weft::comm {
 
 void Context::perform(const Operation &op) {
-  const auto &[kind, routine, dest, source, strides, pe, completion, word, update] = op;
+  const auto &[kind, routine, dest, source, strides, pe, completion, word, update, tracker,
+               notice] = op;
   if (kind == Operation::Kind::atomic)
     atomic(routine, {op.word_name(), word}, update, dest, pe, completion);
+  else if (tracker)
+    perform_tracked(op);
+  else if (notice)
+    perform_notified(op);
   else if (op.has_word())
     put_signal(routine, dest, source, op.bytes(), static_cast<const std::uint64_t *>(word), update,
                pe);
@@ -18,6 +23,47 @@ void Context::perform(const Operation &op) {
     get_strided(routine, dest, source, strides, pe);
   else
     get(routine, dest, source, op.bytes(), pe, completion);
+}
+
+Context::Target Context::resolve_data(const Operation &op) const {
+  const bool is_put = op.kind == Operation::Kind::put;
+  const Target data = resolve_strided(
+      op.routine, is_put ? Argument{"dest", op.dest} : Argument{"source", op.source}, op.strides,
+      is_put ? op.strides.dest : op.strides.source, op.pe, is_put ? Access::write : Access::read);
+  check_not_null(op.routine, is_put ? "source" : "dest", is_put ? op.source : op.dest);
+  return data;
+}
+
+void Context::perform_tracked(const Operation &op) {
+  Operation plain = op;
+  plain.tracker = nullptr;
+  if (op.bytes() == 0)
+    return perform(plain);
+  const Target data = resolve_data(op);
+  if (data.mapped)
+    perform(plain);
+  else if (op.kind == Operation::Kind::put)
+    channel_->put(data.place, {static_cast<const std::byte *>(op.source), op.bytes()}, *op.tracker);
+  else
+    channel_->get({static_cast<std::byte *>(op.dest), op.bytes()}, data.place, *op.tracker);
+}
+
+void Context::perform_notified(const Operation &op) {
+  const WorldPe target = members_[op.pe];
+  const bool is_neighbour = paths_->host.index_of(target).has_value();
+  const bool is_put = op.kind == Operation::Kind::put && op.bytes() > 0;
+  if (is_put && !is_neighbour)
+    return channel_->put_notify(resolve_data(op).place,
+                                {static_cast<const std::byte *>(op.source), op.bytes()},
+                                *op.notice);
+
+  Operation plain = op;
+  plain.notice.reset();
+  perform(plain);
+  if (!is_neighbour)
+    channel_->put_notify({target, {}}, {}, *op.notice);
+  else if (paths_->has_neighbour_on_fabric) // The data may have gone that way.
+    channel_->quiet();
 }
 
 Path Context::path_of(const Operation &op) const {
@@ -36,10 +82,7 @@ Path Context::path_of(const Operation &op) const {
     return path;
 
   const bool is_put = op.kind == Operation::Kind::put;
-  const Target data = resolve_strided(
-      op.routine, is_put ? Argument{"dest", op.dest} : Argument{"source", op.source}, op.strides,
-      is_put ? op.strides.dest : op.strides.source, op.pe, access);
-  check_not_null(op.routine, is_put ? "source" : "dest", is_put ? op.source : op.dest);
+  const Target data = resolve_data(op);
   if (data.mapped)
     return Path::shared_memory;
   if (op.is_strided() && !op.strides.is_contiguous())

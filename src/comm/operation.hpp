@@ -49,6 +49,10 @@ struct Operation {
   Completion completion = Completion::blocking;
   const void *word = nullptr; // An atomic's target, or a put's signal.
   Atomic update{};
+
+  // For a contiguous put or get. A notice to a neighbour is the caller's to send, afterwards.
+  fabric::Tracker *tracker = nullptr;
+  std::optional<std::uint64_t> notice = {};
 };
 
 } // namespace weft::comm

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "comm/team_blocks.hpp"
 #include "fabric/fabric.hpp"
 #include "memory/host_memory.hpp"
 
@@ -22,10 +23,23 @@ struct Paths {
   WorldPe me;
   int job_size;
   const memory::Segments &segments;
+  const TeamBlocks &team_blocks;
   const memory::HostMemory &host;
   fabric::Fabric *fabric;       // Null when every PE is a neighbour.
   bool has_neighbour_on_fabric; // One whose globals could not be mapped.
   Observer *observer;           // Null unless the job is being checked or profiled.
+
+  // Where a PE has its copy of an object, in a segment or in a team's block, if it has one.
+  std::optional<memory::Location> locate_on(WorldPe pe, const volatile void *address,
+                                            std::size_t bytes = 1) const {
+    if (const auto location = segments.locate(address, bytes)) [[likely]]
+      return location;
+    const TeamBlocks::Handle block = team_blocks.find(address);
+    if (!block || !block->starts.contains(pe) ||
+        bytes > block->bytes.size() - block->offset_of(address))
+      return std::nullopt;
+    return memory::Location{memory::heap_segment, block->starts.at(pe) + block->offset_of(address)};
+  }
 
   // Null where the location is beyond the fabric.
   std::byte *mapping_of(WorldPe pe, memory::Location location) const {

@@ -2,6 +2,7 @@
 
 #include "base/stall.hpp"
 #include "comm/neighbour_link.hpp"
+#include "comm/self_link.hpp"
 #include "node/copy.hpp"
 
 namespace weft::comm {
@@ -278,12 +279,15 @@ bool PostOffice::try_send_inquiry(WorldPe to, Bytes body) {
   std::atomic<Correspondent *> &slot = by_pe_[number(pe)];
   if (!slot) {
     std::unique_ptr<Link> link;
-    if (const auto index = paths_.host.index_of(pe))
+    if (pe == paths_.me)
+      link = std::make_unique<SelfLink>();
+    else if (const auto index = paths_.host.index_of(pe))
       link = std::make_unique<NeighbourLink>(paths_.host, *index);
     else
       link =
           std::make_unique<FabricLink>(*paths_.fabric, pe, paths_.host.own().life_signs(), counts_);
-    slot = made_.emplace_back(std::make_unique<Correspondent>(std::move(link))).get();
+    slot = made_.emplace_back(std::make_unique<Correspondent>(pe, std::move(link))).get();
+    ++made_count_;
   }
   return *slot;
 }

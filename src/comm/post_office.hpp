@@ -43,10 +43,16 @@ public:
   // Lets PEs that wait for this one in a collective know that it will never come.
   void announce_finalize();
 
-  // These two never wait. An inquiry that is too long for one letter is cut short.
+  // It never waits. An inquiry that is too long for one letter is cut short.
   bool try_send_inquiry(WorldPe to, Bytes body);
-  auto take_inquiry(WorldPe from) { return correspondent(from).take_inquiry(); }
   const MessageCounts &message_counts() const { return counts_; }
+
+  Correspondent &correspondent(WorldPe pe) {
+    Correspondent *known = by_pe_[number(pe)];
+    return known ? *known : make_correspondent(pe);
+  }
+  std::vector<Correspondent *> all_correspondents();
+  std::size_t correspondent_count() const { return made_count_; }
 
 private:
   class Exchange;
@@ -56,12 +62,7 @@ private:
   void await(const Conversation &conversation, WorldPe from, std::uint64_t tag, auto read);
   void await_whole(const Conversation &conversation, WorldPe from, MutableBytes into);
 
-  Correspondent &correspondent(WorldPe pe) {
-    Correspondent *known = by_pe_[number(pe)];
-    return known ? *known : make_correspondent(pe);
-  }
   Correspondent &make_correspondent(WorldPe pe);
-  std::vector<Correspondent *> all_correspondents();
 
   const Paths &paths_;
   fabric::Channel *channel_ = nullptr;
@@ -71,6 +72,7 @@ private:
   std::vector<std::atomic<Correspondent *>> by_pe_;
   std::mutex making_;
   std::vector<std::unique_ptr<Correspondent>> made_;
+  std::atomic<std::size_t> made_count_ = 0;
 };
 
 } // namespace weft::comm

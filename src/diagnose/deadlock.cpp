@@ -18,7 +18,7 @@ int parent_of(int pe) { return (pe - 1) / 2; }
 } // namespace
 
 void DeadlockSearch::Tally::add(const Tally &other) {
-  stalls_ended += other.stalls_ended;
+  changes += other.changes;
   sent += other.sent;
   arrived += other.arrived;
   leaving += other.leaving;
@@ -59,12 +59,12 @@ void DeadlockSearch::try_to_tally() {
   if (Clock::now() < next_try_)
     return;
   next_try_ = Clock::now() + between_tries;
-  const auto stalls_ended = stalls_.all_stuck();
-  if (!stalls_ended || !subject_.is_quiet())
+  const auto changes = subject_.changes_if_stuck();
+  if (!changes)
     return;
 
   const comm::MessageCounts &messages = post_.message_counts();
-  Tally tally{*stalls_ended, messages.sent, messages.arrived, stalls_.is_leaving()};
+  Tally tally{*changes, messages.sent, messages.arrived, stalls_.is_leaving()};
   tally.add(std::exchange(below_, {}));
   children_heard_ = 0;
   if (me_ == 0)
@@ -109,7 +109,7 @@ void DeadlockSearch::hear_confessions() {
   if (me_ != 0)
     return;
   while (std::ssize(confessions_) < pes_) {
-    const auto text = post_.take_inquiry(WorldPe(confessions_.size()));
+    const auto text = receive_bytes(static_cast<int>(confessions_.size()));
     if (!text)
       return;
     confessions_.emplace_back(reinterpret_cast<const char *>(text->data()), text->size());
@@ -130,9 +130,18 @@ void DeadlockSearch::send(int to, Bytes body) {
   unsent_.emplace_back(to, std::vector(body.begin(), body.end()));
 }
 
+std::optional<std::vector<std::byte>> DeadlockSearch::receive_bytes(int from) {
+  std::optional<std::vector<std::byte>> body;
+  post_.correspondent(WorldPe(from))
+      .try_read_loose(comm::inquiry_tag, [&](const comm::Letter &letter) {
+        body.emplace(letter.body.begin(), letter.body.end());
+      });
+  return body;
+}
+
 template <class T>
 std::optional<T> DeadlockSearch::receive(int from) {
-  const auto letter = post_.take_inquiry(WorldPe(from));
+  const auto letter = receive_bytes(from);
   Bytes body = letter ? Bytes(*letter) : Bytes();
   return take<T>(body);
 }

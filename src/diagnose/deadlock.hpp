@@ -22,7 +22,8 @@ public:
     // Unless the job is being checked, it is ended only if a PE has left: otherwise a signal
     // handler or a debugger may yet change a variable.
     bool is_checked;
-    std::function<bool()> is_quiet;
+    // If no thread can go on and nothing is in flight, a count that any progress would raise.
+    std::function<std::optional<std::uint64_t>()> changes_if_stuck;
     std::function<std::string()> remarks; // Lines to add to what the threads wait for.
   };
 
@@ -36,7 +37,7 @@ private:
   enum class Order : std::uint8_t { tally, confess };
 
   struct Tally {
-    std::uint64_t stalls_ended = 0;
+    std::uint64_t changes = 0;
     std::uint64_t sent = 0;
     std::uint64_t arrived = 0;
     std::uint64_t leaving = 0;
@@ -52,6 +53,7 @@ private:
   void hear_confessions();
   void send(int to, Bytes body);
 
+  std::optional<std::vector<std::byte>> receive_bytes(int from);
   template <class T>
   std::optional<T> receive(int from);
 

@@ -41,6 +41,8 @@ public:
     if (profiler_)
       profiler_->begin(last_call_ = {routine, Stack::here().program_site(), Activity::collective,
                                      false, false, 0, 0});
+    if (checker_ && !runtime_->requests.is_empty())
+      report(routine, "warning: a request was never completed; wait for it, or cancel it");
     if (checker_ && needs_finalize_ && routine == std::string_view("exit") && me() == 0)
       warn(routine, "a program that calls shmem_init must call shmem_finalize");
   }
@@ -76,13 +78,20 @@ private:
       modes.profiler = &profiler_.emplace(runtime_->call_world(routine), wiring.settings);
     modes.any = checker_ || profiler_;
 
-    const auto is_quiet = [this, fabric = wiring.fabric.get()] {
-      return !(checker_ && checker_->network.holds_writes()) && (!fabric || fabric->is_quiet());
-    };
     const auto locks = [this] { return checker_ ? checker_->locks.describe() : ""; };
     search_.emplace(wiring.post, stalls_,
-                    DeadlockSearch::Subject{checker_.has_value(), is_quiet, locks});
+                    DeadlockSearch::Subject{checker_.has_value(),
+                                            [this] { return changes_if_stuck(); }, locks});
     StallObserver::installed = this;
+  }
+
+  std::optional<std::uint64_t> changes_if_stuck() {
+    const auto stalls_ended = stalls_.all_stuck(runtime_->workers.busy());
+    fabric::Fabric *fabric = runtime_->wiring.fabric.get();
+    if (!stalls_ended || runtime_->mail.advance() ||
+        (checker_ && checker_->network.holds_writes()) || (fabric && !fabric->is_quiet()))
+      return std::nullopt;
+    return *stalls_ended + runtime_->mail.advances() + runtime_->workers.finished();
   }
 
   void start_checking(Routine routine) {
@@ -92,8 +101,8 @@ private:
         collectives::agree(world, me() == 0 ? own : 0, [](int a, int b) { return std::max(a, b); });
     if (me() == 0)
       report("check", fmt::format("puts are delayed and reordered; SHMEM_CHECK_SEED={}", seed));
-    modes.checker = &checker_.emplace(objects_, runtime::derive_tag(seed, me()));
-    locate_failures([] { return at(Stack::here().program_site()); });
+    modes.checker = &checker_.emplace(objects_, derive_tag(seed, me()));
+    locate_failures([] { return at(site_of_caller()); });
   }
 
   void on_stall(Awaited awaited) override try {

@@ -8,6 +8,7 @@ namespace weft::diagnose {
 namespace {
 
 thread_local Call *current = nullptr;
+thread_local Site principal = nullptr;
 
 } // namespace
 
@@ -31,25 +32,36 @@ void Entry::end() {
   current = nullptr;
 }
 
-Site Entry::site() { return current ? current->site : nullptr; }
+Site Entry::site() { return current ? current->site : principal; }
+
+void Entry::act_for(Site site) { principal = site; }
 
 void Entry::add_bytes(std::size_t bytes) {
   if (current)
     current->bytes += bytes;
 }
 
+void Entry::add_transfer(std::size_t bytes, WorldPe target, comm::Path path) {
+  if (current && current->is_recorded)
+    modes.profiler->count(*current, bytes, target, path);
+}
+
 void perform(weft_context &context, const comm::Operation &op, const void *return_address) {
   context.check_open(op.routine);
   Entry entry;
   entry.begin(op.routine, Activity::transfer, return_address);
+  perform_in_call(context, op);
+}
+
+void perform_in_call(weft_context &context, const comm::Operation &op) {
   if (modes.checker)
     modes.checker->examine(context, op);
 
   const comm::Path path = context.path_of(op);
-  if (entry.call_.is_recorded)
-    modes.profiler->count(entry.call_, op, context.members()[op.pe], path);
+  if (current->is_recorded)
+    modes.profiler->count(*current, op, context.members()[op.pe], path);
   if (modes.checker)
-    modes.checker->network.start(context, op, entry.call_.site);
+    modes.checker->network.start(context, op, current->site);
   else
     context.perform(op);
 }

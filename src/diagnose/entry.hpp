@@ -38,6 +38,10 @@ public:
   // These are about the calling thread's call, if it is in one.
   static Site site();
   static void add_bytes(std::size_t bytes);
+  static void add_transfer(std::size_t bytes, WorldPe target, comm::Path path);
+
+  // A worker says on whose behalf it is about to run, for site().
+  static void act_for(Site site);
 
 private:
   friend void perform(weft_context &, const comm::Operation &, const void *);
@@ -52,5 +56,8 @@ private:
 
 // The whole of a put, get or atomic, in either mode.
 void perform(weft_context &context, const comm::Operation &op, const void *return_address);
+
+// The same for one that is part of a call which has an Entry.
+void perform_in_call(weft_context &context, const comm::Operation &op);
 
 } // namespace weft::diagnose

@@ -115,9 +115,10 @@ std::string Objects::name_of(const volatile void *element, std::size_t size) con
   if (const auto block = is_heaps ? block_before(address) : std::nullopt)
     return fmt::format("element {} of the block allocated{}", index_in(block->bytes),
                        at(block->allocated));
-  return fmt::format("the variable at offset {} of the {}",
-                     segments_.locate(address, 1).value_or(memory::Location{}).offset + 0,
-                     is_heaps ? "heap" : "globals");
+  if (const auto location = segments_.locate(address, 1))
+    return fmt::format("the variable at offset {} of the {}", location->offset + 0,
+                       is_heaps ? "heap" : "globals");
+  return "a variable in a team's block";
 }
 
 } // namespace weft::diagnose

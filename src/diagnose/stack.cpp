@@ -1,5 +1,7 @@
 #include "diagnose/stack.hpp"
 
+#include "diagnose/entry.hpp"
+
 #include <dlfcn.h>
 #include <unwind.h>
 
@@ -72,5 +74,7 @@ Site call_site(const void *return_address) {
   return is_in_library(return_address) ? Stack::here().program_site()
                                        : static_cast<const char *>(return_address) - 1;
 }
+
+Site site_of_caller() { return Entry::site() ? Entry::site() : Stack::here().program_site(); }
 
 } // namespace weft::diagnose

@@ -30,4 +30,7 @@ private:
 // library, as it is where the compiler has made no tail call.
 Site call_site(const void *return_address);
 
+// Where the program has called the library on this thread, or has had it start this work.
+Site site_of_caller();
+
 } // namespace weft::diagnose

@@ -21,7 +21,7 @@ Clock::duration Stalls::note(Awaited awaited) {
   const auto [entry, is_new] = by_thread_.try_emplace(gettid());
   Stalled &stalled = entry->second;
   if (is_new)
-    stalled = {{}, Stack::here().program_site(), Clock::now(), 0};
+    stalled = {{}, site_of_caller(), Clock::now(), 0};
   stalled.awaited = std::move(awaited);
   stalled.looks = std::min(stalled.looks + 1, fresh_looks);
   return Clock::now() - stalled.since;
@@ -39,14 +39,15 @@ void Stalls::ask_for_fresh_looks() {
     stalled.looks = 0;
 }
 
-std::optional<std::uint64_t> Stalls::all_stuck() const {
+std::optional<std::uint64_t> Stalls::all_stuck(int workers) const {
   const std::lock_guard guard(lock_);
   // Once a PE is leaving, its other threads may no longer call the library.
   const std::vector<pid_t> threads = is_leaving_ ? std::vector{gettid()} : program_threads();
-  const bool are_stuck = std::ranges::all_of(threads, [&](pid_t thread) {
-    const auto found = by_thread_.find(thread);
-    return found != by_thread_.end() && found->second.looks == fresh_looks;
-  });
+  const auto is_stalled = [&](pid_t thread) { return by_thread_.contains(thread); };
+  const auto has_looked = [](const auto &entry) { return entry.second.looks == fresh_looks; };
+  const bool are_stuck = std::ranges::all_of(threads, is_stalled) &&
+                         by_thread_.size() >= threads.size() + workers &&
+                         std::ranges::all_of(by_thread_, has_looked);
   return are_stuck && !threads.empty() && !SignalsBlocked::any_open() ? std::optional(ended_)
                                                                       : std::nullopt;
 }

@@ -31,7 +31,7 @@ std::string readable(std::string symbol) {
 // Generic names in C++, and all under -finline-shmem, are inlined from these.
 bool is_wefts_header(const path &file) {
   const path name = file.filename();
-  return name == "shmem.h" || name == "shmemx.h" || name == "pshmem.h" ||
+  return name == "shmem.h" || name == "shmemx.h" || name == "pshmem.h" || name == "shmem.hpp" ||
          (file.parent_path().filename() == "weft" && file.extension() == ".h");
 }
 

@@ -108,12 +108,7 @@ void answer_whereabouts(const Stalls &stalls) {
     return;
   shared.process = getpid();
   sem_init(&shared.requests, 0, 0);
-  {
-    const SignalsBlocked for_the_thread;
-    std::thread thread(serve, std::cref(stalls));
-    pthread_setname_np(thread.native_handle(), "weft-whereabout");
-    thread.detach();
-  }
+  start_thread("weft-answers", [&] { serve(stalls); }).detach();
   action.sa_sigaction = on_signal;
   action.sa_flags = SA_SIGINFO | SA_RESTART;
   sigaction(whereabouts_signal, &action, nullptr);

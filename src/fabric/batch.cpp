@@ -24,6 +24,13 @@ bool repeats_within(std::size_t segment, std::size_t offset, std::size_t block, 
     if (!record)
       return false;
     const auto kind = static_cast<Record::Kind>(record->kind);
+    if (kind == Record::notice) [[unlikely]] {
+      const auto id = take<std::uint64_t>(records);
+      if (!id)
+        return false;
+      visit.notice(*id);
+      continue;
+    }
     const bool is_atomic = kind == Record::update || kind == Record::fetch;
     const MutableBytes segment = segments[record->segment];
     const std::size_t offset = record->offset;
@@ -42,7 +49,7 @@ bool repeats_within(std::size_t segment, std::size_t offset, std::size_t block, 
     } else if (is_atomic) {
       Atomic atomic = record->atomic();
       if ((follows = operand_size(atomic.op)) > records.size() || (size != 4 && size != 8) ||
-          static_cast<int>(atomic.op) >= atomic_op_count)
+          static_cast<int>(atomic.op) >= atomic_op_count || atomic.number > Number::floating)
         return false;
       std::memcpy(&atomic.operand, records.data(), 8);
       std::memcpy(&atomic.expected, records.data() + follows - 8, 8);
@@ -73,6 +80,7 @@ struct Check {
   void strided(std::byte *at, const std::byte *data, std::size_t block, Repeat repeat) {
     get(at, data ? 0 : block * repeat.count);
   }
+  void notice(std::uint64_t) {}
 
   std::size_t read = 0;
 };
@@ -102,8 +110,10 @@ struct Apply {
     node::copy_strided(read, at, {block, repeat.count, packed, repeat.stride});
     read += block * repeat.count;
   }
+  void notice(std::uint64_t id) { notices.push_back(id); }
 
   std::byte *read;
+  std::vector<std::uint64_t> notices = {};
 };
 
 } // namespace
@@ -113,9 +123,11 @@ std::optional<std::size_t> check_records(Bytes records, const SegmentRanges &seg
   return walk(records, segments, check) ? std::optional(check.read) : std::nullopt;
 }
 
-void apply_records(Bytes records, const SegmentRanges &segments, std::byte *read) {
+std::vector<std::uint64_t> apply_records(Bytes records, const SegmentRanges &segments,
+                                         std::byte *read) {
   Apply apply{read};
   walk(records, segments, apply);
+  return std::move(apply.notices);
 }
 
 } // namespace weft::fabric

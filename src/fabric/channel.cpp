@@ -12,11 +12,27 @@ constexpr unsigned operations_per_poll = 16;
 // Of one kind, on one channel. It bounds memory, however slow the target.
 constexpr long most_in_flight = 128;
 
+struct InWindow {
+  WorldPe pe;
+  const Window &window;
+  std::size_t offset;
+};
+
+Directory::Extent find(Directory &directory, Place place, std::size_t skipped) {
+  return directory.find(place + static_cast<std::ptrdiff_t>(skipped));
+}
+
+Directory::Extent find(Directory &directory, InWindow place, std::size_t skipped) {
+  return {{place.pe, directory.endpoint_of(place.pe).endpoint,
+           place.window.address + place.offset + skipped, place.window.key},
+          any_size};
+}
+
 // Cuts a transfer where the provider's size limit or a registration ends.
-void for_each_fragment(Network &network, Place place, std::size_t size, auto start) {
+void for_each_fragment(Network &network, auto place, std::size_t size, auto start) {
   const std::size_t largest = network.domain.protocols().limit(Protocol::zero_copy);
   for (std::size_t done = 0; done < size;) {
-    const auto extent = network.directory.find(place + static_cast<std::ptrdiff_t>(done));
+    const auto extent = find(network.directory, place, done);
     const std::size_t length = std::min({size - done, extent.size, largest});
     start(extent.start, done, length);
     done += length;
@@ -53,8 +69,10 @@ bool Channel::batches_signalled(std::size_t size) const {
 }
 
 void Channel::put(Place dest, Bytes source, Completion completion) {
-  if (batches(source.size()))
-    return outbox_.put(dest, source);
+  if (batches(source.size())) {
+    outbox_.put(dest, source);
+    return;
+  }
   const bool is_copied = source.size() <= network_.domain.protocols().limit(Protocol::bounce);
   Pending own;
   write(dest, source, is_copied || completion == Completion::deferred ? updates_ : own);
@@ -71,6 +89,24 @@ void Channel::get(MutableBytes dest, Place source, Completion completion) {
   Pending own;
   read(dest, source, completion == Completion::deferred ? reads_ : own);
   own.wait(lane_);
+}
+
+void Channel::put(Place dest, Bytes source, Tracker &tracker) {
+  tracker.outbox = &outbox_;
+  tracker.progress = &lane_;
+  if (batches(source.size()))
+    tracker.ticket = outbox_.put(dest, source);
+  else
+    write(dest, source, tracker.pending.emplace(&updates_));
+}
+
+void Channel::get(MutableBytes dest, Place source, Tracker &tracker) {
+  tracker.outbox = &outbox_;
+  tracker.progress = &lane_;
+  if (batches(dest.size()))
+    tracker.ticket = outbox_.get(dest, source);
+  else
+    read(dest, source, tracker.pending.emplace(&reads_));
 }
 
 void Channel::put_strided(Place dest, const std::byte *source, const Strides &strides) {
@@ -112,6 +148,28 @@ void Channel::put_signal(Place dest, Bytes source, Place signal, const Atomic &u
   outbox_.hurry();
 }
 
+void Channel::put_notify(Place dest, Bytes source, std::uint64_t id) {
+  if (!source.empty() && batches(source.size()))
+    return outbox_.put_notify(dest, source, id);
+  Pending data;
+  write(dest, source, data);
+  data.wait(lane_);
+  outbox_.put_notify(dest, {}, id);
+  outbox_.hurry();
+}
+
+void Channel::write_window(WorldPe pe, const Window &window, std::size_t offset, Bytes source) {
+  Pending own;
+  write(InWindow{pe, window, offset}, source, own);
+  own.wait(lane_);
+}
+
+void Channel::read_window(MutableBytes dest, WorldPe pe, const Window &window, std::size_t offset) {
+  Pending own;
+  read(dest, InWindow{pe, window, offset}, own);
+  own.wait(lane_);
+}
+
 // No provider orders writes against atomics or messages, so a fence waits for its operations.
 void Channel::fence() {
   drain(updates_);
@@ -124,7 +182,7 @@ void Channel::quiet() {
   drain(reads_);
 }
 
-void Channel::write(Place dest, Bytes source, Pending &pending) {
+void Channel::write(auto dest, Bytes source, Pending &pending) {
   outbox_.wait_for_fenced(dest.pe);
   const Protocol protocol = network_.domain.protocols().choose(source.size());
   for_each_fragment(network_, dest, source.size(), [&](const Remote &to, auto at, auto length) {
@@ -133,7 +191,7 @@ void Channel::write(Place dest, Bytes source, Pending &pending) {
   });
 }
 
-void Channel::read(MutableBytes dest, Place source, Pending &pending) {
+void Channel::read(MutableBytes dest, auto source, Pending &pending) {
   for_each_fragment(network_, source, dest.size(), [&](const Remote &from, auto at, auto length) {
     admit(pending);
     lane_.endpoint().read(dest.subspan(at, length), from, pending);
@@ -156,7 +214,10 @@ void Channel::compare_swap_loop(Place place, const Atomic &atomic, void *fetched
     Word guess;
     do {
       Word wanted = guess = found;
-      node::apply<Word>(atomic.op, &wanted, atomic.operand, atomic.expected);
+      if (is_extended(atomic.op))
+        node::apply_extended(atomic, &wanted, nullptr);
+      else
+        node::apply<Word>(atomic.op, &wanted, atomic.operand, atomic.expected);
       native_atomic(place, {AtomicOp::compare_swap, atomic.width, wanted, guess}, &found,
                     Completion::blocking);
     } while (found != guess && atomic.op != AtomicOp::fetch);
@@ -176,7 +237,7 @@ void Channel::admit(const Pending &pending) {
     lane_.poll();
   else
     lane_.note_attention();
-  wait_until([&] { return draining_ == 0 && pending.count() < most_in_flight; }, &lane_);
+  wait_until([&] { return draining_ == 0 && pending.whole().count() < most_in_flight; }, &lane_);
 }
 
 void Channel::drain(const Pending &pending) {

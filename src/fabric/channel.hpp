@@ -2,8 +2,7 @@
 // own, and the channel keeps order and tells completion across the two.
 #pragma once
 
-#include "fabric/outbox.hpp"
-#include "fabric/pending.hpp"
+#include "fabric/tracker.hpp"
 
 namespace weft::fabric {
 
@@ -27,6 +26,8 @@ public:
 
   void put(Place dest, Bytes source, Completion completion);
   void get(MutableBytes dest, Place source, Completion completion);
+  void put(Place dest, Bytes source, Tracker &tracker);
+  void get(MutableBytes dest, Place source, Tracker &tracker);
   void put_strided(Place dest, const std::byte *source, const Strides &strides);
   void get_strided(std::byte *dest, Place source, const Strides &strides);
 
@@ -35,6 +36,13 @@ public:
 
   // The signal is applied after the data has arrived.
   void put_signal(Place dest, Bytes source, Place signal, const Atomic &update);
+
+  // The notice is handed to the target's subscriber after the data, if any, has arrived.
+  void put_notify(Place dest, Bytes source, std::uint64_t id);
+
+  // These two are complete on return.
+  void write_window(WorldPe pe, const Window &window, std::size_t offset, Bytes source);
+  void read_window(MutableBytes dest, WorldPe pe, const Window &window, std::size_t offset);
 
   void fence();
   void quiet();
@@ -50,8 +58,8 @@ public:
 
 private:
   // The provider's own operations.
-  void write(Place dest, Bytes source, Pending &pending);
-  void read(MutableBytes dest, Place source, Pending &pending);
+  void write(auto dest, Bytes source, Pending &pending);
+  void read(MutableBytes dest, auto source, Pending &pending);
   void native_atomic(Place place, const Atomic &atomic, void *fetched, Completion completion);
   void compare_swap_loop(Place place, const Atomic &atomic, void *fetched);
   void admit(const Pending &pending);

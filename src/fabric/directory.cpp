@@ -76,6 +76,13 @@ Directory::Extent Directory::find(Place place) {
   const Region &region = peer.card.regions[location.segment];
   Extent extent{{pe, peer.endpoint, region.address + location.offset, region.key}, any_size};
 
+  if (location.segment == memory::heap_segment && pins() && location.offset >= registered_heap())
+      [[unlikely]] {
+    const std::lock_guard guard(windows_lock_);
+    const auto &[start, window] = *std::prev(blocks_.upper_bound({pe, location.offset + 0}));
+    const std::size_t offset = location.offset - start.second;
+    return {{pe, peer.endpoint, window.address + offset, window.key}, window.size - offset};
+  }
   if (location.segment == memory::heap_segment && pins()) {
     const Chunk &chunk = **std::ranges::upper_bound(std::span(chunks_).first(chunk_count_),
                                                     location.offset, {}, &Chunk::end);
@@ -108,7 +115,34 @@ void Directory::add_chunk(std::vector<std::uint64_t> keys) {
   ++chunk_count_;
 }
 
+Window Directory::open_window(Bytes range) {
+  Registration region = expose(range);
+  const Window window{
+      domain_.demands(FI_MR_VIRT_ADDR) ? reinterpret_cast<std::uintptr_t>(range.data()) : 0,
+      fi_mr_key(region.get()), range.size()};
+  const std::lock_guard guard(windows_lock_);
+  windows_.emplace(window.key, std::move(region));
+  return window;
+}
+
+void Directory::close_window(const Window &window) {
+  const std::lock_guard guard(windows_lock_);
+  windows_.extract(window.key);
+}
+
+void Directory::add_block(Place start, const Window &window) {
+  const std::lock_guard guard(windows_lock_);
+  blocks_[{start.pe, start.location.offset + 0}] = window;
+}
+
+void Directory::remove_block(Place start) {
+  const std::lock_guard guard(windows_lock_);
+  blocks_.erase({start.pe, start.location.offset + 0});
+}
+
 void Directory::close() {
+  const std::lock_guard guard(windows_lock_);
+  windows_.clear();
   regions_.clear();
   for (const auto &chunk : std::span(chunks_).first(chunk_count_))
     chunk->region.reset();

@@ -7,6 +7,7 @@
 #include "job/job.hpp"
 #include "job/lifelines.hpp"
 
+#include <map>
 #include <mutex>
 
 namespace weft::fabric {
@@ -37,6 +38,14 @@ public:
   std::uint64_t register_heap_to(std::size_t end);
   void add_chunk(std::vector<std::uint64_t> keys);
   void drop_chunk() { growing_.reset(); }
+
+  // Registers a range of this PE's by itself. It throws if the provider refuses.
+  Window open_window(Bytes range);
+  void close_window(const Window &window);
+
+  // Where registering pins pages, a place beyond the chunks is in one of these windows.
+  void add_block(Place start, const Window &window);
+  void remove_block(Place start);
 
   void close();
 
@@ -83,6 +92,10 @@ private:
   std::array<std::unique_ptr<Chunk>, 96> chunks_;
   std::atomic<std::size_t> chunk_count_ = 0;
   std::unique_ptr<Chunk> growing_;
+
+  std::mutex windows_lock_;
+  std::multimap<std::uint64_t, Registration> windows_; // By key, which a provider may give twice.
+  std::map<std::pair<WorldPe, std::size_t>, Window> blocks_;
 };
 
 } // namespace weft::fabric

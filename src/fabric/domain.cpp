@@ -32,19 +32,25 @@ Domain::Domain(Candidate candidate, const Settings &settings, int job_size)
     throw Error("SHMEM_OFI_ATOMICS is nic, but it has no 32-bit and 64-bit compare-and-swap");
 }
 
+bool Domain::offers(AtomicOp op, Number number, int width) const {
+  const auto in_form = [&](std::uint64_t form) {
+    fi_atomic_attr attributes{};
+    return fi_query_atomic(get(), fabric_type(number, width), fabric_op(op), &attributes, form) ==
+           0;
+  };
+  // Providers that use the processor's compare-and-swap compare bits: 0 would differ from -0.
+  if (op == AtomicOp::swap_if_eq && number == Number::floating)
+    return false;
+  return uses_expected(op) ? in_form(FI_COMPARE_ATOMIC)
+                           : in_form(FI_FETCH_ATOMIC) && (op == AtomicOp::fetch || in_form(0));
+}
+
 void Domain::query_atomics() {
-  for (const int width : {4, 8})
-    for (int index = 0; index < atomic_op_count; ++index) {
-      const auto op = static_cast<AtomicOp>(index);
-      const auto offers = [&](std::uint64_t form) {
-        fi_atomic_attr attributes{};
-        return fi_query_atomic(get(), fabric_type(width), fabric_op(op), &attributes, form) == 0;
-      };
-      native_[width / 8][index] =
-          op == AtomicOp::compare_swap
-              ? offers(FI_COMPARE_ATOMIC)
-              : offers(FI_FETCH_ATOMIC) && (op == AtomicOp::fetch || offers(0));
-    }
+  for (const Number number : {Number::unsigned_integer, Number::signed_integer, Number::floating})
+    for (const int width : {4, 8})
+      for (int op = 0; op < atomic_op_count; ++op)
+        native_[static_cast<int>(number)][width / 8][op] =
+            offers(static_cast<AtomicOp>(op), number, width);
 }
 
 Registration Domain::register_memory(Bytes range, std::uint64_t access, fid_ep *endpoint) const {

@@ -35,10 +35,11 @@ public:
 
   // Whether to use the provider's own form of an atomic.
   bool is_native(const Atomic &atomic) const {
-    return native_[atomic.width / 8][static_cast<int>(atomic.op)];
+    return native_[static_cast<int>(atomic.number)][atomic.width / 8][static_cast<int>(atomic.op)];
   }
 
 private:
+  bool offers(AtomicOp op, Number number, int width) const;
   void query_atomics();
 
   Candidate choice_;
@@ -47,15 +48,24 @@ private:
   Handle<fid_domain> domain_;
   Handle<fid_av> addresses_;
   bool card_does_atomics_;
-  bool native_[2][atomic_op_count] = {};
+  bool native_[3][2][atomic_op_count] = {};
 };
 
+// libfabric has the word on the right of a comparison.
 constexpr fi_op fabric_op(AtomicOp op) {
-  constexpr fi_op ops[atomic_op_count] = {FI_ATOMIC_READ, FI_ATOMIC_WRITE, FI_CSWAP, FI_SUM,
-                                          FI_BAND,        FI_BOR,          FI_BXOR};
+  constexpr fi_op ops[] = {FI_ATOMIC_READ, FI_ATOMIC_WRITE, FI_CSWAP,    FI_SUM,      FI_BAND,
+                           FI_BOR,         FI_BXOR,         FI_MIN,      FI_MAX,      FI_PROD,
+                           FI_SUM,         FI_LAND,         FI_LOR,      FI_LXOR,     FI_CSWAP,
+                           FI_CSWAP_NE,    FI_CSWAP_LT,     FI_CSWAP_LE, FI_CSWAP_GT, FI_CSWAP_GE,
+                           FI_MSWAP};
+  static_assert(std::size(ops) == atomic_op_count);
   return ops[static_cast<int>(op)];
 }
 
-constexpr fi_datatype fabric_type(int width) { return width == 4 ? FI_UINT32 : FI_UINT64; }
+constexpr fi_datatype fabric_type(Number number, int width) {
+  constexpr fi_datatype types[][2] = {
+      {FI_UINT32, FI_UINT64}, {FI_INT32, FI_INT64}, {FI_FLOAT, FI_DOUBLE}};
+  return types[static_cast<int>(number)][width / 8];
+}
 
 } // namespace weft::fabric

@@ -82,6 +82,16 @@ void Fabric::add_heap_chunk(std::vector<std::uint64_t> keys) {
 
 void Fabric::drop_heap_chunk() { network_->directory.drop_chunk(); }
 
+Window Fabric::open_window(Bytes range) { return network_->directory.open_window(range); }
+
+void Fabric::close_window(const Window &window) { network_->directory.close_window(window); }
+
+void Fabric::add_block(Place start, const Window &window) {
+  network_->directory.add_block(start, window);
+}
+
+void Fabric::remove_block(Place start) { network_->directory.remove_block(start); }
+
 void Fabric::expect_departures(bool expected) { network_->departures_expected = expected; }
 
 void Fabric::close() {

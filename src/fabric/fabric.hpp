@@ -12,8 +12,8 @@
 namespace weft::fabric {
 
 // What a message is about, and so which handler gets it.
-enum class Topic : std::uint32_t { batch, answer, introduction, post, global_exit };
-inline constexpr std::size_t topic_count = 5;
+enum class Topic : std::uint32_t { batch, answer, introduction, post, global_exit, notice };
+inline constexpr std::size_t topic_count = 6;
 
 // Runs on whichever thread is polling, perhaps on several at once. It may send, but must not wait.
 using Handler = std::function<void(WorldPe from, Bytes message)>;
@@ -56,6 +56,10 @@ public:
   std::uint64_t register_heap_to(std::size_t end);
   void add_heap_chunk(std::vector<std::uint64_t> keys);
   void drop_heap_chunk();
+  Window open_window(Bytes range);
+  void close_window(const Window &window);
+  void add_block(Place start, const Window &window);
+  void remove_block(Place start);
 
   // While PEs may be exiting, a broken connection is no fault.
   void expect_departures(bool expected);

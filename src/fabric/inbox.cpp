@@ -37,7 +37,8 @@ bool Inbox::apply(Sender &sender, Bytes records) {
                                     number(sender.pe)));
     return false;
   }
-  apply_records(records, segments_, read_.data());
+  for (const std::uint64_t id : apply_records(records, segments_, read_.data()))
+    network_.hand_up(Topic::notice, sender.pe, bytes_of(id));
   ++sender.receipt.applied;
 
   if (*read > 0) {

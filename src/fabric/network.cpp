@@ -58,11 +58,13 @@ void Network::on_message(Bytes message) {
       on_answer(from, *receipt, message);
     return;
   case Topic::introduction: return inbox.on_introduction(from, message);
-  default:
-    if (const auto topic = static_cast<std::size_t>(envelope->topic);
-        topic < topic_count && handlers[topic])
-      handlers[topic](from, message);
+  default: return hand_up(envelope->topic, from, message);
   }
+}
+
+void Network::hand_up(Topic topic, WorldPe from, Bytes message) {
+  if (const auto index = static_cast<std::size_t>(topic); index < topic_count && handlers[index])
+    handlers[index](from, message);
 }
 
 void Network::on_answer(WorldPe from, Receipt receipt, Bytes read) {

@@ -19,6 +19,7 @@ struct Network final : Endpoint::Events {
   void on_message(Bytes message) override;
   void on_failure(std::optional<WorldPe> peer, std::string_view reason) override;
   void on_start() override { progress.note_work(); }
+  void hand_up(Topic topic, WorldPe from, Bytes message);
   void on_answer(WorldPe from, Receipt receipt, Bytes read);
 
   const job::Job &job;

@@ -24,11 +24,11 @@ ssize_t post_atomic(Operation &op, fid_ep *endpoint, void *descriptor, std::uint
                               .addr = op.remote.endpoint,
                               .rma_iov = &target,
                               .rma_iov_count = 1,
-                              .datatype = fabric_type(atomic.width),
+                              .datatype = fabric_type(atomic.number, atomic.width),
                               .op = fabric_op(atomic.op),
                               .context = &op,
                               .data = 0};
-  if (atomic.op == AtomicOp::compare_swap)
+  if (uses_expected(atomic.op))
     return fi_compare_atomicmsg(endpoint, &message, &expected, &descriptor, 1, &result, &descriptor,
                                 1, flags);
   if (op.result)

@@ -75,9 +75,9 @@ Outbox::Outbox(Lane &lane, std::uint32_t channel)
   return ticket;
 }
 
-void Outbox::put(Place dest, Bytes source) {
-  append(dest.pe, sizeof(Record) + source.size(), 0,
-         [&](Stream &stream) { write_put(stream, dest.location, source); });
+Outbox::Ticket Outbox::put(Place dest, Bytes source) {
+  return append(dest.pe, sizeof(Record) + source.size(), 0,
+                [&](Stream &stream) { write_put(stream, dest.location, source); });
 }
 
 void Outbox::put_signal(Place dest, Bytes source, memory::Location signal, const Atomic &update) {
@@ -87,6 +87,16 @@ void Outbox::put_signal(Place dest, Bytes source, memory::Location signal, const
            write_put(stream, dest.location, source);
            write_atomic(stream, signal, update, nullptr);
          });
+}
+
+void Outbox::put_notify(Place dest, Bytes source, std::uint64_t id) {
+  fence(); // As for a signal.
+  append(dest.pe, 2 * sizeof(Record) + source.size() + sizeof id, 0, [&](Stream &stream) {
+    if (!source.empty())
+      write_put(stream, dest.location, source);
+    stream.write(Record::of(Record::notice, {}, 0));
+    stream.write(id);
+  });
 }
 
 void Outbox::put_strided(Place dest, const std::byte *source, Strides strides) {

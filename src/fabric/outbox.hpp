@@ -30,7 +30,8 @@ public:
   // The most for one contiguous transfer, or one block of a strided one.
   std::size_t largest_transfer() const { return largest_transfer_; }
 
-  void put(Place dest, Bytes source);
+  Ticket put(Place dest, Bytes source);
+  void put_notify(Place dest, Bytes source, std::uint64_t id); // `source` may be empty.
   void put_signal(Place dest, Bytes source, memory::Location signal, const Atomic &update);
   void put_strided(Place dest, const std::byte *source, Strides strides);
   Ticket get(MutableBytes dest, Place source);

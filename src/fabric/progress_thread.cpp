@@ -29,9 +29,7 @@ ProgressThread::ProgressThread(const ChannelPool &lanes)
       wake_up_(check_system(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "create an event")) {}
 
 void ProgressThread::start() {
-  const SignalsBlocked for_the_thread;
-  thread_ = std::thread([this] { run(); });
-  pthread_setname_np(thread_.native_handle(), "weft-progress");
+  thread_ = start_thread("weft-progress", [this] { run(); });
 }
 
 void ProgressThread::stop() {

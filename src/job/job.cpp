@@ -1,156 +1,63 @@
 #include "job/job.hpp"
 
-#include "base/settings.hpp"
-#include "base/signals.hpp"
-#include "base/text.hpp"
-#include "job/pmix_library.hpp"
+#include "job/oshrun_link.hpp"
 
 #include <algorithm>
-#include <memory>
-#include <utility>
 
 namespace weft::job {
-namespace {
 
-void check(pmix_status_t status, std::string_view action) {
-  if (status != PMIX_SUCCESS)
-    throw Error("cannot {} through PMIx: {}", action, pmix().error_string(status));
+Job::Job(const shmemx_init_attr_t *attributes) {
+  if (attributes)
+    launcher_ = join_through_caller(attributes_.emplace(*attributes), identity_);
+  else
+    launcher_ = join_through_pmix(identity_);
 }
 
-struct ReleaseValue {
-  void operator()(pmix_value_t *value) const {
-    pmix().destruct_value(value);
-    free(value);
-  }
-};
-using Value = std::unique_ptr<pmix_value_t, ReleaseValue>;
-
-Value get(const std::string &job, pmix_rank_t rank, const char *key, pmix_data_type_t type,
-          std::span<const pmix_info_t> options = {}) {
-  pmix_proc_t process{};
-  job.copy(process.nspace, PMIX_MAX_NSLEN);
-  process.rank = rank;
-  pmix_value_t *found = nullptr;
-  check(
-      pmix().get(&process, key, options.empty() ? nullptr : options.data(), options.size(), &found),
-      fmt::format("look up {}", key));
-  Value value(found);
-  if (value->type != type)
-    throw Error("the launcher gave {} with the PMIx type {}, not {}", key, value->type, type);
-  return value;
+void Job::rejoin(const shmemx_init_attr_t &attributes) {
+  if (attributes.my_pe != number(me()) || attributes.n_pes != size())
+    throw Error("this process has been PE {} of {}, and cannot become PE {} of {}", number(me()),
+                size(), attributes.my_pe, attributes.n_pes);
+  if (attributes_)
+    *attributes_ = attributes;
 }
 
-// Launchers that start many processes but offer them no PMIx. Each would run as a job of its own.
-constexpr struct {
-  const char *size_variable;
-  const char *name;
-  const char *cure;
-} foreign_launchers[] = {
-    {"SLURM_STEP_NUM_TASKS", "srun without PMIx", "use oshrun, or srun --mpi=pmix"},
-    {"PMI_SIZE", "a launcher without PMIx, such as MPICH's Hydra", "use oshrun"},
-    {"OMPI_COMM_WORLD_SIZE", "an mpirun without PMIx", "use oshrun"},
-};
-
-void refuse_foreign_launchers() {
-  for (const auto &launcher : foreign_launchers)
-    if (const auto text = environment_variable(launcher.size_variable))
-      if (parse_integer(*text).value_or(1) > 1)
-        throw Error("this program was started by {} ({}={}), which Weft cannot join; {}",
-                    launcher.name, launcher.size_variable, *text, launcher.cure);
-}
-
-} // namespace
-
-Job::Job() {
-  if (!environment_variable("PMIX_NAMESPACE")) {
-    refuse_foreign_launchers();
-    return;
-  }
-
-  pmix_proc_t self{};
-  {
-    const SignalsBlocked for_its_thread;
-    check(connect_to_pmix(self), "reach the launcher");
-  }
-  connected_ = true;
-  name_ = self.nspace;
-  me_ = WorldPe(self.rank);
-  size_ = static_cast<int>(get(name_, PMIX_RANK_WILDCARD, PMIX_JOB_SIZE, PMIX_UINT32)->data.uint32);
-
-  // The list of local peers is the one description of the hosts that every launcher gets right.
-  const Value peers = get(name_, PMIX_RANK_WILDCARD, PMIX_LOCAL_PEERS, PMIX_STRING);
-  host_pes_.clear();
-  for (const std::string &rank : split(peers->data.string, ','))
-    host_pes_.push_back(WorldPe(std::stoi(rank)));
-  std::ranges::sort(host_pes_);
-}
-
-bool Job::is_on_my_host(WorldPe pe) const { return std::ranges::binary_search(host_pes_, pe); }
+bool Job::is_on_my_host(WorldPe pe) const { return std::ranges::binary_search(host_pes(), pe); }
 
 std::optional<WorldPe> Job::next_remote_pe() const {
-  for (int step = 1; step < size_; ++step)
-    if (const auto pe = WorldPe((number(me_) + step) % size_); !is_on_my_host(pe))
+  for (int step = 1; step < size(); ++step)
+    if (const auto pe = WorldPe((number(me()) + step) % size()); !is_on_my_host(pe))
       return pe;
   return std::nullopt;
 }
 
-std::optional<std::string> Job::host_of(WorldPe pe) const try {
-  // Otherwise a launcher that does not know would wait for the PE to publish it.
-  pmix_info_t at_once{};
-  const bool yes = true;
-  pmix().load_info(&at_once, PMIX_IMMEDIATE, &yes, PMIX_BOOL);
-  return get(name_, number(pe), PMIX_HOSTNAME, PMIX_STRING, {&at_once, 1})->data.string;
-} catch (const Error &) {
-  return std::nullopt;
-}
-
 void Job::publish(const char *key, Bytes value) {
-  if (size_ == 1)
-    return;
-  pmix_value_t entry{};
-  entry.type = PMIX_BYTE_OBJECT;
-  entry.data.bo.bytes = const_cast<char *>(reinterpret_cast<const char *>(value.data()));
-  entry.data.bo.size = value.size();
-  check(pmix().put(PMIX_GLOBAL, key, &entry), fmt::format("publish {}", key));
+  if (size() > 1)
+    launcher_->publish(key, value);
 }
 
 void Job::exchange() {
-  if (size_ == 1)
-    return;
-  check(pmix().commit(), "publish this PE's addresses");
-  fence(true);
+  if (size() > 1)
+    launcher_->exchange();
 }
 
-std::vector<std::byte> Job::lookup_bytes(WorldPe pe, const char *key) const {
-  const Value value = get(name_, number(pe), key, PMIX_BYTE_OBJECT);
-  const auto *bytes = reinterpret_cast<const std::byte *>(value->data.bo.bytes);
-  return {bytes, bytes + value->data.bo.size};
+void Job::synchronise(bool is_exiting) {
+  if (size() > 1)
+    launcher_->synchronise(is_exiting);
 }
 
-void Job::synchronise() {
-  if (size_ > 1)
-    fence(false);
-}
-
-void Job::fence(bool collect) {
-  pmix_info_t option{};
-  pmix().load_info(&option, PMIX_COLLECT_DATA, &collect, PMIX_BOOL);
-  // A PE that disconnects spoils a fence under way, even if it is only between MPI_Finalize and
-  // shmem_init. All that were in the fence are told. A PE that has died is the launcher's matter.
-  pmix_status_t status = PMIX_ERR_PARTIAL_SUCCESS;
-  for (int tries = 0; tries < size_ && status == PMIX_ERR_PARTIAL_SUCCESS; ++tries)
-    status = pmix().fence(nullptr, 0, &option, 1);
-  check(status, "meet the other PEs");
+// A job of the program's own making may be any part of oshrun's, under other numbers.
+bool Job::notify(LauncherNotice::Event event, int status) const {
+  return !attributes_ && notify_oshrun(event, me(), status);
 }
 
 void Job::abort(int status) {
-  if (connected_)
-    pmix().abort(status, "shmem_global_exit was called", nullptr, 0);
+  if (launcher_)
+    launcher_->abort(status);
 }
 
 void Job::disconnect() {
-  if (std::exchange(connected_, false))
-    pmix().finalize(nullptr, 0);
+  if (launcher_)
+    launcher_->disconnect();
 }
 
 } // namespace weft::job

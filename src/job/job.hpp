@@ -1,8 +1,9 @@
-// Who this PE is, who shares its host, and the launcher's key-value store. The only PMIx client.
+// Who this PE is, who shares its host, and the launcher's key-value store.
 #pragma once
 
 #include "base/error.hpp"
-#include "base/types.hpp"
+#include "base/launcher_notice.hpp"
+#include "job/launcher.hpp"
 
 #include <string>
 #include <vector>
@@ -11,31 +12,37 @@ namespace weft::job {
 
 class Job {
 public:
-  // Joins the launcher's job. Without a launcher, this process is a job of one PE.
-  Job();
+  // Joins the job that the attributes describe, or else the launcher's. With neither, this
+  // process is a job of one PE.
+  explicit Job(const shmemx_init_attr_t *attributes = nullptr);
   ~Job() { disconnect(); }
   Job(const Job &) = delete;
   Job &operator=(const Job &) = delete;
 
-  WorldPe me() const { return me_; }
-  int size() const { return size_; }
-  const std::string &name() const { return name_; }
+  // For a later init. Throws if the attributes describe another job.
+  void rejoin(const shmemx_init_attr_t &attributes);
+
+  WorldPe me() const { return identity_.me; }
+  int size() const { return identity_.size; }
+  const std::string &name() const { return identity_.name; }
 
   // The PEs of this machine in ascending order, whatever the virtual hosts.
-  const std::vector<WorldPe> &host_pes() const { return host_pes_; }
-  bool is_on_one_host() const { return std::ssize(host_pes_) == size_; }
+  const std::vector<WorldPe> &host_pes() const { return identity_.host_pes; }
+  bool is_on_one_host() const { return std::ssize(host_pes()) == size(); }
   bool is_on_my_host(WorldPe pe) const;
 
   // The first PE after this one, in a ring, that is on another host.
   std::optional<WorldPe> next_remote_pe() const;
 
   // The launcher's name for a PE's host, if it gives one. Needs no exchange.
-  std::optional<std::string> host_of(WorldPe pe) const;
+  std::optional<std::string> host_of(WorldPe pe) const { return launcher_->host_of(pe); }
 
   // What one PE publishes, any other can look up after the next exchange.
   void publish(const char *key, Bytes value);
   void exchange();
-  std::vector<std::byte> lookup_bytes(WorldPe pe, const char *key) const;
+  std::vector<std::byte> lookup_bytes(WorldPe pe, const char *key) const {
+    return launcher_->lookup(pe, key);
+  }
 
   template <class T>
   T lookup(WorldPe pe, const char *key) const {
@@ -46,7 +53,10 @@ public:
   }
 
   // A barrier through the launcher, which needs no path of Weft's own.
-  void synchronise();
+  void synchronise(bool is_exiting);
+
+  // Tells oshrun of an event. Returns false if it is not the one that has made this job.
+  bool notify(LauncherNotice::Event event, int status = 0) const;
 
   // Asks the launcher to kill every PE.
   void abort(int status);
@@ -55,13 +65,9 @@ public:
   void disconnect();
 
 private:
-  void fence(bool collect);
-
-  bool connected_ = false;
-  std::string name_;
-  WorldPe me_{0};
-  int size_ = 1;
-  std::vector<WorldPe> host_pes_{WorldPe{0}};
+  Identity identity_;
+  std::optional<shmemx_init_attr_t> attributes_;
+  std::unique_ptr<Launcher> launcher_; // Null for a lone PE.
 };
 
 } // namespace weft::job

@@ -83,9 +83,7 @@ void Lifelines::start() {
   watch_host_of(job_.next_remote_pe().value_or(next));
 
   close_in_forked_children();
-  const SignalsBlocked for_the_thread;
-  thread_ = std::thread([this] { run(); });
-  pthread_setname_np(thread_.native_handle(), "weft-lifelines");
+  thread_ = start_thread("weft-lifelines", [this] { run(); });
 }
 
 void Lifelines::watch_host_of(WorldPe pe) {

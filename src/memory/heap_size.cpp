@@ -13,8 +13,9 @@ namespace {
 constexpr std::size_t least_default = 2_GiB;
 constexpr std::size_t least_useful = 1_MiB;
 
-// Under churn, jemalloc's blocks spread over about 2.2 times their total size. The slack is for
-// padding: the first lets shmem_align reach 1 GiB in a heap of any size.
+// Under churn, jemalloc's blocks spread over about 2.2 times their total size, and teams take
+// another half. The slack is for padding: the first lets shmem_align reach 1 GiB in a heap of any
+// size.
 constexpr std::size_t spread = 3;
 constexpr std::size_t slacks[] = {3 * heap_alignment, 8_MiB};
 

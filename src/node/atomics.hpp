@@ -7,7 +7,8 @@
 
 namespace weft::node {
 
-// Returns the word's earlier value. With a constant `op`, this is one instruction.
+// For an `op` that is not extended. Returns the word's earlier value. With a constant `op`, this is
+// one instruction.
 template <class Word>
 [[gnu::always_inline]] inline Word apply(AtomicOp op, void *address, Word operand, Word expected) {
   std::atomic_ref<Word> word(*static_cast<Word *>(address));
@@ -22,8 +23,8 @@ template <class Word>
   case AtomicOp::bit_and: return word.fetch_and(operand);
   case AtomicOp::bit_or: return word.fetch_or(operand);
   case AtomicOp::bit_xor: return word.fetch_xor(operand);
+  default: __builtin_unreachable();
   }
-  __builtin_unreachable();
 }
 
 // The same, where the earlier value is not wanted.
@@ -35,6 +36,8 @@ template <class Word>
     apply<Word>(op, address, operand, 0);
 }
 
+void apply_extended(const Atomic &atomic, void *address, void *fetched);
+
 // Stores the earlier value at `fetched`, unless that is null.
 inline void apply(const Atomic &atomic, void *address, void *fetched) {
   const auto run = [&]<class Word>(Word operand) {
@@ -42,7 +45,9 @@ inline void apply(const Atomic &atomic, void *address, void *fetched) {
     if (fetched)
       std::memcpy(fetched, &earlier, sizeof earlier);
   };
-  if (atomic.width == 4)
+  if (is_extended(atomic.op)) [[unlikely]]
+    apply_extended(atomic, address, fetched);
+  else if (atomic.width == 4)
     run(static_cast<std::uint32_t>(atomic.operand));
   else
     run(atomic.operand);

@@ -1,7 +1,6 @@
 #include "runtime/global_exit.hpp"
 
 #include "base/signals.hpp"
-#include "job/oshrun_link.hpp"
 
 #include <linux/futex.h>
 #include <sys/syscall.h>
@@ -42,17 +41,13 @@ GlobalExit::GlobalExit(Wiring &wiring)
   if (wiring.fabric)
     wiring.fabric->subscribe(fabric::Topic::global_exit,
                              [this](WorldPe from, Bytes message) { on_message(from, message); });
-  const SignalsBlocked for_the_thread;
-  std::thread thread([this] { follow_when_asked(); });
-  pthread_setname_np(thread.native_handle(), "weft-control");
-  thread.detach();
+  start_thread("weft-control", [this] { follow_when_asked(); }).detach();
 }
 
 bool GlobalExit::has_begun() const { return stage_ != running; }
 
 void GlobalExit::lead(int status) {
-  const bool under_oshrun =
-      job::notify_oshrun(LauncherNotice::Event::global_exit, wiring_.paths.me, status);
+  const bool under_oshrun = wiring_.job.notify(LauncherNotice::Event::global_exit, status);
   if (!leave_running(stage_, done))
     for (;;) // Some other thread is ending this PE.
       pause();

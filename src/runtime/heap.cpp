@@ -86,10 +86,15 @@ void Heap::clear() {
     release(blocks_.begin()->first);
 }
 
+MutableBytes Heap::area_for_teams() const {
+  const std::size_t size = round_up(size_.capacity / 2 + 1, memory::huge_page);
+  return {pages_.at(size_.reserved - size), size};
+}
+
 // Blocks are whole cache lines, so that a flag in one does not slow the data in another.
 Heap::Offset Heap::place(std::size_t size, std::size_t alignment) {
   if (!arena_)
-    arena_.emplace(MutableBytes(pages_.at(0), size_.reserved));
+    arena_.emplace(MutableBytes(pages_.at(0), area_for_teams().data()));
   // Passing over an aligned place in quarantine could cost more than a card can register.
   while (alignment > memory::huge_page && !quarantine_.is_empty())
     arena_->free(quarantine_.take_oldest());

@@ -37,6 +37,10 @@ public:
   std::optional<Complaint> complaint_about(void *block) const;
 
   std::size_t capacity() const { return size_.capacity; }
+  std::size_t used() const { return used_; }
+
+  // The end of the range, where this heap places nothing.
+  MutableBytes area_for_teams() const;
 
 private:
   using Offset = std::optional<std::size_t>;

@@ -1,7 +1,6 @@
 #include "runtime/lifecycle.hpp"
 
 #include "collectives/collectives.hpp"
-#include "job/oshrun_link.hpp"
 #include "runtime/announcements.hpp"
 #include "runtime/inline_layout.hpp"
 #include "runtime/runtime.hpp"
@@ -35,13 +34,13 @@ void disown_in_child() {
   life.runtime->wiring.host.disown();
 }
 
-void join_job(Routine routine) {
+void join_job(Routine routine, const shmemx_init_attr_t *attributes) {
   const bool is_first = !life.job;
   if (is_first) {
-    life.job = new job::Job;
+    life.job = new job::Job(attributes);
     label_messages(number(life.job->me()));
   }
-  job::notify_oshrun(Event::joined, life.job->me());
+  life.job->notify(Event::joined);
   if (is_first) {
     life.runtime = new Runtime(*life.job, *life.diagnostics);
     pthread_atfork(nullptr, nullptr, disown_in_child);
@@ -64,7 +63,12 @@ void join_job(Routine routine) {
 }
 
 // Returns once every PE has completed its operations, and needs nothing more from this one.
-void leave_job(Routine routine, Runtime &runtime) {
+void leave_job(Routine routine, Runtime &runtime, bool is_exiting) {
+  runtime.requests.cancel_all();
+  wait_for_others([&] { return runtime.workers.busy() == 0; },
+                  [&] {
+                    return Awaited{routine, "for a request that was never completed"};
+                  });
   runtime.teams.quiet_every_context(routine);
   life.diagnostics->on_leaving(routine);
   runtime.wiring.post.announce_finalize();
@@ -75,14 +79,15 @@ void leave_job(Routine routine, Runtime &runtime) {
   if (runtime.wiring.fabric) {
     // This PE's last letters may still be on their way, and would die with it.
     runtime.wiring.fabric->expect_departures(true);
-    runtime.wiring.job.synchronise();
+    runtime.wiring.job.synchronise(is_exiting);
   }
-  job::notify_oshrun(Event::left, runtime.wiring.job.me());
+  runtime.wiring.job.notify(Event::left);
 }
 
 } // namespace
 
-void init(Routine routine, std::optional<int> thread_level, Diagnostics &diagnostics) try {
+void init(Routine routine, std::optional<int> thread_level, Diagnostics &diagnostics,
+          const shmemx_init_attr_t *attributes) try {
   if (life.is_forked_child)
     fail_with(routine, in_forked_child);
   const std::lock_guard guard(life.lock);
@@ -91,8 +96,10 @@ void init(Routine routine, std::optional<int> thread_level, Diagnostics &diagnos
                                thread_level.value_or(SHMEM_THREAD_MULTIPLE));
   life.is_thread_level_stated = thread_level || (is_nested && life.is_thread_level_stated);
   life.diagnostics = &diagnostics;
+  if (attributes && life.job)
+    life.job->rejoin(*attributes);
   if (life.depth++ == 0)
-    join_job(routine);
+    join_job(routine, attributes);
 } catch (const std::exception &error) {
   fail_with(routine, error.what());
 }
@@ -111,10 +118,13 @@ void finalize(Routine routine) try {
     collectives::barrier(runtime.call_world(routine));
     return;
   }
-  leave_job(routine, runtime);
+  leave_job(routine, runtime, false);
   global.running = nullptr;
   runtime.teams.close("called after shmem_finalize");
   publish_layout(default_context(), global.segments);
+  runtime.requests.clear();
+  runtime.regions.clear();
+  runtime.team_heap->clear();
   runtime.heap->clear();
 } catch (const std::exception &error) {
   fail_with(routine, error.what());
@@ -148,7 +158,7 @@ void on_unload() try {
   bool is_orderly = !global.running || runtime.global_exit.has_begun();
   if (!is_orderly && life.exit_status == 0) {
     flush_output(); // If another PE fails while this one waits, the launcher kills it.
-    leave_job("exit", runtime);
+    leave_job("exit", runtime, true);
     is_orderly = true;
   }
   life.diagnostics->on_unload();

@@ -9,7 +9,8 @@ namespace weft::runtime {
 
 // These nest, and init may follow the last finalize. Every level of threading is always safe;
 // `thread_level` is only what the program has said that it needs, if it has.
-void init(Routine routine, std::optional<int> thread_level, Diagnostics &diagnostics);
+void init(Routine routine, std::optional<int> thread_level, Diagnostics &diagnostics,
+          const shmemx_init_attr_t *attributes = nullptr);
 void finalize(Routine routine);
 int thread_level();
 bool is_thread_level_stated();

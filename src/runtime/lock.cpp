@@ -12,6 +12,8 @@ namespace {
 // The locks of an array get different homes.
 int home_of(Routine routine, const comm::Paths &paths, volatile void *variable, std::size_t size) {
   const auto location = paths.segments.locate(variable, size);
+  if (const auto block = location ? nullptr : paths.team_blocks.find(variable))
+    return number(block->first_pe);
   if (!location)
     comm::fail_not_symmetric(routine, {"lock", variable}, size, paths.segments);
   return static_cast<int>(static_cast<unsigned>(location->offset / size) % paths.job_size);

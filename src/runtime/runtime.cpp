@@ -35,6 +35,7 @@ void Runtime::meet(Routine routine) {
 
   heap.emplace(call_world(routine), wiring.paths, global.segments[memory::heap_segment],
                settings.check);
+  team_heap.emplace(wiring.paths, wiring.team_blocks, heap->area_for_teams());
 }
 
 } // namespace weft::runtime

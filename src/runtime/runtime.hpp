@@ -2,8 +2,12 @@
 #pragma once
 
 #include "collectives/table.hpp"
+#include "comm/mail/mail.hpp"
 #include "runtime/global_exit.hpp"
 #include "runtime/heap.hpp"
+#include "runtime/regions.hpp"
+#include "runtime/requests.hpp"
+#include "runtime/team_heap.hpp"
 #include "runtime/teams.hpp"
 
 namespace weft::runtime {
@@ -24,10 +28,15 @@ struct Runtime {
   GlobalExit global_exit;
   Teams teams;
   const collectives::Overrides overrides;
+  Workers workers;
+  comm::Mail mail{wiring.post, workers};
+  Requests requests;
+  Regions regions{wiring.paths};
 
   // These are set by meet().
   const collectives::Overrides *active_overrides = nullptr;
   std::optional<Heap> heap;
+  std::optional<TeamHeap> team_heap;
 };
 
 // What the hot path reads has a fixed address, and is valid before any constructor has run.

@@ -13,6 +13,7 @@ struct weft_team {
   std::uint64_t splits = 0; // Splits are collective, so the members count them alike.
   shmem_team_config_t config{};
   weft::collectives::Shape shape = {};
+  std::shared_ptr<const std::vector<weft::WorldPe>> list = {}; // If `members` is cut from one.
   bool is_live = false;
   std::string name = {};                       // For messages.
   std::vector<weft::memory::Bases> bases = {}; // By rank. Filled for the team's first context.
@@ -29,13 +30,5 @@ struct alignas(weft::cache_line) weft_context : weft::comm::Context {
 namespace weft::runtime {
 
 using Team = weft_team;
-
-// A tag for something that `parent` and `detail` identify together. (SplitMix64's mixing step.)
-constexpr std::uint64_t derive_tag(std::uint64_t parent, std::uint64_t detail) {
-  std::uint64_t tag = parent + (detail + 1) * 0x9e3779b97f4a7c15;
-  tag = (tag ^ (tag >> 30)) * 0xbf58476d1ce4e5b9;
-  tag = (tag ^ (tag >> 27)) * 0x94d049bb133111eb;
-  return (tag ^ (tag >> 31)) << 1;
-}
 
 } // namespace weft::runtime

@@ -73,6 +73,7 @@ shmem_team_t Teams::split(Team &parent, const comm::Members &members, shmem_team
   const std::lock_guard guard(lock_);
   Team &team = teams_.take() = make(members, tag, fmt::format("team {:04x}", tag >> 48));
   team.config = config;
+  team.list = parent.list;
   return &team;
 }
 

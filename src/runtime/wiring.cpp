@@ -46,9 +46,11 @@ std::unique_ptr<fabric::Fabric> connect(job::Job &job, const Settings &settings,
 
 Wiring::Wiring(job::Job &job, memory::Segments &segments, comm::Observer &observer)
     : job(job), settings(Settings::from_environment()), host(make_memory(job, settings)),
+      addresses(job, host),
       fabric(connect(job, settings, host)), paths{job.me(),
                                                   job.size(),
                                                   segments,
+                                                  team_blocks,
                                                   host,
                                                   fabric.get(),
                                                   host.has_globals_on_fabric(),

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "comm/post_office.hpp"
+#include "runtime/address_book.hpp"
 
 namespace weft::runtime {
 
@@ -16,6 +17,8 @@ struct Wiring {
   job::Job &job;
   const Settings settings;
   memory::HostMemory host;
+  AddressBook addresses;
+  comm::TeamBlocks team_blocks;
   const std::unique_ptr<fabric::Fabric> fabric;
   const comm::Paths paths;
   comm::PostOffice post;

@@ -28,6 +28,12 @@ test_job_suite_SOURCES = \
   test/job/collective_habits.cpp \
   test/job/collectives.cpp \
   test/job/contexts.cpp \
+  test/job/extensions/atomics.cpp \
+  test/job/extensions/collectives.cpp \
+  test/job/extensions/memory.cpp \
+  test/job/extensions/messages.cpp \
+  test/job/extensions/notices.cpp \
+  test/job/extensions/requests.cpp \
   test/job/failing.cpp \
   test/job/generic_calls.h \
   test/job/generics.cpp \
@@ -50,7 +56,8 @@ test_job_suite_SOURCES = \
   test/job/support/main.cpp \
   test/job/support/memory.cpp test/job/support/memory.hpp \
   test/job/support/route.cpp test/job/support/route.hpp \
-  test/job/support/types.hpp
+  test/job/support/types.hpp \
+  test/job/support/word.hpp
 test_job_suite_CFLAGS = -std=c11 -Wall -Wextra
 test_job_suite_CXXFLAGS = $(TEST_CXXFLAGS)
 test_job_suite_LDFLAGS = -no-install

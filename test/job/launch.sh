@@ -23,6 +23,8 @@ done
 # The shorter set: what a provider can get wrong, without going through every type.
 transfers='PutGet.S*:PutGet.Floods*:Strided.Shapes*:Signals.S*:Collectives.Sizes*:Allocation.AGib*'
 atomics='Atomics.*/heap:ContendedAtomics.*:Vendors.Short*/heap:Signals.One*:Locks.*:Ordering.*:Batching.*:Progress.*:Threads.*/heap'
+transfers="$transfers:Requests.S*:Notices.S*:Messages.*:TeamMemory.*:Regions.*:Started*.S*/heap"
+atomics="$atomics:MoreAtomics.*/heap"
 
 # over_fabric PROVIDER: no PE shares memory with another.
 over_fabric() {

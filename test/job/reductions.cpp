@@ -134,6 +134,30 @@ TEST_P(Reductions, EveryTypeAndOperationOnATeam) {
   COMPLEX_TYPES(ARITHMETIC)
 }
 
+int wait_for(shmemx_request_t request) {
+  shmemx_request_wait(&request, nullptr);
+  return 0;
+}
+
+TEST_P(Reductions, EveryTypeAndOperationAsARequest) {
+#define REQUEST(name, T, operation)                                                                \
+  TEAM_ROUTINE(                                                                                    \
+      [](auto... arguments) {                                                                      \
+        return wait_for(shmemx_##name##_request##operation##_reduce(arguments...));                \
+      },                                                                                           \
+      T, operation)
+#define BITWISE_REQUESTS(name, T)                                                                  \
+  check_each(world(), REQUEST(name, T, _and), REQUEST(name, T, _or), REQUEST(name, T, _xor));
+#define ORDERED_REQUESTS(name, T)                                                                  \
+  check_each(world(), REQUEST(name, T, _max), REQUEST(name, T, _min));
+#define ARITHMETIC_REQUESTS(name, T)                                                               \
+  check_each(world(), REQUEST(name, T, _sum), REQUEST(name, T, _prod));
+  INTEGER_TYPES(BITWISE_REQUESTS)
+  RMA_TYPES(ORDERED_REQUESTS)
+  RMA_TYPES(ARITHMETIC_REQUESTS)
+  COMPLEX_TYPES(ARITHMETIC_REQUESTS)
+}
+
 TEST_P(Reductions, EveryTypeOfScan) {
 #define SCANS(name, T) check_each(reversed_world(), SCAN(name, T, _inscan), SCAN(name, T, _exscan));
   RMA_TYPES(SCANS)

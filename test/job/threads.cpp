@@ -2,7 +2,6 @@
 #include "support/memory.hpp"
 
 #include <algorithm>
-#include <functional>
 #include <thread>
 
 namespace job {
@@ -10,17 +9,7 @@ namespace {
 
 SUITE_ON_EACH_SEGMENT(Threads);
 
-constexpr int threads = 3;
 constexpr int rounds = 30;
-
-void in_threads(const std::function<void(int thread)> &work) {
-  std::vector<std::thread> running;
-  running.reserve(threads);
-  for (int thread = 0; thread < threads; thread++)
-    running.emplace_back(work, thread);
-  for (std::thread &thread : running)
-    thread.join();
-}
 
 // Each thread writes and reads back a block of its own, and all count on one word.
 class Workload {

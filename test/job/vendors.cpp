@@ -3,8 +3,6 @@
 #include "support/route.hpp"
 #include "support/types.hpp"
 
-#include <shmemx.h>
-
 #include <algorithm>
 
 namespace job {

@@ -77,9 +77,10 @@ ssize_t Endpoint::compare(const fi_msg_atomic *message, const fi_ioc *expected,
                           void **result_descriptor, std::size_t, std::uint64_t flags) {
   const fi_op op = message->op;
   require(offers_atomic(message->datatype, op), "the atomic operation is not offered");
-  require((op == FI_CSWAP) == (expected != nullptr) && (op != FI_ATOMIC_READ || result),
+  require((op >= FI_CSWAP) == (expected != nullptr) && (op != FI_ATOMIC_READ || result),
           "the atomic operation does not belong to this call");
-  const std::size_t width = message->datatype == FI_UINT32 ? 4 : 8;
+  const fi_datatype type = message->datatype;
+  const std::size_t width = type == FI_UINT32 || type == FI_INT32 || type == FI_FLOAT ? 4 : 8;
   const auto load = [&](const fi_ioc &word, void **descriptor) -> std::uint64_t {
     Region::check_local(fid, first(descriptor), bytes_at(word.addr, width), FI_WRITE);
     return width == 4 ? *static_cast<std::uint32_t *>(word.addr)
@@ -90,6 +91,7 @@ ssize_t Endpoint::compare(const fi_msg_atomic *message, const fi_ioc *expected,
                       .address = message->rma_iov->addr,
                       .key = message->rma_iov->key,
                       .op = op,
+                      .type = type,
                       .operand = op == FI_ATOMIC_READ ? 0 : load(*message->msg_iov, message->desc),
                       .expected = expected ? load(*expected, expected_descriptor) : 0};
   Operation operation{message->context};

@@ -4,35 +4,59 @@
 #include "region.hpp"
 
 #include <atomic>
+#include <bit>
 #include <cstring>
 #include <thread>
 
 namespace strict {
 namespace {
 
-std::uint64_t outcome(const Header &request, std::uint64_t earlier) {
+// As fi_atomic(3) defines each.
+template <class T, class Word>
+Word outcome(const Header &request, Word bits) {
+  const auto value_bits = static_cast<Word>(request.operand);
+  const auto mask = static_cast<Word>(request.expected);
+  const T target = std::bit_cast<T>(bits);
+  const T value = std::bit_cast<T>(value_bits);
+  const T compared = std::bit_cast<T>(mask);
+  const auto write_if = [&](bool condition) { return condition ? value_bits : bits; };
+  const auto real = [](T result) { return std::bit_cast<Word>(result); };
+  constexpr bool is_real = std::is_floating_point_v<T>;
   switch (request.op) {
-  case FI_ATOMIC_WRITE: return request.operand;
-  case FI_CSWAP: return earlier == request.expected ? request.operand : earlier;
-  case FI_SUM: return earlier + request.operand;
-  case FI_BAND: return earlier & request.operand;
-  case FI_BOR: return earlier | request.operand;
-  case FI_BXOR: return earlier ^ request.operand;
-  default: return earlier;
+  case FI_ATOMIC_WRITE: return value_bits;
+  case FI_MIN: return write_if(value < target);
+  case FI_MAX: return write_if(value > target);
+  case FI_SUM: return is_real ? real(target + value) : bits + value_bits;
+  case FI_PROD: return is_real ? real(target * value) : bits * value_bits;
+  case FI_LAND: return target && value;
+  case FI_LOR: return target || value;
+  case FI_LXOR: return !target != !value;
+  case FI_BAND: return bits & value_bits;
+  case FI_BOR: return bits | value_bits;
+  case FI_BXOR: return bits ^ value_bits;
+  case FI_CSWAP: return write_if(mask == bits);
+  case FI_CSWAP_NE: return write_if(compared != target);
+  case FI_CSWAP_LE: return write_if(compared <= target);
+  case FI_CSWAP_LT: return write_if(compared < target);
+  case FI_CSWAP_GE: return write_if(compared >= target);
+  case FI_CSWAP_GT: return write_if(compared > target);
+  case FI_MSWAP: return (value_bits & mask) | (bits & ~mask);
+  default: return bits;
   }
 }
 
 // Leaves the word's earlier value in `fetched`.
-template <class Word>
-void apply(const Header &request, Bytes memory, Bytes fetched) {
+template <class T>
+void apply_as(const Header &request, Bytes memory, Bytes fetched) {
+  using Word = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
   require(reinterpret_cast<std::uintptr_t>(memory.data()) % sizeof(Word) == 0,
           "the atomic's word is misaligned");
   const std::atomic_ref word(*reinterpret_cast<Word *>(memory.data()));
   Word earlier = word;
   if (model().atomics == Atomics::cpu) {
-    while (!word.compare_exchange_weak(earlier, outcome(request, earlier)))
+    while (!word.compare_exchange_weak(earlier, outcome<T>(request, earlier)))
       ;
-  } else if (const Word later = outcome(request, earlier); later != earlier) {
+  } else if (const Word later = outcome<T>(request, earlier); later != earlier) {
     // A card reads and writes across a bus. What a processor does in between is lost.
     if (roll(8) == 0)
       std::this_thread::yield();
@@ -41,21 +65,29 @@ void apply(const Header &request, Bytes memory, Bytes fetched) {
   std::memcpy(fetched.data(), &earlier, sizeof earlier);
 }
 
+void apply(const Header &request, Bytes memory, Bytes fetched) {
+  switch (request.type) {
+  case FI_INT32: return apply_as<std::int32_t>(request, memory, fetched);
+  case FI_INT64: return apply_as<std::int64_t>(request, memory, fetched);
+  case FI_UINT32: return apply_as<std::uint32_t>(request, memory, fetched);
+  case FI_UINT64: return apply_as<std::uint64_t>(request, memory, fetched);
+  case FI_FLOAT: return apply_as<float>(request, memory, fetched);
+  default: return apply_as<double>(request, memory, fetched);
+  }
+}
+
 } // namespace
 
 bool offers_atomic(fi_datatype type, fi_op op) {
-  if (model().atomics == Atomics::none || (type != FI_UINT32 && type != FI_UINT64))
+  const bool is_unsigned = type == FI_UINT32 || type == FI_UINT64;
+  if (model().atomics == Atomics::none)
     return false;
-  switch (op) {
-  case FI_SUM:
-  case FI_CSWAP: return true;
-  case FI_ATOMIC_READ:
-  case FI_ATOMIC_WRITE:
-  case FI_BAND:
-  case FI_BOR:
-  case FI_BXOR: return model().atomics != Atomics::card_a_few;
-  default: return false;
-  }
+  if (model().atomics == Atomics::card_a_few)
+    return is_unsigned && (op == FI_SUM || op == FI_CSWAP);
+  if (type == FI_FLOAT || type == FI_DOUBLE)
+    return op == FI_MIN || op == FI_MAX || op == FI_SUM || op == FI_PROD ||
+           (op >= FI_CSWAP && op < FI_MSWAP);
+  return (is_unsigned || type == FI_INT32 || type == FI_INT64) && op <= FI_MSWAP;
 }
 
 void Endpoint::serve(const Packet &packet) {
@@ -79,9 +111,7 @@ void Endpoint::serve(const Packet &packet) {
     reply.payload = memory(FI_REMOTE_READ);
   } else {
     reply.payload = Bytes(word).first(request.size);
-    (request.size == 4
-         ? apply<std::uint32_t>
-         : apply<std::uint64_t>)(request, memory(FI_REMOTE_READ | FI_REMOTE_WRITE), reply.payload);
+    apply(request, memory(FI_REMOTE_READ | FI_REMOTE_WRITE), reply.payload);
   }
   if (request.operation != 0)
     wire_.send(request.from, reply, Wire::Payload::copied);

@@ -32,6 +32,7 @@ struct Header {
   std::uint64_t address = 0;
   std::uint64_t key = 0;
   fi_op op = FI_SUM;
+  fi_datatype type = FI_UINT64;
   std::uint64_t operand = 0;
   std::uint64_t expected = 0;
 };

@@ -27,6 +27,7 @@ TOOL_TESTS += test/tools/test_inline.py
 TOOL_TESTS += test/tools/test_fortran.py test/tools/test_users_tools.py
 TOOL_TESTS += test/tools/test_installation.py
 TOOL_TESTS += test/tools/test_check.py test/tools/test_hangs.py test/tools/test_profile.py
+TOOL_TESTS += test/tools/test_extensions.py test/tools/test_cxx_layer.py
 
 if HAVE_PYTHON
 installcheck-local:

@@ -20,17 +20,17 @@ class CheckedTestCase(TestCase):
         self.assertRegex(result.stderr, rf"\A{SEED_LINE}\Z")
         self.assertEqual(result.returncode, 0)
 
-
-class Bugs(CheckedTestCase):
-    def finds(self, scenario, *patterns):
+    def finds(self, scenario, *patterns, source="bugs.c"):
         """In a pattern, @name stands for the place that has that mark."""
         for env in MEMORY, MIXED:
             with self.subTest(scenario, env=env):
-                result = checked("bugs.c", scenario, "wrong", env=env)
+                result = checked(source, scenario, "wrong", env=env)
                 for pattern in patterns:
-                    self.assert_fails(result, marked("bugs.c", pattern))
-                self.assert_clean(checked("bugs.c", scenario, "right", env=env))
+                    self.assert_fails(result, marked(source, pattern))
+                self.assert_clean(checked(source, scenario, "right", env=env))
 
+
+class Bugs(CheckedTestCase):
     def test_transfers_that_leave_a_block(self):
         self.finds("heap_overrun",
                    r"\[PE 0\] shmem_long_put at @heap_overrun: 72 bytes at dest run 8 bytes past"

@@ -12,6 +12,7 @@ LOSSES = """
 void shmem_double_put(void) {}
 void shmem_int_put(void) {}
 void shmem_uint64_atomic_xor(void) {}
+void shmemx_long_atomic_min(void) {}
 """
 
 
@@ -45,11 +46,21 @@ class Examples(unittest.TestCase):
                     lines = self.launch("-np", pes, "--virtual-hosts", hosts, example(name), size)
                     self.assertEqual(lines, [f"Every one of {each * pes} {verdict}."])
 
+    def test_shortest_paths_and_the_work_queue_verify_their_answers(self):
+        for name, size, verdict in (
+                ("shortest_paths.c", 3001, "Every one of 3001 distances is the shortest."),
+                ("work_queue.cpp", 100000, "There are 9592 primes below 100000.")):
+            for options in ([1], [3], [4, "--virtual-hosts", 2], [3, "--check"],
+                            [3, "--check", "--virtual-hosts", 3]):
+                with self.subTest(name, options=options):
+                    self.assertEqual(self.launch("-np", *options, example(name), size), [verdict])
+
     def test_applications_notice_lost_data(self):
         losses = SCRATCH / "losses.c"
         losses.write_text(LOSSES)
         for name, complaint in (("heat.c", "cells differ"), ("random_access.c", "are wrong"),
-                                ("bucket_sort.c", "out of place|not those")):
+                                ("bucket_sort.c", "out of place|not those"),
+                                ("shortest_paths.c", "distances are wrong")):
             with self.subTest(name):
                 result = run("oshrun", "--timeout", 50, "-np", 2, example(name, losses))
                 self.assertRegex(result.stderr, complaint)

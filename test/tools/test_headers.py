@@ -14,11 +14,12 @@ INCLUDES = [f"-I{BUILD}/include", f"-I{SOURCE}/include"]
 HEADERS = ["shmem.h", "shmemx.h", "pshmem.h", "mpp/shmem.h", "mpp/shmemx.h", "mpp/pshmem.h"]
 
 # Return type, name and parameters of each routine.
-PROTOTYPES = re.findall(r"^(\w.*?)(\w+)\((.*)\) WEFT_ROUTINE",
-                        (BUILD / "include/shmem.h").read_text(), re.MULTILINE)
+PROTOTYPES, MORE_PROTOTYPES = (
+    re.findall(r"^(\w.*?)(\w+)\((.*)\) WEFT_ROUTINE", (BUILD / "include" / name).read_text(),
+               re.MULTILINE) for name in ("shmem.h", "shmemx.h"))
+EXTENSIONS = [row for row in MORE_PROTOTYPES if re.search("_(atomic|request)_|_notify", row[1])]
 NAMES = {name for _, name, _ in PROTOTYPES}
-VENDOR_NAMES = set(re.findall(r"(\w+)\(.*\) WEFT_ROUTINE",
-                              (BUILD / "include/shmemx.h").read_text()))
+VENDOR_NAMES = {name for _, name, _ in MORE_PROTOTYPES}
 
 # The name of each type, and of the standard type that it is on LP64.
 TYPES = {name: name for name in "char schar short int long longlong uchar ushort uint ulong "
@@ -39,8 +40,8 @@ def including(*headers):
 
 def profiler():
     """Defines every routine, by its exact prototype, to print its name."""
-    lines = [including("shmem.h", "pshmem.h", "stdio.h", "stdlib.h")]
-    for returns, name, parameters in PROTOTYPES:
+    lines = [including("shmemx.h", "pshmem.h", "stdio.h", "stdlib.h")]
+    for returns, name, parameters in PROTOTYPES + EXTENSIONS:
         ending = "" if returns == "void " else "return 0;"
         if name == "shmem_global_exit":
             ending = "exit(0);"
@@ -60,17 +61,17 @@ def profiler_object():
 def generic_calls():
     """A program that makes every typed call by its generic name, and the routines it must reach."""
     calls, expected = [], []
-    for _, name, parameters in PROTOTYPES:
-        match = re.fullmatch(rf"shmem_(ctx_)?({'|'.join(TYPES)})_(\w+)", name)
+    for _, name, parameters in PROTOTYPES + EXTENSIONS:
+        match = re.fullmatch(rf"(shmemx?)_(?:ctx_)?({'|'.join(TYPES)})_(\w+)", name)
         if not match or match[3] == "wait" or match[3].endswith("to_all"):
             continue
         types = [re.sub(r"\w+$", "", parameter) for parameter in parameters.split(", ")]
         if match[3] in ("wait_until", "test"):
             types[0] = f"volatile {types[0]}"
-        calls.append(f"shmem_{match[3]}({', '.join(f'({type})0' for type in types)});")
+        calls.append(f"{match[1]}_{match[3]}({', '.join(f'({type})0' for type in types)});")
         standard_name = name.replace(f"_{match[2]}_", f"_{TYPES[match[2]]}_")
-        expected.append(standard_name if standard_name in NAMES else name)
-    return including("shmem.h") + "int main(void) {\n" + "\n".join(calls) + "\n}", expected
+        expected.append(standard_name if standard_name in NAMES | VENDOR_NAMES else name)
+    return including("shmemx.h") + "int main(void) {\n" + "\n".join(calls) + "\n}", expected
 
 
 class Headers(unittest.TestCase):
@@ -107,7 +108,7 @@ class Headers(unittest.TestCase):
                 for headers in (HEADERS, ["stddef.h", "stdint.h"]))
             self.assertIn("SHMEM_TEAM_WORLD", ours)
             stray = [name for name in ours - system
-                     if not re.match("_?SHMEM_|shmemx?_|WEFT_", name)]
+                     if not re.match("_?SHMEMX?_|shmemx?_|WEFT_", name)]
             self.assertEqual(stray, [])
 
     def test_python_extensions_are_told_what_shmem4py_would_redefine(self):
@@ -126,7 +127,7 @@ class Headers(unittest.TestCase):
 
     def test_generic_names_choose_the_typed_routine(self):
         text, expected = generic_calls()
-        self.assertGreater(len(expected), 1500)
+        self.assertGreater(len(expected), 2300)
         for standard in ("c11", "c++11"):
             called = self.routines_called(COMPILERS[0], standard, text, "-w")
             # In C++ the old C function shmem_swap is itself the overload for long.

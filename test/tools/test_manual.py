@@ -10,6 +10,7 @@ MANUAL = SCRATCH / "man"
 
 # The lines that each page's example prints on two PEs, in any order.
 OUTPUT = {
+    "shmem.hpp": ["the sums are 1 and 20"] * 2,
     "shmem_alltoall": ["column 0 ends with 10", "column 1 ends with 11"],
     "shmem_atomic_add": ["the tasks add up to 4950"],
     "shmem_atomic_or": ["the mask is 0x3"],
@@ -39,9 +40,22 @@ OUTPUT = {
     "shmem_udcflush": ["inbox holds 7"],
     "shmem_wait_until": ["PE 0 runs leg 1", "PE 1 runs leg 2"],
     "shmem_wait_until_all": ["PE 0 reports 50", "PE 1 reports 51"],
+    "shmemx_addr_on_pe": ["the chosen cell holds 7"],
+    "shmemx_atomic_accumulate": ["the force is 1 0 -4"],
+    "shmemx_atomic_min": ["the shortest is 6.5 of 14.0"],
+    "shmemx_atomic_swap_if": ["version 6 has the bytes abab"],
+    "shmemx_init_attr": ["PE 0 of 1"] * 2,
     "shmemx_local_npes": ["PE 0 leads a host of 2"],
     "shmemx_put_nb": ["PE 0 has the halo 1 11", "PE 1 has the halo 0 10"],
+    "shmemx_put_notify": ["PE 1 has sent 101"],
+    "shmemx_register": ["the stack holds a greeting"],
+    "shmemx_request_barrier": ["the worst error is 0.5"] * 2,
+    "shmemx_request_put": ["the last row ends with 9"],
+    "shmemx_request_wait": ["the ends add up to 21"] * 2,
+    "shmemx_send": ["PE 0 is ready", "PE 1 is ready"],
     "shmemx_short_swap": ["the votes are 0 and 6"],
+    "shmemx_team_malloc": ["this host has 2 PEs"],
+    "shmemx_team_split_color": ["PE 0 is number 1", "PE 1 is number 0"],
     "shmemx_wtime": ["the barrier took under a minute"],
     "shpalloc": ["the last sample is 1.5"],
 }
@@ -50,6 +64,15 @@ OUTPUT = {
 def page_for(name):
     text = (MANUAL / "man3" / f"{name}.3").read_text()
     return (MANUAL / text.split()[1]).read_text() if text.startswith(".so ") else text
+
+
+def example_of(name):
+    """The one page that is not generated holds its example itself."""
+    if name != "shmem.hpp":
+        return next(SOURCE.glob(f"man/examples/{name}.*"))
+    file = SCRATCH / "example.cpp"
+    file.write_text(re.search(r"\.EX\n(.*)\.EE", page_for(name), re.DOTALL)[1].replace("\\e", "\\"))
+    return file
 
 
 class Manual(unittest.TestCase):
@@ -90,8 +113,9 @@ class Manual(unittest.TestCase):
         self.assertEqual(sorted(page.stem for page in self.pages), sorted(OUTPUT))
         for name, lines in OUTPUT.items():
             with self.subTest(name):
-                [file] = SOURCE.glob(f"man/examples/{name}.*")
-                wrapper = ["oshcc", "-std=c99", "-Wall", "-Wextra", "-pedantic"]
+                file = example_of(name)
+                wrapper = ["oshcc", "-std=c99"] if file.suffix == ".c" else ["oshc++", "-std=c++17"]
+                wrapper += ["-Wall", "-Wextra", "-pedantic"]
                 if file.suffix == ".f90":
                     wrapper = [BUILD / "bin/oshfort", "-Wall"]
                     if not wrapper[0].exists():

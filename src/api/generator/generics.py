@@ -3,6 +3,7 @@
 include/weft/generic.h holds the macros that these use to pick their arguments apart.
 """
 
+import re
 from collections.abc import Iterable
 
 from tables.model import Row
@@ -42,7 +43,7 @@ def _communication(row: Row) -> str:
 
 def _second_argument(row: Row) -> str:
     parameters = routine_of(row).parameters
-    if "put" in row.implementation:  # Only the source of a put can be an array literal.
+    if re.search("put|accumulate", row.implementation):  # Their source can be an array literal.
         return f"WEFT_PUT_DEST(WEFT_ARG{len(parameters) + 2}, __VA_ARGS__)"
     return "WEFT_ARG2(__VA_ARGS__)"
 

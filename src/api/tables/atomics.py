@@ -10,16 +10,16 @@ from .elements import (BITWISE_ATOMIC, EXTENDED_ATOMIC, FORTRAN_DEFAULT, FORTRAN
                        FORTRAN_INTEGER, LONG, STANDARD_ATOMIC)
 from .model import Element, Family, Row
 
-_OPERAND = "TYPE *dest, TYPE value"
+OPERAND = "TYPE *dest, TYPE value"
 
 
-def _update(name: str, parameters: str, over: tuple[Element, ...], operator: str = "") -> Row:
+def update(name: str, parameters: str, over: tuple[Element, ...], operator: str = "") -> Row:
     return Row(f"void shmem_TYPENAME_atomic_{name}({parameters}, int pe)", over, context=True,
                generic=True, calls=operator and "atomic_update", operator=operator)
 
 
-def _fetching(name: str, parameters: str, over: tuple[Element, ...],
-              operator: str = "") -> tuple[Row, Row]:
+def fetching(name: str, parameters: str, over: tuple[Element, ...],
+             operator: str = "") -> tuple[Row, Row]:
     """The row that returns the old value, and the non-blocking one that stores it."""
     return (
         Row(f"TYPE shmem_TYPENAME_atomic_{name}({parameters}, int pe)", over, context=True,
@@ -30,15 +30,15 @@ def _fetching(name: str, parameters: str, over: tuple[Element, ...],
     )
 
 
-_SET = _update("set", _OPERAND, EXTENDED_ATOMIC, "AtomicOp::swap")
-_FETCH, _FETCH_NBI = _fetching("fetch", "const TYPE *source", EXTENDED_ATOMIC)
-_SWAP, _SWAP_NBI = _fetching("swap", _OPERAND, EXTENDED_ATOMIC, "AtomicOp::swap")
-_COMPARE_SWAP, _COMPARE_SWAP_NBI = _fetching(
+_SET = update("set", OPERAND, EXTENDED_ATOMIC, "AtomicOp::swap")
+_FETCH, _FETCH_NBI = fetching("fetch", "const TYPE *source", EXTENDED_ATOMIC)
+_SWAP, _SWAP_NBI = fetching("swap", OPERAND, EXTENDED_ATOMIC, "AtomicOp::swap")
+_COMPARE_SWAP, _COMPARE_SWAP_NBI = fetching(
     "compare_swap", "TYPE *dest, TYPE cond, TYPE value", STANDARD_ATOMIC)
-_ADD = _update("add", _OPERAND, STANDARD_ATOMIC, "AtomicOp::add")
-_INC = _update("inc", "TYPE *dest", STANDARD_ATOMIC)
-_FETCH_ADD, _FETCH_ADD_NBI = _fetching("fetch_add", _OPERAND, STANDARD_ATOMIC, "AtomicOp::add")
-_FETCH_INC, _FETCH_INC_NBI = _fetching("fetch_inc", "TYPE *dest", STANDARD_ATOMIC)
+_ADD = update("add", OPERAND, STANDARD_ATOMIC, "AtomicOp::add")
+_INC = update("inc", "TYPE *dest", STANDARD_ATOMIC)
+_FETCH_ADD, _FETCH_ADD_NBI = fetching("fetch_add", OPERAND, STANDARD_ATOMIC, "AtomicOp::add")
+_FETCH_INC, _FETCH_INC_NBI = fetching("fetch_inc", "TYPE *dest", STANDARD_ATOMIC)
 
 # The names from before OpenSHMEM 1.4, which Fortran and Cray's 16-bit routines kept.
 _OLD_EXCHANGES = (_FETCH.formerly("shmem_TYPENAME_fetch"), _SET.formerly("shmem_TYPENAME_set"),
@@ -48,7 +48,7 @@ _OLD_ADDITIONS = (_ADD.formerly("shmem_TYPENAME_add"), _FETCH_ADD.formerly("shme
                   _INC.formerly("shmem_TYPENAME_inc"), _FETCH_INC.formerly("shmem_TYPENAME_finc"))
 OLD_ROWS = (*_OLD_EXCHANGES, _OLD_COMPARE_SWAP, *_OLD_ADDITIONS)
 
-_GUARANTEES = """
+GUARANTEES = """
     The object is *pe*'s copy of a symmetric variable, aligned to its size. The operation is
     indivisible with respect to other atomic routines of the same type, but not to puts, loads or
     stores. A routine that fetches nothing may return before it takes effect, as a put does. The
@@ -69,7 +69,7 @@ SWAP = Family(
     `shmem_atomic_fetch` reads a variable, `shmem_atomic_set` writes *value* to it, and
     `shmem_atomic_swap` does both in one step. `shmem_atomic_compare_swap` writes only if the
     variable equals *cond*; it succeeded if the old value is *cond*.
-    """ + _GUARANTEES,
+    """ + GUARANTEES,
     returns=_OLD_VALUE,
     see_also=("shmem_atomic_add", "shmem_atomic_or", "shmem_wait_until", "shmem_set_lock"),
     fortran=(
@@ -86,7 +86,7 @@ ADD = Family(
     description="""
     The `add` routines add *value* to *dest*, and the `inc` routines add 1. Those without `fetch`
     in their names need not wait for an answer, so they are the faster ones between hosts.
-    """ + _GUARANTEES,
+    """ + GUARANTEES,
     returns=_OLD_VALUE,
     see_also=("shmem_atomic_swap", "shmem_atomic_or", "shmem_quiet"),
     fortran=tuple(row.for_elements(FORTRAN_INTEGER) for row in _OLD_ADDITIONS),
@@ -96,12 +96,12 @@ BITWISE = Family(
     name="shmem_atomic_or",
     summary="set, clear and flip bits atomically",
     rows=tuple(row for name in ("and", "or", "xor") for row in (
-        _update(name, _OPERAND, BITWISE_ATOMIC, f"AtomicOp::bit_{name}"),
-        *_fetching(f"fetch_{name}", _OPERAND, BITWISE_ATOMIC, f"AtomicOp::bit_{name}"),
+        update(name, OPERAND, BITWISE_ATOMIC, f"AtomicOp::bit_{name}"),
+        *fetching(f"fetch_{name}", OPERAND, BITWISE_ATOMIC, f"AtomicOp::bit_{name}"),
     )),
     description="""
     These replace *dest* by its bitwise AND, OR or exclusive OR with *value*.
-    """ + _GUARANTEES,
+    """ + GUARANTEES,
     returns=_OLD_VALUE,
     see_also=("shmem_atomic_swap", "shmem_atomic_add", "shmem_quiet"),
 )

@@ -50,7 +50,8 @@ ARITHMETIC = REAL + COMPLEX
 
 STANDARD_ATOMIC = _pick(
     "int long longlong uint ulong ulonglong int32 int64 uint32 uint64 size ptrdiff")
-EXTENDED_ATOMIC = STANDARD_ATOMIC + _pick("float double")
+FLOATING_ATOMIC = _pick("float double")
+EXTENDED_ATOMIC = STANDARD_ATOMIC + FLOATING_ATOMIC
 BITWISE_ATOMIC = _pick("uint ulong ulonglong int32 int64 uint32 uint64")
 WATCHABLE = _pick("short ushort") + STANDARD_ATOMIC
 SIGNED = _pick("short int long longlong")

@@ -9,7 +9,7 @@ _BLOCK_STRIDED = "ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks"
 _SIGNALLED = "size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op"
 
 
-def _transfer(name: str, shape: str, sizes: tuple[Element, ...] = WORDS + BYTES) -> tuple[Row, ...]:
+def transfer(name: str, shape: str, sizes: tuple[Element, ...] = WORDS + BYTES) -> tuple[Row, ...]:
     """The typed and the sized row of one kind of transfer."""
     typed = name.replace("SIZE", "")
     return (
@@ -21,7 +21,7 @@ def _transfer(name: str, shape: str, sizes: tuple[Element, ...] = WORDS + BYTES)
 
 
 def _fortran(name: str, shape: str) -> tuple[Row, Row]:
-    _, sized = _transfer(name, shape)
+    _, sized = transfer(name, shape)
     types = FORTRAN_TYPES + (FORTRAN_CHARACTER if shape == _BLOCK else ())
     sizes = FORTRAN_WORDS + (BYTES if shape == _BLOCK else ())
     return sized.renamed(f"shmem_TYPENAME_{sized.implementation}", types), sized.for_elements(sizes)
@@ -31,8 +31,8 @@ PUT = Family(
     name="shmem_put",
     summary="write to another PE's memory",
     rows=(
-        *_transfer("putSIZE", _BLOCK),
-        *_transfer("putSIZE_nbi", _BLOCK),
+        *transfer("putSIZE", _BLOCK),
+        *transfer("putSIZE_nbi", _BLOCK),
         Row("void shmem_TYPENAME_p(TYPE *dest, TYPE value, int pe)",
             over=REAL, context=True, generic=True),
     ),
@@ -55,8 +55,8 @@ GET = Family(
     name="shmem_get",
     summary="read another PE's memory",
     rows=(
-        *_transfer("getSIZE", _BLOCK),
-        *_transfer("getSIZE_nbi", _BLOCK),
+        *transfer("getSIZE", _BLOCK),
+        *transfer("getSIZE_nbi", _BLOCK),
         Row("TYPE shmem_TYPENAME_g(const TYPE *source, int pe)",
             over=REAL, context=True, generic=True),
     ),
@@ -76,10 +76,10 @@ STRIDED = Family(
     name="shmem_iput",
     summary="write and read evenly spaced elements or blocks",
     rows=(
-        *_transfer("iputSIZE", _STRIDED, WORDS),
-        *_transfer("igetSIZE", _STRIDED, WORDS),
-        *_transfer("ibputSIZE", _BLOCK_STRIDED, WORDS),
-        *_transfer("ibgetSIZE", _BLOCK_STRIDED, WORDS),
+        *transfer("iputSIZE", _STRIDED, WORDS),
+        *transfer("igetSIZE", _STRIDED, WORDS),
+        *transfer("ibputSIZE", _BLOCK_STRIDED, WORDS),
+        *transfer("ibgetSIZE", _BLOCK_STRIDED, WORDS),
     ),
     description="""
     `shmem_iput` and `shmem_iget` copy *nelems* elements that lie *sst* apart in *source* to places
@@ -100,8 +100,8 @@ SIGNAL = Family(
     name="shmem_put_signal",
     summary="write data and then a flag that says it has arrived",
     rows=(
-        *_transfer("putSIZE_signal", _SIGNALLED),
-        *_transfer("putSIZE_signal_nbi", _SIGNALLED),
+        *transfer("putSIZE_signal", _SIGNALLED),
+        *transfer("putSIZE_signal_nbi", _SIGNALLED),
         Row("void shmem_signal_set(uint64_t *sig_addr, uint64_t signal, int pe)", context=True),
         Row("void shmem_signal_add(uint64_t *sig_addr, uint64_t signal, int pe)", context=True),
         Row("uint64_t shmem_signal_fetch(const uint64_t *sig_addr)", volatile=True,

@@ -10,8 +10,8 @@ namespace weft::diagnose {
 namespace {
 
 bool check_symmetric(Routine routine, const char *name, const void *address) {
-  if (runtime::global.segments.locate(address, 1) ||
-      memory::executable().holds_constant(address, 1))
+  const comm::Paths &paths = runtime::running(routine).wiring.paths;
+  if (paths.locate_on(paths.me, address) || memory::executable().holds_constant(address, 1))
     return true;
   warn(routine, fmt::format("{} must be symmetric; use a global or shmem_malloc", name));
   return false;

@@ -23,7 +23,7 @@ constexpr std::size_t largest_write = 1_MiB;
 constexpr unsigned most_halvings = 12;
 
 bool could_be_flag(const Operation &op) {
-  return op.writes() && (op.has_word() || op.bytes() <= sizeof(std::uint64_t));
+  return op.writes() && (op.notice || op.has_word() || op.bytes() <= sizeof(std::uint64_t));
 }
 
 Operation part_of(Operation put, std::size_t offset, std::size_t bytes) {
@@ -68,7 +68,7 @@ bool HeldWrites::overtakes(const Held &write) {
 
 bool HeldWrites::chooses_to_hold(const Held &write) {
   const Operation &op = write.op;
-  if (op.reads() || op.bytes() == 0 ||
+  if (op.reads() || op.notice || op.bytes() == 0 ||
       ((op.is_strided() || op.has_word()) && op.bytes() > largest_write) ||
       held_.size() == most_writes || bytes_ >= most_bytes)
     return false;

@@ -11,10 +11,7 @@ using comm::Completion;
 using comm::Operation;
 
 LateNetwork::LateNetwork(std::uint64_t seed) : writes_(seed) {
-  const SignalsBlocked for_the_thread;
-  std::thread thread([this] { deliver_when_due(); });
-  pthread_setname_np(thread.native_handle(), "weft-delays");
-  thread.detach();
+  start_thread("weft-delays", [this] { deliver_when_due(); }).detach();
 }
 
 void LateNetwork::start(comm::Context &context, const Operation &op, Site site) {

@@ -104,11 +104,15 @@ void Profiler::begin(Call &call) {
     call.began = Clock::now().time_since_epoch().count();
 }
 
+void Profiler::count(Call &call, std::size_t bytes, WorldPe target, comm::Path path) {
+  call.bytes += bytes;
+  own_recorder().add_operation(bytes, target, path);
+}
+
 void Profiler::count(Call &call, const comm::Operation &op, WorldPe target, comm::Path path) {
-  call.bytes = op.bytes();
   call.is_round_trip = op.reads() && op.completion == comm::Completion::blocking && target != me_ &&
-                       call.bytes <= small_transfer;
-  own_recorder().add_operation(call.bytes, target, path);
+                       op.bytes() <= small_transfer;
+  count(call, op.bytes(), target, path);
 }
 
 void Profiler::end(const Call &call) {

@@ -22,6 +22,7 @@ public:
   void start_clock();
 
   void begin(Call &call);
+  void count(Call &call, std::size_t bytes, WorldPe target, comm::Path path);
   void count(Call &call, const comm::Operation &op, WorldPe target, comm::Path path);
   void end(const Call &call);
 

@@ -45,8 +45,9 @@ class Contender:
             elif row == HELLO:
                 self._time_job(row, [self._program(EXAMPLES / "hello.c")],
                                [f"Hello from PE {pe} of {row.pes}\n" for pe in range(row.pes)])
-        for is_inline in False, True:
-            waiting = [row for row in rows if row.kernel and row.is_inline == is_inline]
+        for build in (False, False), (True, False), (False, True):
+            waiting = [row for row in rows
+                       if row.kernel and (row.is_inline, row.is_extension) == build]
             while waiting:
                 waiting = self._run_kernels(waiting)
 
@@ -62,7 +63,8 @@ class Contender:
         """Runs the rows in one job. If one of them ends the job, returns those after it."""
         steps = [step for row in rows for step in self._steps(row)]
         flags = self._installation.inline_flags if rows[0].is_inline else ()
-        kernels = self._program(*self._kernel_sources, *flags)
+        beyond = self._installation.beyond_standard if rows[0].is_extension else "none.c"
+        kernels = self._program(*self._kernel_sources, PROGRAM / "beyond" / beyond, *flags)
         command = [kernels, str(self._budget), str(self._limit)]
         command += [word for step in steps for word in (step.kernel, step.memory, str(step.size))]
         ended = self._installation.launch(rows[0].pes, command, self._limit * (len(steps) + 2))

@@ -36,6 +36,13 @@ class Installation:
     two_hosts: bool = False
     inline_flags: Sequence[str] = ()
 
+    @property
+    def beyond_standard(self) -> str:
+        """The file of program/beyond that it can build."""
+        if (self.prefix / "bin" / "oshinfo").exists():
+            return "weft.c"
+        return "mpi.c" if (self.prefix / "bin" / "ompi_info").exists() else "none.c"
+
     def compile(self, sources: Sequence[object], output: pathlib.Path) -> None:
         command = [self._tool("oshcc"), "-std=gnu11", "-O2", *map(str, sources), "-o", str(output)]
         ended = process.run(command, self.settings, COMPILE_LIMIT_SECONDS)

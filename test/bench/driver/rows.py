@@ -40,6 +40,8 @@ class Row:
     is_round_trip: bool = False
     # Weft's kernel is built with -finline-shmem. The peers' is built as for any other row.
     is_inline: bool = False
+    # OpenSHMEM 1.4 lacks it. A peer's kernel is built with MPI, and may be unavailable.
+    is_extension: bool = False
     # Timed from outside, in place of a kernel.
     application: Optional[Application] = None
 
@@ -60,6 +62,11 @@ ROWS = [
     Row("fetch-add-inline", "fetch-add, -finline-shmem", "fetch_add", is_inline=True),
     Row("put-quiet", "put, then quiet", "put_quiet", is_round_trip=True),
     Row("ping-pong", "ping-pong round trip", "ping_pong", has_floor=True, is_round_trip=True),
+    *(Row(name, title, kernel, has_floor=True, is_round_trip=True, is_extension=True)
+      for name, title, kernel in (
+          ("put-signal", "put with signal, round trip", "signal_round_trip"),
+          ("put-notify", "notified put, round trip", "notice_round_trip"),
+          ("message", "8-byte message, round trip (peers: MPI)", "message_round_trip"))),
     Row("random-add", "random atomic add over 32 MiB", "add_random", 32 * MIB),
     Row("random-get", "random 8-byte get_nbi over 32 MiB", "get_random", 32 * MIB),
     Row("strided-put", "strided put of 1,024 longs", "put_strided", 8 * KIB),

@@ -27,6 +27,9 @@ Kernel fetch_add, add_random;
 Kernel ping_pong, ping_pong_floor, barrier, lock, allocate;
 Kernel sum, broadcast, fcollect, alltoall;
 
+/* These go beyond it. Each file of beyond/ defines them for one kind of library. */
+Kernel signal_round_trip, notice_round_trip, message_round_trip;
+
 /* What a kernel returns when this job cannot run it. */
 #define UNAVAILABLE (-1.0)
 
@@ -50,6 +53,22 @@ void fail(const char *what, long actual, long expected);
 static inline void verify(const char *what, long actual, long expected) {
   if (actual != expected)
     fail(what, actual, expected);
+}
+
+/* Times a ball's journeys to the partner and back. `receive` returns the number that came. */
+static inline double time_round_trips(Trial trial, void send(long *memory, long number),
+                                      long receive(long *memory, long number)) {
+  trial.memory[0] = trial.memory[1] = 0;
+  start_clock();
+  if (is_origin() || is_target())
+    for (long i = 1; i <= trial.count; i++) {
+      if (is_origin())
+        send(trial.memory, i);
+      verify("the ball", receive(trial.memory, i), i);
+      if (is_target())
+        send(trial.memory, i);
+    }
+  return stop_clock();
 }
 
 /* Ends the job unless the trial's memory holds this much. */

@@ -22,15 +22,26 @@ static const struct {
   const char *name;
   Kernel *run;
 } kernels[] = {
-    {"put_stream", put_stream},     {"put_quiet", put_quiet},
-    {"put_block", put_block},       {"put_strided", put_strided},
-    {"get_blocking", get_blocking}, {"get_random", get_random},
-    {"fetch_add", fetch_add},       {"add_random", add_random},
-    {"ping_pong", ping_pong},       {"ping_pong_floor", ping_pong_floor},
-    {"barrier", barrier},           {"lock", lock},
-    {"allocate", allocate},         {"sum", sum},
-    {"broadcast", broadcast},       {"fcollect", fcollect},
+    {"put_stream", put_stream},
+    {"put_quiet", put_quiet},
+    {"put_block", put_block},
+    {"put_strided", put_strided},
+    {"get_blocking", get_blocking},
+    {"get_random", get_random},
+    {"fetch_add", fetch_add},
+    {"add_random", add_random},
+    {"ping_pong", ping_pong},
+    {"ping_pong_floor", ping_pong_floor},
+    {"barrier", barrier},
+    {"lock", lock},
+    {"allocate", allocate},
+    {"sum", sum},
+    {"broadcast", broadcast},
+    {"fcollect", fcollect},
     {"alltoall", alltoall},
+    {"signal_round_trip", signal_round_trip},
+    {"notice_round_trip", notice_round_trip},
+    {"message_round_trip", message_round_trip},
 };
 
 int me, n_pes;

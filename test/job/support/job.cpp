@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <string>
+#include <thread>
 #include <unistd.h>
 
 namespace job {
@@ -21,6 +22,15 @@ long sum_over_pes(long value) {
     sum += shmem_long_g(&mine, pe);
   shmem_barrier_all();
   return sum;
+}
+
+void in_threads(const std::function<void(int thread)> &work) {
+  std::vector<std::thread> running;
+  running.reserve(threads);
+  for (int thread = 0; thread < threads; thread++)
+    running.emplace_back(work, thread);
+  for (std::thread &thread : running)
+    thread.join();
 }
 
 void dawdle() { usleep(5000); }

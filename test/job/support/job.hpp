@@ -5,9 +5,10 @@
 #pragma once
 
 #include <gtest/gtest.h>
-#include <shmem.h>
+#include <shmemx.h>
 
 #include <cstddef>
+#include <functional>
 
 namespace job {
 
@@ -25,6 +26,9 @@ bool shares_memory_with(int pe);
 
 // The sum of `value` over all PEs. Uses only gets and barriers, so it can judge the reductions.
 long sum_over_pes(long value);
+
+inline constexpr int threads = 3;
+void in_threads(const std::function<void(int thread)> &work);
 
 // Gives the other PEs time to get somewhere that they should not. Passing never depends on it.
 void dawdle();

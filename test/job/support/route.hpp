@@ -44,10 +44,11 @@ private:
 };
 
 // shmem_NAME and shmem_ctx_NAME as one function, whose first argument is a Route.
-#define ROUTED(name)                                                                               \
+#define ROUTED(name) ROUTED_BETWEEN(shmem_##name, shmem_ctx_##name)
+#define ROUTED_X(name) ROUTED_BETWEEN(shmemx_##name, shmemx_ctx_##name)
+#define ROUTED_BETWEEN(plain, in_context)                                                          \
   [](const Route &route, auto... arguments) {                                                      \
-    return route.has_context() ? shmem_ctx_##name(route.context, arguments...)                     \
-                               : shmem_##name(arguments...);                                       \
+    return route.has_context() ? in_context(route.context, arguments...) : plain(arguments...);    \
   }
 
 } // namespace job

@@ -1,0 +1,229 @@
+// A C++17 layer over OpenSHMEM. Each function is one call of the C interface. See shmem.hpp(3).
+#ifndef WEFT_SHMEM_HPP
+#define WEFT_SHMEM_HPP
+
+#include <shmemx.h>
+
+#include <cstddef>
+#include <iterator>
+#include <new>
+#include <stdexcept>
+#include <type_traits>
+#include <utility>
+
+namespace shmem {
+
+// Initialises the library for its lifetime. Declare it before the objects that need the library.
+class runtime {
+public:
+  WEFT_OVERLOAD runtime() { shmem_init(); }
+  WEFT_OVERLOAD explicit runtime(int thread_level) { shmem_init_thread(thread_level, nullptr); }
+  WEFT_OVERLOAD runtime(const shmemx_init_attr_t &attr, int thread_level) {
+    shmemx_init_attr(&attr, thread_level, nullptr);
+  }
+  WEFT_OVERLOAD ~runtime() { shmem_finalize(); }
+  runtime(const runtime &) = delete;
+  runtime &operator=(const runtime &) = delete;
+};
+
+WEFT_OVERLOAD int my_pe() { return shmem_my_pe(); }
+WEFT_OVERLOAD int n_pes() { return shmem_n_pes(); }
+WEFT_OVERLOAD void fence() { shmem_fence(); }
+WEFT_OVERLOAD void quiet() { shmem_quiet(); }
+WEFT_OVERLOAD void barrier_all() { shmem_barrier_all(); }
+
+namespace detail {
+
+// Owns a handle whose null value is the invalid one.
+template <class Handle, void (*Destroy)(Handle)>
+class owner {
+public:
+  owner() = default;
+  WEFT_OVERLOAD explicit owner(Handle handle) : handle_(handle) {}
+  WEFT_OVERLOAD owner(owner &&other) noexcept : handle_(std::exchange(other.handle_, Handle())) {}
+  WEFT_OVERLOAD owner &operator=(owner &&other) noexcept {
+    const owner old(std::exchange(handle_, std::exchange(other.handle_, Handle())));
+    return *this;
+  }
+  WEFT_OVERLOAD ~owner() {
+    if (handle_)
+      Destroy(handle_);
+  }
+
+  WEFT_OVERLOAD Handle get() const { return handle_; }
+  WEFT_OVERLOAD explicit operator bool() const { return handle_ != Handle(); }
+
+private:
+  Handle handle_ = Handle();
+};
+
+WEFT_OVERLOAD void destroy_team(shmem_team_t team) {
+  if (team != SHMEM_TEAM_WORLD && team != SHMEM_TEAM_SHARED)
+    shmem_team_destroy(team);
+}
+
+template <class Range>
+using element_of =
+    std::remove_cv_t<std::remove_pointer_t<decltype(std::data(std::declval<Range &>()))>>;
+
+// `T` is the type at the symmetric end.
+template <class T, class Range>
+WEFT_OVERLOAD std::size_t bytes_of(const Range &range) {
+  static_assert(std::is_same_v<T, element_of<const Range>>, "the two ends must have one type");
+  static_assert(std::is_trivially_copyable_v<T>, "only trivially copyable types can be sent");
+  return std::size(range) * sizeof(T);
+}
+
+} // namespace detail
+
+// Making one and destroying it are collective. It is false on a PE that is not a member.
+class team : public detail::owner<shmem_team_t, detail::destroy_team> {
+public:
+  using owner::owner;
+
+  WEFT_OVERLOAD static team world() { return team(SHMEM_TEAM_WORLD); }
+  WEFT_OVERLOAD static team shared() { return team(SHMEM_TEAM_SHARED); }
+
+  WEFT_OVERLOAD team split_strided(int start, int stride, int size) const {
+    shmem_team_t made;
+    if (shmem_team_split_strided(get(), start, stride, size, nullptr, 0, &made) != 0)
+      throw std::invalid_argument("shmem::team::split_strided: the team lacks those PEs");
+    return team(made);
+  }
+  WEFT_OVERLOAD team split_color(int color, int key = 0) const {
+    shmem_team_t made;
+    if (shmemx_team_split_color(get(), color, key, nullptr, 0, &made) != 0)
+      throw std::invalid_argument("shmem::team::split_color: this PE is not in the team");
+    return team(made);
+  }
+
+  WEFT_OVERLOAD int my_pe() const { return shmem_team_my_pe(get()); }
+  WEFT_OVERLOAD int n_pes() const { return shmem_team_n_pes(get()); }
+  WEFT_OVERLOAD void sync() const { shmem_team_sync(get()); }
+};
+
+// It must not outlive its team.
+class context : public detail::owner<shmem_ctx_t, shmem_ctx_destroy> {
+public:
+  WEFT_OVERLOAD explicit context(const team &of = team::world(), long options = 0)
+      : owner(create(of, options)) {}
+
+  WEFT_OVERLOAD void fence() const { shmem_ctx_fence(get()); }
+  WEFT_OVERLOAD void quiet() const { shmem_ctx_quiet(get()); }
+
+private:
+  WEFT_OVERLOAD static shmem_ctx_t create(const team &of, long options) {
+    shmem_ctx_t made;
+    if (shmem_team_create_ctx(of.get(), options, &made) != 0)
+      throw std::invalid_argument("shmem::context: the team or the options are not valid");
+    return made;
+  }
+};
+
+// Elements on the symmetric heap, which start as zero bytes. Making it and destroying it are
+// collective over the job.
+template <class T>
+class symmetric_array {
+  static_assert(std::is_trivially_copyable_v<T>, "other PEs copy the elements as bytes");
+  static_assert(alignof(T) <= 64, "blocks are aligned to 64 bytes");
+
+public:
+  using value_type = T;
+
+  symmetric_array() = default;
+  WEFT_OVERLOAD explicit symmetric_array(std::size_t size)
+      : block_(shmem_calloc(size, sizeof(T))), size_(size) {
+    if (size > 0 && !block_)
+      throw std::bad_alloc();
+  }
+
+  WEFT_OVERLOAD std::size_t size() const { return block_ ? size_ : 0; }
+  WEFT_OVERLOAD T *data() { return static_cast<T *>(block_.get()); }
+  WEFT_OVERLOAD const T *data() const { return static_cast<const T *>(block_.get()); }
+  WEFT_OVERLOAD T &operator[](std::size_t index) { return data()[index]; }
+  WEFT_OVERLOAD const T &operator[](std::size_t index) const { return data()[index]; }
+  WEFT_OVERLOAD T *begin() { return data(); }
+  WEFT_OVERLOAD const T *begin() const { return data(); }
+  WEFT_OVERLOAD T *end() { return data() + size(); }
+  WEFT_OVERLOAD const T *end() const { return data() + size(); }
+
+private:
+  detail::owner<void *, shmem_free> block_;
+  std::size_t size_ = 0;
+};
+
+// For std::lock_guard and its kin. Making it and destroying it are collective over the job.
+class mutex {
+public:
+  WEFT_OVERLOAD void lock() { shmem_set_lock(word_.data()); }
+  WEFT_OVERLOAD bool try_lock() { return shmem_test_lock(word_.data()) == 0; }
+  WEFT_OVERLOAD void unlock() { shmem_clear_lock(word_.data()); }
+
+private:
+  symmetric_array<long> word_{1};
+};
+
+// The local end is a contiguous range, and the symmetric end points to as many elements.
+template <class T, class Range>
+WEFT_OVERLOAD void put(T *dest, const Range &source, int pe) {
+  shmem_putmem(dest, std::data(source), detail::bytes_of<T>(source), pe);
+}
+
+template <class T, class Range>
+WEFT_OVERLOAD void put(const context &on, T *dest, const Range &source, int pe) {
+  shmem_ctx_putmem(on.get(), dest, std::data(source), detail::bytes_of<T>(source), pe);
+}
+
+template <class T, class Range>
+WEFT_OVERLOAD void put_notify(T *dest, const Range &source, uint64_t id, int pe) {
+  shmemx_putmem_notify(dest, std::data(source), detail::bytes_of<T>(source), id, pe);
+}
+
+template <class Range, class T>
+WEFT_OVERLOAD void get(Range &&dest, const T *source, int pe) {
+  shmem_getmem(std::data(dest), source, detail::bytes_of<T>(dest), pe);
+}
+
+template <class Range, class T>
+WEFT_OVERLOAD void get(const context &on, Range &&dest, const T *source, int pe) {
+  shmem_ctx_getmem(on.get(), std::data(dest), source, detail::bytes_of<T>(dest), pe);
+}
+
+struct notice {
+  uint64_t id;
+  int pe;
+};
+
+WEFT_OVERLOAD notice wait_for_notice() {
+  notice drawn;
+  shmemx_notify_wait(&drawn.id, &drawn.pe);
+  return drawn;
+}
+
+enum class op { sum, prod, min, max, bit_and, bit_or, bit_xor };
+
+// `dest` and `source` may be one range. The types are those of the C routine.
+template <op Op, class Dest, class Source>
+WEFT_OVERLOAD void reduce(const team &over, Dest &&dest, const Source &source) {
+  const std::size_t count = std::size(source);
+  if (std::size(dest) < count)
+    throw std::length_error("shmem::reduce: dest is shorter than source");
+  if constexpr (Op == op::sum)
+    shmem_sum_reduce(over.get(), std::data(dest), std::data(source), count);
+  else if constexpr (Op == op::prod)
+    shmem_prod_reduce(over.get(), std::data(dest), std::data(source), count);
+  else if constexpr (Op == op::min)
+    shmem_min_reduce(over.get(), std::data(dest), std::data(source), count);
+  else if constexpr (Op == op::max)
+    shmem_max_reduce(over.get(), std::data(dest), std::data(source), count);
+  else if constexpr (Op == op::bit_and)
+    shmem_and_reduce(over.get(), std::data(dest), std::data(source), count);
+  else if constexpr (Op == op::bit_or)
+    shmem_or_reduce(over.get(), std::data(dest), std::data(source), count);
+  else
+    shmem_xor_reduce(over.get(), std::data(dest), std::data(source), count);
+}
+
+} // namespace shmem
+
+#endif

@@ -1,0 +1,43 @@
+/* The types and constants of Weft's extensions. Programs get them through <shmemx.h>.
+ * Every value here is compiled into programs, so none may change. */
+#ifndef WEFT_EXTENSIONS_H
+#define WEFT_EXTENSIONS_H
+
+#include <weft/constants.h>
+
+#define SHMEMX_OP_REPLACE 0
+#define SHMEMX_OP_SUM 1
+#define SHMEMX_OP_PROD 2
+#define SHMEMX_OP_MIN 3
+#define SHMEMX_OP_MAX 4
+#define SHMEMX_OP_AND 5
+#define SHMEMX_OP_OR 6
+#define SHMEMX_OP_XOR 7
+#define SHMEMX_OP_LAND 8
+#define SHMEMX_OP_LOR 9
+#define SHMEMX_OP_LXOR 10
+
+typedef struct weft_request *shmemx_request_t;
+#define SHMEMX_REQUEST_NULL WEFT_HANDLE(shmemx_request_t, 0)
+
+#define SHMEMX_ANY_PE (-1)
+#define SHMEMX_EAGER_SIZE 2048
+
+typedef struct {
+  int pe;
+  size_t size;
+} shmemx_status_t;
+
+/* Plain data, which may be copied to any PE. */
+typedef struct {
+  uint64_t opaque[12];
+} shmemx_region_t;
+
+typedef struct {
+  int my_pe;
+  int n_pes;
+  int (*allgather)(void *dest, const void *source, size_t size, void *argument);
+  void *argument;
+} shmemx_init_attr_t;
+
+#endif

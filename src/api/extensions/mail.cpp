@@ -1,0 +1,94 @@
+#include "api/extensions/mail.hpp"
+
+#include "diagnose/check/checker.hpp"
+
+namespace weft::api {
+namespace {
+
+void store(comm::Envelope envelope, shmemx_status_t *status) {
+  if (status)
+    *status = {number(envelope.from), envelope.size};
+}
+
+void store(comm::Notice notice, std::uint64_t *id, int *pe) {
+  if (id)
+    *id = notice.id;
+  if (pe)
+    *pe = number(notice.from);
+}
+
+} // namespace
+
+std::optional<WorldPe> sender_named(Routine routine, int pe) {
+  if (pe == SHMEMX_ANY_PE)
+    return std::nullopt;
+  runtime::default_context().check_pe(routine, pe);
+  return WorldPe(pe);
+}
+
+MutableBytes private_buffer(Routine routine, const char *name, const void *buffer,
+                            std::size_t size) {
+  if (size > 0)
+    comm::check_not_null(routine, name, buffer);
+  if (size > PTRDIFF_MAX)
+    fail(routine, "size is {}, which no buffer can have; was it negative?", size);
+  if (modes.checker) [[unlikely]]
+    modes.checker->objects.check(routine, {name, buffer}, size);
+  return {static_cast<std::byte *>(const_cast<void *>(buffer)), size};
+}
+
+void send(Routine routine, const void *source, std::size_t size, int pe) {
+  runtime::default_context().check_pe(routine, pe);
+  runtime::Runtime &runtime = running(routine);
+  runtime.mail.send(routine, WorldPe(pe), private_buffer(routine, "source", source, size));
+  if (modes.any) [[unlikely]]
+    Entry::add_transfer(size, WorldPe(pe),
+                        runtime.wiring.host.index_of(WorldPe(pe)) ? comm::Path::shared_memory
+                                                                  : comm::Path::native);
+}
+
+void recv(Routine routine, void *dest, std::size_t size, int pe, shmemx_status_t *status) {
+  comm::Mail &mail = running(routine).mail;
+  store(
+      mail.receive(routine, sender_named(routine, pe), private_buffer(routine, "dest", dest, size)),
+      status);
+}
+
+int probe(Routine routine, int pe, shmemx_status_t *status) {
+  const auto envelope = running(routine).mail.probe(sender_named(routine, pe));
+  envelope ? store(*envelope, status) : wait_briefly();
+  return envelope.has_value();
+}
+
+void transfer_and_notify(shmem_ctx_t ctx, Operation op, std::uint64_t id) {
+  context(ctx).check_pe(op.routine, op.pe);
+  runtime::Runtime &runtime = running(op.routine);
+  const WorldPe target = context(ctx).members()[op.pe];
+  const bool is_neighbour = runtime.wiring.host.index_of(target).has_value();
+  if (!is_neighbour)
+    runtime.mail.await_room_for_notice(op.routine, target);
+  op.notice = id;
+  perform(ctx, op);
+  if (is_neighbour)
+    runtime.mail.notify(op.routine, target, id);
+}
+
+int notify_test(Routine routine, std::uint64_t *id, int *pe) {
+  comm::Mail &mail = running(routine).mail;
+  mail.advance();
+  const auto notice = mail.take_notice();
+  notice ? store(*notice, id, pe) : wait_briefly();
+  return notice.has_value();
+}
+
+void notify_wait(Routine routine, std::uint64_t *id, int *pe) {
+  comm::Mail &mail = running(routine).mail;
+  std::optional<comm::Notice> notice;
+  mail.wait([&] { return (notice = mail.take_notice()).has_value(); },
+            [&] {
+              return Awaited{routine, "for a notice"};
+            });
+  store(*notice, id, pe);
+}
+
+} // namespace weft::api

@@ -1,0 +1,115 @@
+// Starting each kind of request.
+#include "api/extensions/mail.hpp"
+#include "api/extensions/requests.hpp"
+#include "diagnose/check/checker.hpp"
+
+namespace weft::api {
+namespace {
+
+using runtime::Request;
+
+struct Transfer final : Request {
+  Transfer(const Operation &op, comm::Context &context)
+      : Request(op.routine), context(context), outcome{op.pe, op.bytes()} {}
+
+  // Checking holds the operation back as any non-blocking one, until a quiet toward its PE.
+  bool test(Routine routine) override {
+    if (modes.checker && context.is_open())
+      context.quiet(routine, {&outcome.pe, 1});
+    std::atomic_thread_fence(
+        std::memory_order_seq_cst); // As a quiet does, for a copy on this host.
+    return tracker.test();
+  }
+  shmemx_status_t status() const override { return outcome; }
+
+  comm::Context &context;
+  const shmemx_status_t outcome;
+  fabric::Tracker tracker;
+};
+
+struct Reception final : Request {
+  Reception(Routine routine, comm::Mail &mail, std::optional<WorldPe> from, MutableBytes into)
+      : Request(routine), mail(mail), receive{routine, from, into, false} {}
+
+  bool test(Routine) override { return receive.state == comm::PostedReceive::State::done; }
+  bool cancel() override { return mail.cancel(receive); }
+  shmemx_status_t status() const override {
+    return {number(receive.envelope.from), receive.envelope.size};
+  }
+
+  comm::Mail &mail;
+  comm::PostedReceive receive;
+};
+
+struct Collective final : Request {
+  using Request::Request;
+  bool test(Routine) override { return is_done; }
+
+  std::atomic<bool> is_done = false;
+};
+
+// A worker makes the blocking call. It has a copy of the team, which the program may destroy
+// meanwhile, under another tag, so that blocking collectives may go on beside it.
+shmemx_request_t start_collective(Routine routine, shmem_team_t handle, std::size_t bytes,
+                                  std::function<void(CollectiveCall &&)> make_call) {
+  runtime::Runtime &runtime = running(routine);
+  runtime::Team team = member_of(routine, handle);
+  team.tag = derive_tag(team.tag, 0);
+  Entry::add_bytes(bytes);
+
+  const auto request = std::make_shared<Collective>(routine);
+  const std::uint64_t queue = team.tag;
+  runtime.workers.submit(
+      queue, [=, team = std::move(team), site = Entry::site(), make_call = std::move(make_call)] {
+        Entry::act_for(site);
+        make_call(CollectiveCall(routine, team));
+        request->is_done = true;
+      });
+  return runtime.requests.add(request);
+}
+
+} // namespace
+
+shmemx_request_t request_transfer(shmem_ctx_t ctx, Operation op) {
+  const auto request = std::make_shared<Transfer>(op, context(ctx));
+  op.completion = Completion::deferred;
+  op.tracker = modes.checker ? nullptr : &request->tracker;
+  perform(ctx, op);
+  return running(op.routine).requests.add(request);
+}
+
+shmemx_request_t request_recv(Routine routine, void *dest, std::size_t size, int pe) {
+  runtime::Runtime &runtime = running(routine);
+  const auto request = std::make_shared<Reception>(routine, runtime.mail, sender_named(routine, pe),
+                                                   private_buffer(routine, "dest", dest, size));
+  runtime.mail.post(request->receive);
+  return runtime.requests.add(request);
+}
+
+shmemx_request_t request_barrier(Routine routine, shmem_team_t team) {
+  return start_collective(routine, team, 0, [](CollectiveCall &&call) { call.barrier(); });
+}
+
+shmemx_request_t start_broadcast(Routine routine, shmem_team_t team, void *dest, const void *source,
+                                 Elements elements, int root) {
+  const bool is_root = member_of(routine, team).rank == root;
+  return start_collective(
+      routine, team, is_root ? elements.bytes() : 0, [=](CollectiveCall &&call) {
+        call.broadcast(dest, source, elements, root, CollectiveCall::Root::gets_copy);
+      });
+}
+
+shmemx_request_t start_alltoall(Routine routine, shmem_team_t team, void *dest, const void *source,
+                                Elements per_pe) {
+  return start_collective(routine, team, per_pe.bytes() * member_of(routine, team).members.size(),
+                          [=](CollectiveCall &&call) { call.alltoall(dest, source, per_pe); });
+}
+
+shmemx_request_t start_reduce(Routine routine, shmem_team_t team, void *dest, const void *source,
+                              std::size_t count, const comm::Reduction &reduction) {
+  return start_collective(
+      routine, team, count * reduction.element_size,
+      [=](CollectiveCall &&call) { call.reduce(dest, source, count, reduction); });
+}
+
+} // namespace weft::api

@@ -1,0 +1,159 @@
+"""Requests, notices and messages."""
+
+from dataclasses import replace
+
+from .collectives import ALLTOALL, BROADCAST, REDUCE
+from .model import Family, Row
+from .rma import transfer
+
+
+def _requested(row: Row, calls: str = "") -> Row:
+    """The form of a standard routine that returns a request."""
+    name = row.name.replace("shmem_", "shmemx_request_").replace("request_TYPENAME",
+                                                                 "TYPENAME_request")
+    return replace(row, prototype=f"shmemx_request_t {name}({row.prototype.partition('(')[2]}",
+                   calls=calls)
+
+
+_STATUS = "shmemx_status_t *status"
+
+REQUEST = Family(
+    name="shmemx_request_wait",
+    summary="complete operations one by one",
+    header="shmemx.h",
+    activity="wait",
+    rows=(
+        Row(f"int shmemx_request_test(shmemx_request_t *request, {_STATUS})"),
+        Row(f"void shmemx_request_wait(shmemx_request_t *request, {_STATUS})"),
+        Row("size_t shmemx_request_wait_any(shmemx_request_t *requests, size_t count, "
+            f"{_STATUS})"),
+        Row("void shmemx_request_wait_all(shmemx_request_t *requests, size_t count, "
+            "shmemx_status_t *statuses)"),
+        Row("int shmemx_request_cancel(shmemx_request_t *request)"),
+        Row("void shmemx_progress(void)"),
+    ),
+    description="""
+    A request stands for one put, get, receive or collective that has been started. Its buffers
+    belong to the library until a test or a wait finds it complete. That also sets the handle to
+    `SHMEMX_REQUEST_NULL`, and using a copy of the old one is an error. A null request counts as
+    complete. One thread at a time may use a request.
+
+    Unless *status* is null, its fields `pe` and `size` become the sender and the bytes of a
+    message, or the target and the bytes of a put or get. Otherwise they are `SHMEMX_ANY_PE` and 0.
+
+    `shmemx_request_cancel` withdraws a receive that no message has matched yet, and nulls its
+    handle. Any other request goes on, and must still be completed.
+
+    Requests advance without any call. `shmemx_progress` does what can be done now, which is sooner,
+    and gives up the processor on a crowded host. It suits a loop that polls.
+    """,
+    returns="""
+    `shmemx_request_test` returns 1 if the request is complete, and `shmemx_request_cancel` if it
+    was withdrawn; otherwise 0. `shmemx_request_wait_any` returns the index of the one that it
+    completed, or `SIZE_MAX` if all are null.
+    """,
+    see_also=("shmemx_request_put", "shmemx_send", "shmemx_request_barrier"),
+    other_names=("shmemx_request_t", "shmemx_status_t"),
+)
+
+TRANSFER = Family(
+    name="shmemx_request_put",
+    summary="start a put or get that can be waited for alone",
+    header="shmemx.h",
+    activity="transfer",
+    rows=tuple(_requested(row) for name in ("putSIZE", "getSIZE")
+               for row in transfer(name, "size_t nelems")),
+    description="""
+    These are the `_nbi` forms of `shmem_put` and `shmem_get`, with a request. When it is complete
+    the data is in *dest*, on whichever PE that is, and *source* may be changed. Fence and quiet
+    cover them too, but the request must still be tested or waited for.
+    """,
+    returns="The request.",
+    see_also=("shmemx_request_wait", "shmem_put", "shmem_get"),
+)
+
+COLLECTIVE = Family(
+    name="shmemx_request_barrier",
+    summary="start a collective that advances while the caller computes",
+    header="shmemx.h",
+    activity="collective",
+    rows=(
+        Row("shmemx_request_t shmemx_request_barrier(shmem_team_t team)"),
+        *(_requested(row) for row in BROADCAST.rows + ALLTOALL.rows
+          if not row.replaced_by and "alltoalls" not in row.name),
+        *(_requested(row, "request_reduce") for row in REDUCE.rows if not row.replaced_by),
+    ),
+    description="""
+    Each starts the collective of the same name on *team*, and returns at once. A thread of the
+    library's carries it out. Leave *source* unchanged, and *dest* alone, until the request is
+    complete. The barrier first completes what the caller has started on the default context.
+
+    Every PE of the team starts the same ones in the same order, and they run in that order. They
+    do not match the blocking routines, which may be called on the team meanwhile.
+    """,
+    returns="The request.",
+    see_also=("shmemx_request_wait", "shmem_barrier_all", "shmem_broadcast", "shmem_sum_reduce"),
+)
+
+_QUEUE = """
+    A PE holds some thousands from each sender. Beyond that a sender waits, and nothing is lost.
+    While it waits it takes in what others send to it, so PEs that flood each other do not deadlock.
+    """
+
+NOTIFY = Family(
+    name="shmemx_put_notify",
+    summary="put or get, and leave a notice in the target's queue",
+    header="shmemx.h",
+    activity="transfer",
+    rows=(
+        *(replace(row, prototype=row.prototype.replace("shmem_", "shmemx_"))
+          for name in ("putSIZE_notify", "getSIZE_notify")
+          for row in transfer(name, "size_t nelems, uint64_t id")),
+        Row("int shmemx_notify_test(uint64_t *id, int *pe)", activity="wait"),
+        Row("void shmemx_notify_wait(uint64_t *id, int *pe)", activity="wait"),
+    ),
+    description="""
+    `shmemx_put_notify` and `shmemx_get_notify` are `shmem_put` and `shmem_get`. Once the data is in
+    place on *pe*, or has been read there, *id* joins that PE's queue of notices. Earlier puts are
+    covered only if a fence came between. *nelems* may be 0.
+
+    `shmemx_notify_wait` draws the next notice. It stores the identifier in *id*, and the sender's
+    number in the job in *pe*; either may be null. `shmemx_notify_test` does so if there is one.
+    One sender's notices on one context keep their order. Neither a quiet nor a barrier waits for a
+    notice, so count them.
+    """ + _QUEUE,
+    returns="`shmemx_notify_test` returns 1 if it drew a notice, and 0 if not.",
+    see_also=("shmem_put_signal", "shmemx_send"),
+)
+
+MESSAGE = Family(
+    name="shmemx_send",
+    summary="send and receive messages",
+    header="shmemx.h",
+    activity="wait",
+    rows=(
+        Row("void shmemx_send(const void *source, size_t size, int pe)", activity="transfer"),
+        Row(f"void shmemx_recv(void *dest, size_t size, int pe, {_STATUS})"),
+        Row("shmemx_request_t shmemx_request_recv(void *dest, size_t size, int pe)"),
+        Row(f"int shmemx_probe(int pe, {_STATUS})"),
+    ),
+    description="""
+    `shmemx_send` sends *size* bytes from any memory to *pe*, which is numbered in the job, and
+    returns when *source* may be reused. Up to `SHMEMX_EAGER_SIZE` bytes, or to the caller itself,
+    it does not wait for a receive. A larger message does, and then moves straight to *dest*.
+
+    `shmemx_recv` waits for the next message from *pe*, or from any PE for `SHMEMX_ANY_PE`. One that
+    is longer than *size* is an error. Unless *status* is null, its fields `pe` and `size` become
+    the sender and the length. `shmemx_request_recv` starts a receive, which can be cancelled.
+    `shmemx_probe` fills *status* for the next message that no receive is waiting for, and leaves
+    it to be received.
+
+    Messages between two PEs keep their order, and each goes to the oldest receive that fits its
+    sender. They belong to no context: one follows a put only if a quiet came between, and neither
+    a quiet nor a barrier waits for a message.
+    """ + _QUEUE,
+    returns="`shmemx_probe` returns 1 if there is a message, and 0 if not. It never waits.",
+    see_also=("shmemx_request_wait", "shmemx_put_notify"),
+)
+
+FAMILIES = (REQUEST, TRANSFER, NOTIFY, MESSAGE)

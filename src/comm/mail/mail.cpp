@@ -1,0 +1,137 @@
+#include "comm/mail/mail.hpp"
+
+#include "base/signals.hpp"
+
+#include <weft/extensions.h>
+
+namespace weft::comm {
+namespace {
+
+using namespace std::chrono_literals;
+using State = PostedReceive::State;
+
+// The carrier's naps grow from the one to the other while it finds nothing to do.
+constexpr Clock::duration shortest_nap = 20us;
+constexpr Clock::duration longest_nap = 1ms;
+
+} // namespace
+
+Mail::Mail(PostOffice &post, Workers &workers)
+    : post_(post), outgoing_(post), receives_(post, workers), notices_(post, outgoing_) {}
+
+// The receiver may be waiting to send here, so this PE takes in its own mail meanwhile.
+void Mail::wait_for_receiver(Routine routine, WorldPe to, auto &&condition) {
+  if (condition())
+    return;
+  Senders senders(post_);
+  wait(
+      [&] {
+        senders.find([](Correspondent &sender) { return sender.take_in(), false; });
+        return condition();
+      },
+      [&] {
+        return Awaited{routine, fmt::format("for PE {} to receive", number(to))};
+      });
+}
+
+void Mail::dispatch(Routine routine, WorldPe to, const Letter &letter) {
+  if (outgoing_.send(to, letter)) [[likely]]
+    return;
+  leave_to_carrier();
+  wait_for_receiver(routine, to, [&] { return !outgoing_.is_full(to); });
+}
+
+void Mail::send(Routine routine, WorldPe to, Bytes message) {
+  Correspondent &receiver = post_.correspondent(to);
+  const WorldPe me = post_.paths().me;
+  if (to == me ||
+      message.size() <= std::min<std::size_t>(SHMEMX_EAGER_SIZE, receiver.link().largest_body()))
+    return dispatch(routine, to, {message_tag, whole_message, message});
+
+  const Announcement body{message.size(), derive_tag(derive_tag(4, number(me)), ++announced_)};
+  dispatch(routine, to, {message_tag, announcement, bytes_of(body)});
+  wait([&] { return receiver.try_receive(body.tag, [](const Letter &) {}); },
+       [&] {
+         return Awaited{routine, fmt::format("for PE {} to receive", number(to))};
+       });
+  move_announced(post_, routine, body.tag, {number(to), message}, {});
+}
+
+Envelope Mail::receive(Routine routine, std::optional<WorldPe> from, MutableBytes into) {
+  PostedReceive receive{routine, from, into, true};
+  receives_.post(receive);
+  wait([&] { return receive.state != State::posted; },
+       [&] {
+         return Awaited{routine, from ? fmt::format("for a message from PE {}", number(*from))
+                                      : "for a message from any PE"};
+       });
+  if (receive.state == State::announced)
+    receives_.fetch(receive);
+  return receive.envelope;
+}
+
+std::optional<Envelope> Mail::probe(std::optional<WorldPe> from) {
+  advance();
+  return receives_.probe(from);
+}
+
+void Mail::post(PostedReceive &receive) {
+  receives_.post(receive);
+  advance();
+  leave_to_carrier();
+}
+
+void Mail::notify(Routine routine, WorldPe to, std::uint64_t id) {
+  dispatch(routine, to, {notice_tag, 0, bytes_of(id)});
+}
+
+void Mail::await_room_for_notice(Routine routine, WorldPe to) {
+  wait_for_receiver(routine, to, [&] { return notices_.try_use_credit(to); });
+}
+
+std::optional<Notice> Mail::take_notice() {
+  const auto notice = notices_.take();
+  if (!outgoing_.is_empty()) [[unlikely]] // It may be a credit.
+    leave_to_carrier();
+  return notice;
+}
+
+bool Mail::advance() {
+  const bool pushed = outgoing_.push();
+  if (!receives_.match() && !pushed)
+    return false;
+  advances_.fetch_add(1, std::memory_order_relaxed); // Only its changing matters.
+  return true;
+}
+
+void Mail::make_room() {
+  for (Correspondent *sender : post_.all_correspondents())
+    sender->make_room();
+  notices_.credit_all();
+}
+
+void Mail::leave_to_carrier() {
+  if (is_carrier_awake_)
+    return;
+  std::call_once(carrier_started_,
+                 [&] { start_thread("weft-mail", [this] { carry(); }).detach(); });
+  const std::lock_guard guard(carrier_lock_);
+  carrier_needed_.notify_one();
+}
+
+void Mail::carry() {
+  const auto has_work = [&] { return !outgoing_.is_empty() || !receives_.is_empty(); };
+  for (Clock::duration nap = shortest_nap;; std::this_thread::sleep_for(nap)) {
+    nap = advance() ? shortest_nap : std::min(2 * nap, longest_nap);
+    if (nap == longest_nap && !has_work()) {
+      // Either this thread sees the new work, or whoever made it sees that it sleeps.
+      std::unique_lock guard(carrier_lock_);
+      is_carrier_awake_ = false;
+      carrier_needed_.wait(guard, has_work);
+      nap = shortest_nap;
+    }
+    is_carrier_awake_ = true;
+  }
+}
+
+} // namespace weft::comm

@@ -1,0 +1,69 @@
+// This PE's one mailbox, for the program's messages and notices. It shares the links of the
+// collectives. Any thread may call anything here.
+#pragma once
+
+#include "base/stall.hpp"
+#include "comm/mail/notices.hpp"
+#include "comm/mail/receives.hpp"
+
+#include <condition_variable>
+
+namespace weft::comm {
+
+// The object must last as long as the process.
+class Mail {
+public:
+  // Call before the fabric starts.
+  Mail(PostOffice &post, Workers &workers);
+
+  void send(Routine routine, WorldPe to, Bytes message);
+  Envelope receive(Routine routine, std::optional<WorldPe> from, MutableBytes into);
+  std::optional<Envelope> probe(std::optional<WorldPe> from);
+
+  // For a receive that nobody waits in. It must stay where it is until it is done or cancelled.
+  void post(PostedReceive &receive);
+  bool cancel(PostedReceive &receive) { return receives_.cancel(receive); }
+
+  // The first is for a neighbour, after the data. The second comes before a notice in a batch.
+  void notify(Routine routine, WorldPe to, std::uint64_t id);
+  void await_room_for_notice(Routine routine, WorldPe to);
+  std::optional<Notice> take_notice();
+
+  // Does what can be done now, and returns whether there was anything.
+  bool advance();
+  std::uint64_t advances() const { return advances_; }
+
+  // As wait_for_others(), but it advances. What it waits for may lie behind mail that nobody has
+  // read, or hang on a PE that waits to send here, so a long wait makes room, once.
+  void wait(auto &&condition, auto &&explain) {
+    Waiter waiter;
+    Stall stall;
+    for (bool has_made_room = false; advance(), !condition(); waiter.pause()) {
+      if (waiter.is_long() && !std::exchange(has_made_room, true))
+        make_room();
+      stall.note(waiter, explain);
+    }
+  }
+
+private:
+  void dispatch(Routine routine, WorldPe to, const Letter &letter);
+  void wait_for_receiver(Routine routine, WorldPe to, auto &&condition);
+  void make_room();
+  void leave_to_carrier();
+  void carry();
+
+  PostOffice &post_;
+  Outgoing outgoing_;
+  Receives receives_;
+  Notices notices_;
+  std::atomic<std::uint64_t> announced_ = 0;
+  std::atomic<std::uint64_t> advances_ = 0;
+
+  // The carrier is a thread that advances while the program does not.
+  std::once_flag carrier_started_;
+  std::mutex carrier_lock_;
+  std::condition_variable carrier_needed_;
+  std::atomic<bool> is_carrier_awake_ = false;
+};
+
+} // namespace weft::comm

@@ -1,0 +1,152 @@
+// The only PMIx client.
+#include "base/error.hpp"
+#include "base/settings.hpp"
+#include "base/signals.hpp"
+#include "base/text.hpp"
+#include "job/launcher.hpp"
+#include "job/pmix_library.hpp"
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+namespace weft::job {
+namespace {
+
+void check(pmix_status_t status, std::string_view action) {
+  if (status != PMIX_SUCCESS)
+    throw Error("cannot {} through PMIx: {}", action, pmix().error_string(status));
+}
+
+struct ReleaseValue {
+  void operator()(pmix_value_t *value) const {
+    pmix().destruct_value(value);
+    free(value);
+  }
+};
+using Value = std::unique_ptr<pmix_value_t, ReleaseValue>;
+
+Value get(const std::string &job, pmix_rank_t rank, const char *key, pmix_data_type_t type,
+          std::span<const pmix_info_t> options = {}) {
+  pmix_proc_t process{};
+  job.copy(process.nspace, PMIX_MAX_NSLEN);
+  process.rank = rank;
+  pmix_value_t *found = nullptr;
+  check(
+      pmix().get(&process, key, options.empty() ? nullptr : options.data(), options.size(), &found),
+      fmt::format("look up {}", key));
+  Value value(found);
+  if (value->type != type)
+    throw Error("the launcher gave {} with the PMIx type {}, not {}", key, value->type, type);
+  return value;
+}
+
+// Launchers that start many processes but offer them no PMIx. Each would run as a job of its own.
+constexpr struct {
+  const char *size_variable;
+  const char *name;
+  const char *cure;
+} foreign_launchers[] = {
+    {"SLURM_STEP_NUM_TASKS", "srun without PMIx", "use oshrun, or srun --mpi=pmix"},
+    {"PMI_SIZE", "a launcher without PMIx, such as MPICH's Hydra",
+     "use oshrun, or shmemx_init_attr"},
+    {"OMPI_COMM_WORLD_SIZE", "an mpirun without PMIx", "use oshrun"},
+};
+
+void refuse_foreign_launchers() {
+  for (const auto &launcher : foreign_launchers)
+    if (const auto text = environment_variable(launcher.size_variable))
+      if (parse_integer(*text).value_or(1) > 1)
+        throw Error("this program was started by {} ({}={}), which Weft cannot join; {}",
+                    launcher.name, launcher.size_variable, *text, launcher.cure);
+}
+
+class PmixLauncher final : public Launcher {
+public:
+  explicit PmixLauncher(Identity &identity) {
+    pmix_proc_t self{};
+    {
+      const SignalsBlocked for_its_thread;
+      check(connect_to_pmix(self), "reach the launcher");
+    }
+    identity.name = name_ = self.nspace;
+    identity.me = WorldPe(self.rank);
+    identity.size = size_ =
+        static_cast<int>(get(name_, PMIX_RANK_WILDCARD, PMIX_JOB_SIZE, PMIX_UINT32)->data.uint32);
+
+    // The list of local peers is the one description of the hosts that every launcher gets right.
+    const Value peers = get(name_, PMIX_RANK_WILDCARD, PMIX_LOCAL_PEERS, PMIX_STRING);
+    identity.host_pes.clear();
+    for (const std::string &rank : split(peers->data.string, ','))
+      identity.host_pes.push_back(WorldPe(std::stoi(rank)));
+    std::ranges::sort(identity.host_pes);
+  }
+
+  std::optional<std::string> host_of(WorldPe pe) const override try {
+    // Otherwise a launcher that does not know would wait for the PE to publish it.
+    pmix_info_t at_once{};
+    const bool yes = true;
+    pmix().load_info(&at_once, PMIX_IMMEDIATE, &yes, PMIX_BOOL);
+    return get(name_, number(pe), PMIX_HOSTNAME, PMIX_STRING, {&at_once, 1})->data.string;
+  } catch (const Error &) {
+    return std::nullopt;
+  }
+
+  void publish(const char *key, Bytes value) override {
+    pmix_value_t entry{};
+    entry.type = PMIX_BYTE_OBJECT;
+    entry.data.bo.bytes = const_cast<char *>(reinterpret_cast<const char *>(value.data()));
+    entry.data.bo.size = value.size();
+    check(pmix().put(PMIX_GLOBAL, key, &entry), fmt::format("publish {}", key));
+  }
+
+  void exchange() override {
+    check(pmix().commit(), "publish this PE's addresses");
+    fence(true);
+  }
+
+  std::vector<std::byte> lookup(WorldPe pe, const char *key) const override {
+    const Value value = get(name_, number(pe), key, PMIX_BYTE_OBJECT);
+    const auto *bytes = reinterpret_cast<const std::byte *>(value->data.bo.bytes);
+    return {bytes, bytes + value->data.bo.size};
+  }
+
+  void synchronise(bool) override { fence(false); }
+
+  void abort(int status) override {
+    if (connected_)
+      pmix().abort(status, "shmem_global_exit was called", nullptr, 0);
+  }
+
+  void disconnect() override {
+    if (std::exchange(connected_, false))
+      pmix().finalize(nullptr, 0);
+  }
+
+private:
+  void fence(bool collect) const {
+    pmix_info_t option{};
+    pmix().load_info(&option, PMIX_COLLECT_DATA, &collect, PMIX_BOOL);
+    // A PE that disconnects spoils a fence under way, even if it is only between MPI_Finalize and
+    // shmem_init. All that were in the fence are told. A PE that has died is the launcher's matter.
+    pmix_status_t status = PMIX_ERR_PARTIAL_SUCCESS;
+    for (int tries = 0; tries < size_ && status == PMIX_ERR_PARTIAL_SUCCESS; ++tries)
+      status = pmix().fence(nullptr, 0, &option, 1);
+    check(status, "meet the other PEs");
+  }
+
+  bool connected_ = true;
+  std::string name_;
+  int size_;
+};
+
+} // namespace
+
+std::unique_ptr<Launcher> join_through_pmix(Identity &identity) {
+  if (environment_variable("PMIX_NAMESPACE"))
+    return std::make_unique<PmixLauncher>(identity);
+  refuse_foreign_launchers();
+  return nullptr;
+}
+
+} // namespace weft::job

@@ -1,0 +1,127 @@
+#include "runtime/team_heap.hpp"
+
+#include "base/text.hpp"
+#include "collectives/collectives.hpp"
+#include "memory/shared_file.hpp"
+
+namespace weft::runtime {
+
+std::size_t TeamHeap::offset_in_heap(const std::byte *address) const {
+  return address - paths_.host.own().heap().data();
+}
+
+// Null if there is no room, or the fabric cannot register it.
+std::byte *TeamHeap::place(std::size_t size, std::uint64_t team_tag) {
+  const std::lock_guard guard(lock_);
+  if (size > area_.size())
+    return nullptr;
+  if (!arena_)
+    arena_.emplace(area_);
+  const auto offset = arena_->allocate(size, cache_line);
+  if (!offset)
+    return nullptr;
+  Owned owned{team_tag, {}};
+  if (paths_.fabric && paths_.fabric->pins()) {
+    try {
+      owned.window = paths_.fabric->open_window(area_.subspan(*offset, size));
+    } catch (const Error &) { // The allocation reports it.
+      arena_->free(*offset);
+      return nullptr;
+    }
+  }
+  return owned_.emplace(&area_[*offset], owned).first->first;
+}
+
+void *TeamHeap::allocate(Call &&team, std::size_t size) {
+  struct Share {
+    std::size_t size;
+    std::optional<std::size_t> start = {};
+    std::optional<fabric::Window> window = {};
+  } own{size};
+  // A 16-bit atomic reads its whole word.
+  const std::size_t length = round_up(std::min<std::size_t>(size, PTRDIFF_MAX), 4);
+  const comm::Conversation &members = team.conversation();
+  std::byte *address = place(length, members.tag);
+  if (const std::lock_guard guard(lock_); address)
+    own = {size, offset_in_heap(address), owned_[address].window};
+
+  const std::vector<Share> shares = collectives::gather_all(team, own);
+  if (const auto [least, most] = std::ranges::minmax(shares, {}, &Share::size);
+      least.size != most.size)
+    fail(team.routine(),
+         "the size must be the same on every PE of the team, but it is {} here, and "
+         "from {} to {} over the team",
+         size, least.size, most.size);
+  if (!std::ranges::all_of(shares, [](const Share &share) { return share.start.has_value(); })) {
+    const std::lock_guard guard(lock_);
+    if (address)
+      release(address);
+    if (team.rank() == 0 && !std::exchange(has_refused_, true))
+      report(team.routine(),
+             fmt::format("returning NULL for {}: a PE has too little of its {} for teams left "
+                         "(raise SHMEM_SYMMETRIC_SIZE), or cannot register it (see ulimit -l)",
+                         format_size(size), format_size(area_.size())));
+    return nullptr;
+  }
+
+  comm::TeamBlock block{{address, length}, members.team_name, members.members[0]};
+  for (int rank = 0; const Share &share : shares) {
+    const WorldPe pe = members.members[rank++];
+    block.starts[pe] = *share.start;
+    if (share.window)
+      paths_.fabric->add_block({pe, {memory::heap_segment, *share.start}}, *share.window);
+  }
+  blocks_.add(std::make_shared<const comm::TeamBlock>(std::move(block)));
+  return address;
+}
+
+void TeamHeap::free(Call &&team, void *block) {
+  auto *address = static_cast<std::byte *>(block);
+  std::unique_lock guard(lock_);
+  const auto found = owned_.find(address);
+  if (found == owned_.end())
+    fail(team.routine(), "{} is not a block from shmemx_team_malloc; was it freed already?", block);
+  if (found->second.team_tag != team.conversation().tag)
+    fail(team.routine(), "the block belongs to {}, not to {}", blocks_.find(block)->team_name,
+         team.conversation().team_name);
+  guard.unlock();
+
+  // All name the block by its place on the team's first PE.
+  const comm::TeamBlocks::Handle own = blocks_.find(block);
+  const std::size_t name = own->starts.at(own->first_pe);
+  if (collectives::agree(team, name, [](auto a, auto b) { return std::min(a, b); }) != name)
+    fail(team.routine(), "the PEs of the team are freeing different blocks");
+  guard.lock();
+  release(address);
+}
+
+void TeamHeap::release(std::byte *block) {
+  const auto window = owned_.extract(block).mapped().window;
+  if (const comm::TeamBlocks::Handle shared = blocks_.find(block)) {
+    blocks_.remove(block);
+    if (window) {
+      for (const auto &[pe, start] : shared->starts)
+        paths_.fabric->remove_block({pe, {memory::heap_segment, start}});
+    } else {
+      const std::size_t offset = paths_.host.own().layout().heap_offset + offset_in_heap(block);
+      memory::SharedFile::own().punch(offset, shared->bytes.size());
+    }
+  }
+  if (window)
+    paths_.fabric->close_window(*window);
+  arena_->free(block - area_.data());
+}
+
+bool TeamHeap::has_block_of(std::uint64_t team_tag) {
+  const std::lock_guard guard(lock_);
+  return std::ranges::any_of(owned_,
+                             [&](auto &block) { return block.second.team_tag == team_tag; });
+}
+
+void TeamHeap::clear() {
+  const std::lock_guard guard(lock_);
+  while (!owned_.empty())
+    release(owned_.begin()->first);
+}
+
+} // namespace weft::runtime

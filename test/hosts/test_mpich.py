@@ -1,0 +1,58 @@
+"""shmemx_init_attr: jobs on the communicators of an MPICH program, which has no PMIx."""
+
+import shutil
+
+import launchers
+from support import program
+
+ONE_HOST = ["mpiexec.mpich", "-np", 4]
+TWO_HOSTS = [*ONE_HOST, "-launcher", "ssh", "-launcher-exec", shutil.which("ssh"), "-iface", "eth0",
+             "-hosts", "hosta:2,hostb:2"]
+
+
+def launch(start, scenario, compiler="mpicc.mpich"):
+    return launchers.launch(*start, program("communicators.c", compiler=compiler), scenario,
+                            env={"UCX_TLS": "tcp,self", "OMPI_MCA_mpi_yield_when_idle": "1"})
+
+
+def ring(sharing):
+    return [f"rank {rank} is PE {1 - rank // 2} of 2, follows rank {rank ^ 2}, "
+            f"sums {2 + rank % 2 * 2}, shares with {sharing}" for rank in range(4)]
+
+
+class Communicators(launchers.TestCase):
+    def assert_prints(self, result, lines):
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assertCountEqual(result.stdout.splitlines(), lines)
+
+    def test_two_jobs_on_one_host(self):
+        self.assert_prints(launch(ONE_HOST, "twice"), 2 * ring(2))
+
+    def test_two_jobs_across_hosts(self):
+        self.assert_prints(launch(TWO_HOSTS, "twice"), 2 * ring(1))
+
+    def test_parts_of_an_open_mpi_job_under_oshrun(self):
+        self.assert_prints(launch(["oshrun", "-np", 4], "ring", "mpicc.openmpi"), ring(2))
+
+    def test_exit_after_mpi_has_gone(self):
+        for start in ONE_HOST, TWO_HOSTS:
+            self.assert_prints(launch(start, "no_finalize"), [])
+
+    def test_global_exit_ends_every_rank(self):
+        self.assertNotIn(launch(ONE_HOST, "global_exit").returncode, (0, 124, 137))
+
+    def test_bad_attributes(self):
+        for scenario, message in [("bad_number", "my_pe is 2, but must be"),
+                                  ("wrong_order", "must be in the order of my_pe"),
+                                  ("other_job", "has been PE . of 2, and cannot become"),
+                                  ("failing", "allgather returned 13"),
+                                  ("no_function", "allgather is a null pointer")]:
+            with self.subTest(scenario):
+                result = launch(ONE_HOST, scenario)
+                self.assertRegex(result.stderr, f"shmemx_init_attr: .*{message}")
+                self.assertNotEqual(result.returncode, 0)
+
+
+if __name__ == "__main__":
+    launchers.skip_unless(shutil.which("mpicc.mpich"), "libmpich-dev is not installed")
+    launchers.main()
