@@ -16,7 +16,7 @@ constexpr std::size_t widest_element = 16;
 
 } // namespace
 
-FabricLink::FabricLink(fabric::Fabric &fabric, WorldPe peer, const memory::LifeSigns &ours,
+FabricLink::FabricLink(fabric::Fabric &fabric, WorldPe peer, memory::LifeSigns &ours,
                        MessageCounts &counts)
     : Link(round_down(fabric.largest_message() - sizeof(Header), widest_element), 48_KiB),
       fabric_(fabric), peer_(peer), ours_(ours), counts_(counts) {}
@@ -55,6 +55,11 @@ bool FabricLink::is_abandoned() {
   return peers_finalizes_ > ours_.finalizes_begun && !is_after(sent_before_finalize_, taken_);
 }
 
+void FabricLink::report_hold_up() {
+  if (!std::exchange(has_reported_hold_up_, true))
+    send(Purpose::hold_up);
+}
+
 void FabricLink::announce_finalize() {
   if (watched_)
     send(Purpose::status);
@@ -77,6 +82,8 @@ void FabricLink::on_message(Bytes message) {
   } else if (header->purpose == Purpose::watch) {
     watched_ = true;
     send(Purpose::status);
+  } else if (header->purpose == Purpose::hold_up) {
+    ours_.has_held_up_mail = true;
   }
   counts_.arrived += header->tag != inquiry_tag;
 }

@@ -19,13 +19,13 @@ struct MessageCounts {
 
 class FabricLink final : public Link {
 public:
-  FabricLink(fabric::Fabric &fabric, WorldPe peer, const memory::LifeSigns &ours,
-             MessageCounts &counts);
+  FabricLink(fabric::Fabric &fabric, WorldPe peer, memory::LifeSigns &ours, MessageCounts &counts);
 
   bool try_send(const Letter &letter) override;
   std::optional<Letter> peek() override;
   void pop() override;
   bool is_abandoned() override;
+  void report_hold_up() override;
 
   void on_message(Bytes message);
 
@@ -35,7 +35,7 @@ public:
 private:
   static constexpr std::uint32_t window = 32;
 
-  enum class Purpose : std::uint16_t { letter, status, watch };
+  enum class Purpose : std::uint16_t { letter, status, watch, hold_up };
 
   struct Header {
     std::uint32_t sent; // Letters before this message.
@@ -57,7 +57,7 @@ private:
 
   fabric::Fabric &fabric_;
   WorldPe peer_;
-  const memory::LifeSigns &ours_;
+  memory::LifeSigns &ours_;
   MessageCounts &counts_;
 
   std::uint32_t sent_ = 0;
@@ -66,6 +66,7 @@ private:
   std::uint32_t taken_by_peer_ = 0;
   std::array<Arrival, window> arrivals_;
 
+  bool has_reported_hold_up_ = false;
   bool watching_ = false;
   bool watched_ = false;
   std::uint32_t peers_finalizes_ = 0;

@@ -39,6 +39,9 @@ public:
   // been read. It may take a few calls to find out.
   virtual bool is_abandoned() = 0;
 
+  // Sets the other PE's has_held_up_mail.
+  virtual void report_hold_up() = 0;
+
   std::size_t largest_body() const { return largest_body_; }
 
   // Above this size, it is quicker for the receiver to read a symmetric buffer for itself.

@@ -28,6 +28,7 @@ public:
   bool is_abandoned() override {
     return theirs_.finalizes_begun > ours_.finalizes_begun && !letters_.peek();
   }
+  void report_hold_up() override { theirs_.has_held_up_mail = true; }
 
 private:
   static node::Mailbox &mailbox(const memory::PeMemory &receiver, std::size_t sender) {
@@ -36,7 +37,7 @@ private:
 
   node::Duplex letters_;
   const memory::LifeSigns &ours_;
-  const memory::LifeSigns &theirs_;
+  memory::LifeSigns &theirs_;
 };
 
 } // namespace weft::comm

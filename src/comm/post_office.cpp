@@ -60,6 +60,7 @@ void fail_mismatch(const Conversation &conversation, WorldPe pe) {
     // The receiver may itself be stuck, sending to this PE for some other team.
     for (Correspondent *other : all_correspondents())
       other->clear_way(conversation.tag);
+    during_long_waits();
     if (is_abandoned(peer))
       fail_abandoned(conversation, to);
     stall.note(waiter, [&] { return rest_of_team(conversation); });
@@ -72,12 +73,15 @@ void fail_mismatch(const Conversation &conversation, WorldPe pe) {
   Waiter waiter;
   Stall stall;
   // Abandonment is looked for first, so that a letter sent just before it is still found.
-  for (bool abandoned = false; !peer.try_receive(tag, read);) {
+  for (bool abandoned = false, was_long = false; !peer.try_receive(tag, read);) {
     if (abandoned)
       fail_abandoned(conversation, from);
     stall.note(waiter, [&] { return rest_of_team(conversation); });
     waiter.pause();
-    abandoned = waiter.is_long() && is_abandoned(peer);
+    if ((was_long |= waiter.is_long())) [[unlikely]] {
+      during_long_waits();
+      abandoned = is_abandoned(peer);
+    }
   }
 }
 

@@ -54,6 +54,9 @@ public:
   std::vector<Correspondent *> all_correspondents();
   std::size_t correspondent_count() const { return made_count_; }
 
+  // Called over and over by a thread that has waited long in a collective. Set it before any does.
+  std::function<void()> during_long_waits = [] {};
+
 private:
   class Exchange;
 

@@ -21,6 +21,7 @@ public:
   }
   void pop() override { letters_.pop_front(); }
   bool is_abandoned() override { return false; }
+  void report_hold_up() override {}
 
 private:
   std::list<KeptLetter> letters_;

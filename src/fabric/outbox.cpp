@@ -27,7 +27,7 @@ void write_put(Stream &stream, memory::Location dest, Bytes source) {
 void write_atomic(Stream &stream, memory::Location word, const Atomic &atomic, void *fetched) {
   stream.write(Record::of(fetched ? Record::fetch : Record::update, word, atomic));
   stream.write(atomic.operand);
-  if (atomic.op == AtomicOp::compare_swap)
+  if (uses_expected(atomic.op))
     stream.write(atomic.expected);
   if (fetched)
     stream.expect(static_cast<std::byte *>(fetched), atomic.width);

@@ -17,16 +17,28 @@ constexpr Clock::duration longest_nap = 1ms;
 } // namespace
 
 Mail::Mail(PostOffice &post, Workers &workers)
-    : post_(post), outgoing_(post), receives_(post, workers), notices_(post, outgoing_) {}
+    : post_(post), outgoing_(post), receives_(post, workers), notices_(post, outgoing_) {
+  post.during_long_waits = [this] { release_senders(); };
+}
+
+// A sender that is held back cannot join the collective that this PE waits in.
+void Mail::release_senders() {
+  if (!post_.paths().host.own().life_signs().has_held_up_mail)
+    return;
+  make_room();
+  Senders(post_).take_in();
+  advance();
+}
 
 // The receiver may be waiting to send here, so this PE takes in its own mail meanwhile.
 void Mail::wait_for_receiver(Routine routine, WorldPe to, auto &&condition) {
   if (condition())
     return;
+  post_.correspondent(to).with_link([](Link &link) { link.report_hold_up(); });
   Senders senders(post_);
   wait(
       [&] {
-        senders.find([](Correspondent &sender) { return sender.take_in(), false; });
+        senders.take_in();
         return condition();
       },
       [&] {

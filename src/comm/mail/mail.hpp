@@ -49,6 +49,7 @@ private:
   void dispatch(Routine routine, WorldPe to, const Letter &letter);
   void wait_for_receiver(Routine routine, WorldPe to, auto &&condition);
   void make_room();
+  void release_senders();
   void leave_to_carrier();
   void carry();
 

@@ -26,6 +26,13 @@ public:
     return false;
   }
 
+  void take_in() {
+    find([](Correspondent &sender) {
+      sender.take_in();
+      return false;
+    });
+  }
+
 private:
   PostOffice &post_;
   std::vector<Correspondent *> known_;

@@ -44,6 +44,7 @@ void check(const Family &family, const Route &route, size_t count) {
   EXPECT_EQ(draw(), std::pair(~id, previous_pe()));
   std::memset(box, 0, size); // The notice says that it has been read.
   EXPECT_TRUE(holds_only(back, Bytes(data_of(me()), data_of(me()) + size)));
+  shmem_sync_all(); // Notices on different contexts have no order.
 }
 
 TEST_P(Notices, EveryType) {
