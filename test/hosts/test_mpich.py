@@ -5,14 +5,16 @@ import shutil
 import launchers
 from support import program
 
+# Over TCP, MPICH 4.0 often hangs in MPI_Finalize, even without Weft. So it stays on one host.
 ONE_HOST = ["mpiexec.mpich", "-np", 4]
-TWO_HOSTS = [*ONE_HOST, "-launcher", "ssh", "-launcher-exec", shutil.which("ssh"), "-iface", "eth0",
-             "-hosts", "hosta:2,hostb:2"]
+VIRTUAL_HOSTS = [*ONE_HOST, "-genv", "SHMEM_VIRTUAL_HOSTS", 2]
+OPEN_MPI = ["mpirun.openmpi", "--bind-to", "none", "-H", "hosta:2,hostb:2"]
 
 
-def launch(start, scenario, compiler="mpicc.mpich"):
+def launch(start, scenario):
+    compiler = "mpicc.mpich" if "mpich" in start[0] else "mpicc.openmpi"
     return launchers.launch(*start, program("communicators.c", compiler=compiler), scenario,
-                            env={"UCX_TLS": "tcp,self", "OMPI_MCA_mpi_yield_when_idle": "1"})
+                            env={"UCX_TLS": "sm,self", "OMPI_MCA_mpi_yield_when_idle": "1"})
 
 
 def ring(sharing):
@@ -29,13 +31,14 @@ class Communicators(launchers.TestCase):
         self.assert_prints(launch(ONE_HOST, "twice"), 2 * ring(2))
 
     def test_two_jobs_across_hosts(self):
-        self.assert_prints(launch(TWO_HOSTS, "twice"), 2 * ring(1))
+        for start in VIRTUAL_HOSTS, OPEN_MPI:
+            self.assert_prints(launch(start, "twice"), 2 * ring(1))
 
     def test_parts_of_an_open_mpi_job_under_oshrun(self):
-        self.assert_prints(launch(["oshrun", "-np", 4], "ring", "mpicc.openmpi"), ring(2))
+        self.assert_prints(launch(["oshrun", "-np", 4], "ring"), ring(2))
 
     def test_exit_after_mpi_has_gone(self):
-        for start in ONE_HOST, TWO_HOSTS:
+        for start in ONE_HOST, VIRTUAL_HOSTS:
             self.assert_prints(launch(start, "no_finalize"), [])
 
     def test_global_exit_ends_every_rank(self):
