@@ -73,12 +73,12 @@ void fail_mismatch(const Conversation &conversation, WorldPe pe) {
   Waiter waiter;
   Stall stall;
   // Abandonment is looked for first, so that a letter sent just before it is still found.
-  for (bool abandoned = false, was_long = false; !peer.try_receive(tag, read);) {
+  for (bool abandoned = false; !peer.try_receive(tag, read);) {
     if (abandoned)
       fail_abandoned(conversation, from);
     stall.note(waiter, [&] { return rest_of_team(conversation); });
     waiter.pause();
-    if ((was_long |= waiter.is_long())) [[unlikely]] {
+    if (waiter.is_long()) [[unlikely]] {
       during_long_waits();
       abandoned = is_abandoned(peer);
     }

@@ -73,6 +73,15 @@ void transfer_and_notify(shmem_ctx_t ctx, Operation op, std::uint64_t id) {
     runtime.mail.notify(op.routine, target, id);
 }
 
+void put_bytes_and_notify(Routine routine, shmem_ctx_t ctx, void *dest, const void *source,
+                          std::size_t bytes, std::uint64_t id, int pe) {
+  std::byte *mapped = context(ctx).shortcut(runtime::global.segments, dest, bytes, pe);
+  if (!mapped || !source || bytes > cache_line)
+    return transfer_and_notify(ctx, Operation::put(routine, dest, source, bytes, pe), id);
+  running(routine).mail.write_and_notify(routine, context(ctx).members()[pe], id, mapped,
+                                         {static_cast<const std::byte *>(source), bytes});
+}
+
 int notify_test(Routine routine, std::uint64_t *id, int *pe) {
   comm::Mail &mail = running(routine).mail;
   mail.advance();

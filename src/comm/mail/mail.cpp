@@ -97,6 +97,18 @@ void Mail::notify(Routine routine, WorldPe to, std::uint64_t id) {
   dispatch(routine, to, {notice_tag, 0, bytes_of(id)});
 }
 
+// Taking the link's lock between the two would keep their cache misses from overlapping.
+void Mail::write_and_notify(Routine routine, WorldPe to, std::uint64_t id, std::byte *dest,
+                            Bytes data) {
+  node::claim_line(dest);
+  const bool has_left = post_.correspondent(to).with_link([&](auto &link) {
+    node::copy(dest, data);
+    return outgoing_.is_empty() && link.try_send({notice_tag, 0, bytes_of(id)});
+  });
+  if (!has_left) [[unlikely]]
+    notify(routine, to, id);
+}
+
 void Mail::await_room_for_notice(Routine routine, WorldPe to) {
   wait_for_receiver(routine, to, [&] { return notices_.try_use_credit(to); });
 }

@@ -29,6 +29,9 @@ public:
   void await_room_for_notice(Routine routine, WorldPe to);
   std::optional<Notice> take_notice();
 
+  // A small copy to a neighbour, and then notify(), in less time.
+  void write_and_notify(Routine routine, WorldPe to, std::uint64_t id, std::byte *dest, Bytes data);
+
   // Does what can be done now, and returns whether there was anything.
   bool advance();
   std::uint64_t advances() const { return advances_; }
