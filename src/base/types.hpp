@@ -64,6 +64,9 @@ std::optional<T> take(Bytes &bytes) {
   return object;
 }
 
+// Every tag is derived from one of these.
+enum TagRoot : std::uint64_t { world_team = 1, shared_team, active_sets, announcements };
+
 // A tag for something that `parent` and `detail` identify together. (SplitMix64's mixing step.)
 constexpr std::uint64_t derive_tag(std::uint64_t parent, std::uint64_t detail) {
   std::uint64_t tag = parent + (detail + 1) * 0x9e3779b97f4a7c15;

@@ -67,7 +67,8 @@ public:
             link.pop();
           return true;
         }
-        if (is_full())
+        // The search for a deadlock must get past mail, but not hasten a collective's root.
+        if (tag == inquiry_tag ? set_aside_.size() >= room / 8 : is_full())
           break;
       }
       return false;
@@ -90,7 +91,7 @@ private:
   static constexpr std::size_t room = 8192;
 
   std::list<KeptLetter> &list_for(std::uint64_t tag) {
-    return tag / 2 - 1 < loose_.size() ? loose_[tag / 2 - 1] : set_aside_;
+    return tag < loose_.size() ? loose_[tag] : set_aside_;
   }
 
   std::size_t kept_count() const {
@@ -124,6 +125,8 @@ private:
 
   void set_aside_next() {
     const Letter letter = *link_->peek();
+    if (letter.tag == credit_tag) // Each includes those before it.
+      loose_[credit_tag].clear();
     list_for(letter.tag).emplace_back(letter);
     link_->pop();
   }
@@ -133,7 +136,7 @@ private:
   std::unique_ptr<Link> link_;
   NeighbourLink *neighbour_;
   std::list<KeptLetter> set_aside_;
-  std::array<std::list<KeptLetter>, credit_tag / 2> loose_; // Apart, so as to slow no collective.
+  std::array<std::list<KeptLetter>, loose_tag_count> loose_; // Apart, so as to slow no collective.
   std::size_t most_kept_ = room;
 };
 

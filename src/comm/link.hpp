@@ -11,7 +11,13 @@ using node::Letter;
 
 // Loose letters belong to no collective, and may lie unread for good. They are those about a
 // possible deadlock, and the mailbox's.
-enum LooseTag : std::uint64_t { inquiry_tag = 2, message_tag = 4, notice_tag = 6, credit_tag = 8 };
+enum LooseTag : std::uint64_t {
+  inquiry_tag = 1,
+  message_tag,
+  notice_tag,
+  credit_tag,
+  loose_tag_count
+};
 
 struct KeptLetter {
   explicit KeptLetter(const Letter &from)

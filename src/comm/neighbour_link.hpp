@@ -28,7 +28,10 @@ public:
   bool is_abandoned() override {
     return theirs_.finalizes_begun > ours_.finalizes_begun && !letters_.peek();
   }
-  void report_hold_up() override { theirs_.has_held_up_mail = true; }
+  void report_hold_up() override {
+    if (!theirs_.has_held_up_mail)
+      theirs_.has_held_up_mail = true;
+  }
 
 private:
   static node::Mailbox &mailbox(const memory::PeMemory &receiver, std::size_t sender) {

@@ -13,11 +13,11 @@ Job::Job(const shmemx_init_attr_t *attributes) {
     launcher_ = join_through_pmix(identity_);
 }
 
-void Job::rejoin(const shmemx_init_attr_t &attributes) {
+void Job::rejoin(const shmemx_init_attr_t &attributes, bool is_nested) {
   if (attributes.my_pe != number(me()) || attributes.n_pes != size())
     throw Error("this process has been PE {} of {}, and cannot become PE {} of {}", number(me()),
                 size(), attributes.my_pe, attributes.n_pes);
-  if (attributes_)
+  if (attributes_ && !is_nested) // The outermost init's function must serve its finalize.
     *attributes_ = attributes;
 }
 

@@ -20,7 +20,7 @@ public:
   Job &operator=(const Job &) = delete;
 
   // For a later init. Throws if the attributes describe another job.
-  void rejoin(const shmemx_init_attr_t &attributes);
+  void rejoin(const shmemx_init_attr_t &attributes, bool is_nested);
 
   WorldPe me() const { return identity_.me; }
   int size() const { return identity_.size; }

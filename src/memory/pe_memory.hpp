@@ -23,7 +23,7 @@ struct Layout {
 struct LifeSigns {
   std::atomic<std::uint32_t> finalizes_begun;
   std::atomic<std::uint32_t> exit_stage;
-  std::atomic<bool> has_held_up_mail; // A sender has had to wait for this PE, at some time.
+  std::atomic<bool> has_held_up_mail; // A sender has found this PE full, at some time.
 };
 
 class PeMemory {

@@ -136,6 +136,8 @@ std::optional<Heap::Complaint> Heap::complaint_about(void *block) const {
     return std::nullopt;
   if (offset >= size_.reserved)
     return {{outside_heap, "is not in the symmetric heap; it must come from shmem_malloc"}};
+  if (block >= area_for_teams().data())
+    return {{outside_heap, "is a team's memory, which only shmemx_team_free can free"}};
   for (const auto &[start, size] : blocks_)
     if (offset - start < size)
       return {{inside_block,

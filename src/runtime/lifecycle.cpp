@@ -97,7 +97,7 @@ void init(Routine routine, std::optional<int> thread_level, Diagnostics &diagnos
   life.is_thread_level_stated = thread_level || (is_nested && life.is_thread_level_stated);
   life.diagnostics = &diagnostics;
   if (attributes && life.job)
-    life.job->rejoin(*attributes);
+    life.job->rejoin(*attributes, is_nested);
   if (life.depth++ == 0)
     join_job(routine, attributes);
 } catch (const std::exception &error) {

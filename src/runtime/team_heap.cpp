@@ -42,8 +42,10 @@ void *TeamHeap::allocate(Call &&team, std::size_t size) {
   const std::size_t length = round_up(std::min<std::size_t>(size, PTRDIFF_MAX), 4);
   const comm::Conversation &members = team.conversation();
   std::byte *address = place(length, members.tag);
-  if (const std::lock_guard guard(lock_); address)
+  if (address) {
+    const std::lock_guard guard(lock_);
     own = {size, offset_in_heap(address), owned_[address].window};
+  }
 
   const std::vector<Share> shares = collectives::gather_all(team, own);
   if (const auto [least, most] = std::ranges::minmax(shares, {}, &Share::size);

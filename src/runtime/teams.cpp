@@ -18,10 +18,12 @@ Team Teams::make(const comm::Members &members, std::uint64_t tag, std::string na
 }
 
 void Teams::make_predefined() {
-  world_ = make(comm::Members(paths_.job_size), derive_tag(1, openings_), "SHMEM_TEAM_WORLD");
-  shared_ =
-      make(comm::Members(paths_.host.neighbours()), derive_tag(2, openings_), "SHMEM_TEAM_SHARED");
-  whole_set_ = make(world_.members, derive_tag(3, openings_), "the active set of all PEs");
+  world_ = make(comm::Members(paths_.job_size), derive_tag(TagRoot::world_team, openings_),
+                "SHMEM_TEAM_WORLD");
+  shared_ = make(comm::Members(paths_.host.neighbours()),
+                 derive_tag(TagRoot::shared_team, openings_), "SHMEM_TEAM_SHARED");
+  whole_set_ = make(world_.members, derive_tag(TagRoot::active_sets, openings_),
+                    "the active set of all PEs");
 }
 
 void Teams::learn_hosts(std::vector<WorldPe> hosts) {

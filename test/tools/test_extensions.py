@@ -42,6 +42,7 @@ class Misuse(TestCase):
         self.refuses("freed_team_block", "shmem_long_g: source .* is not a symmetric address")
         self.refuses("other_team_size", "shmemx_team_malloc: the size must be .* from 64 to 66")
         self.refuses("freed_on_other_team", "belongs to team .*, not to SHMEM_TEAM_WORLD")
+        self.refuses("freed_as_heap", "shmem_free: .* only shmemx_team_free can free")
         self.refuses("team_with_memory", "shmem_team_destroy: the team still has memory")
 
     def test_regions(self):

@@ -211,7 +211,7 @@ class Page(TestCase):
         self.assertEqual(seen["cell"], "PE 1 to PE 2: 1 operations, 16 B")
         self.assertEqual(seen["unused"], "255,255,255,255")
         self.assertNotEqual(seen["inBytes"], seen["unused"])
-        self.assertEqual(len(seen["waiting"].strip().splitlines()), 1 + 256)
+        self.assertEqual(len(re.findall(r"\S.*", seen["waiting"])), 1 + 256)
         self.assertFalse(seen["overflows"])
 
 

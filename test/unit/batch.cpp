@@ -38,7 +38,8 @@ std::vector<Buffer> sound_records() {
           joined(atomic_at(Record::update, 8, AtomicOp::add), std::uint64_t{5}),
           joined(atomic_at(Record::fetch, 0, AtomicOp::compare_swap), std::uint64_t{9}, word),
           joined(at(Record::get, 0, 8)),
-          joined(at(Record::get_strided, 8, 8), Repeat{16, 2})};
+          joined(at(Record::get_strided, 8, 8), Repeat{16, 2}),
+          joined(at(Record::notice, 0, 0), word + 3)};
 }
 
 // A segment of 256 bytes, between two as long that nothing may touch. The others are empty.
@@ -71,7 +72,7 @@ TEST_F(Records, AreAppliedInOrder) {
     batch = batch + record;
   ASSERT_EQ(check(batch), 32U);
   Buffer read(32);
-  apply_records(batch, segments, read.data());
+  EXPECT_EQ(apply_records(batch, segments, read.data()), std::vector{word + 3});
   EXPECT_EQ(read, joined(word, std::uint64_t{9}, word + 7, word + 1));
   EXPECT_EQ(memory[words], 9U);
   EXPECT_TRUE(is_untouched(0, words) && is_untouched(words + 4, 2 * words - 4));
@@ -116,8 +117,9 @@ TEST_F(Records, StridesThatStrayOrOverflowAreRejected) {
 }
 
 TEST_F(Records, UnknownKindsAndAtomicsAreRejected) {
-  for (const int kind : {6, 7})
-    expect_rejected(joined(atomic_at(Record::Kind(kind), 0, AtomicOp::add), word));
+  expect_rejected(joined(atomic_at(Record::Kind(7), 0, AtomicOp::add), word));
+  expect_rejected(
+      joined(Record::of(Record::update, {}, {AtomicOp::min, 8, 0, 0, Number(3)}), word));
   for (const std::uint8_t width : {0, 1, 2, 7, 15})
     expect_rejected(joined(atomic_at(Record::update, 0, AtomicOp::add, width), word));
   for (const int op : {atomic_op_count, 255})

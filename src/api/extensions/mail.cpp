@@ -37,6 +37,11 @@ MutableBytes private_buffer(Routine routine, const char *name, const void *buffe
   return {static_cast<std::byte *>(const_cast<void *>(buffer)), size};
 }
 
+void after_vain_poll(Routine routine) {
+  running(routine).mail.note_nothing_found();
+  wait_briefly();
+}
+
 void send(Routine routine, const void *source, std::size_t size, int pe) {
   runtime::default_context().check_pe(routine, pe);
   runtime::Runtime &runtime = running(routine);
@@ -56,7 +61,7 @@ void recv(Routine routine, void *dest, std::size_t size, int pe, shmemx_status_t
 
 int probe(Routine routine, int pe, shmemx_status_t *status) {
   const auto envelope = running(routine).mail.probe(sender_named(routine, pe));
-  envelope ? store(*envelope, status) : wait_briefly();
+  envelope ? store(*envelope, status) : after_vain_poll(routine);
   return envelope.has_value();
 }
 
@@ -86,7 +91,7 @@ int notify_test(Routine routine, std::uint64_t *id, int *pe) {
   comm::Mail &mail = running(routine).mail;
   mail.advance();
   const auto notice = mail.take_notice();
-  notice ? store(*notice, id, pe) : wait_briefly();
+  notice ? store(*notice, id, pe) : after_vain_poll(routine);
   return notice.has_value();
 }
 

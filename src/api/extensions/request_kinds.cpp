@@ -16,8 +16,8 @@ struct Transfer final : Request {
   bool test(Routine routine) override {
     if (modes.checker && context.is_open())
       context.quiet(routine, {&outcome.pe, 1});
-    std::atomic_thread_fence(
-        std::memory_order_seq_cst); // As a quiet does, for a copy on this host.
+    // As a quiet does, for a copy on this host.
+    std::atomic_thread_fence(std::memory_order_seq_cst);
     return tracker.test();
   }
   shmemx_status_t status() const override { return outcome; }
@@ -54,7 +54,7 @@ shmemx_request_t start_collective(Routine routine, shmem_team_t handle, std::siz
                                   std::function<void(CollectiveCall &&)> make_call) {
   runtime::Runtime &runtime = running(routine);
   runtime::Team team = member_of(routine, handle);
-  team.tag = derive_tag(team.tag, 0);
+  team.tag = derive_tag(team.tag, 0); // Its splits count from 1.
   Entry::add_bytes(bytes);
 
   const auto request = std::make_shared<Collective>(routine);

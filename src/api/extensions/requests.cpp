@@ -1,6 +1,8 @@
 // Completing requests, of whatever kind.
 #include "api/extensions/requests.hpp"
 
+#include "api/extensions/mail.hpp"
+
 namespace weft::api {
 namespace {
 
@@ -36,7 +38,7 @@ int request_test(Routine routine, shmemx_request_t *request, shmemx_status_t *st
   }
   const Held held(routine, *request);
   if (!held.test()) {
-    wait_briefly();
+    after_vain_poll(routine);
     return 0;
   }
   held.retire(status);
@@ -93,7 +95,7 @@ int request_cancel(Routine routine, shmemx_request_t *request) {
 
 void progress(Routine routine) {
   if (!running(routine).mail.advance())
-    wait_briefly();
+    after_vain_poll(routine);
 }
 
 } // namespace weft::api

@@ -97,7 +97,8 @@ COLLECTIVE = Family(
 
 _QUEUE = """
     A PE holds some thousands from each sender. Beyond that a sender waits, and nothing is lost.
-    While it waits it takes in what others send to it, so PEs that flood each other do not deadlock.
+    A PE that has itself been waiting or polling in vain for 10 ms takes in more, so PEs that flood
+    each other do not deadlock. What is unread at `shmem_finalize` is still there after a new init.
     """
 
 NOTIFY = Family(

@@ -21,7 +21,8 @@ INIT = Family(
     their thread, so finalize Weft before MPI.
 
     Processes whose hosts have the same name share memory. A process belongs to one job all its
-    life: a later init must give it the same number among as many PEs.
+    life: a later init must give it the same number among as many PEs. A later plain `shmem_init`
+    uses the same function and argument again.
     """,
     returns="0 if the library is ready.",
     see_also=("shmem_init",),

@@ -14,41 +14,64 @@ using State = PostedReceive::State;
 constexpr Clock::duration shortest_nap = 20us;
 constexpr Clock::duration longest_nap = 1ms;
 
+// A PE that has been given nothing for so long makes room for more.
+constexpr Clock::duration patience = 10ms;
+
+Awaited receiver_awaited(Routine routine, WorldPe pe) {
+  return {routine, fmt::format("for PE {} to receive", number(pe))};
+}
+
 } // namespace
 
 Mail::Mail(PostOffice &post, Workers &workers)
     : post_(post), outgoing_(post), receives_(post, workers), notices_(post, outgoing_) {
-  post.during_long_waits = [this] { release_senders(); };
+  // A sender that is held back cannot join the collective that this PE waits in.
+  post.during_long_waits = [this] {
+    if (has_held_up_senders())
+      note_nothing_found();
+  };
 }
 
-// A sender that is held back cannot join the collective that this PE waits in.
-void Mail::release_senders() {
-  if (!post_.paths().host.own().life_signs().has_held_up_mail)
+void Mail::note_nothing_found() {
+  const bool are_held_up = has_held_up_senders();
+  if (are_held_up)
+    Senders(post_).take_in();
+
+  const auto now = Clock::now();
+  if (now < next_review_.load())
     return;
-  make_room();
-  Senders(post_).take_in();
-  advance();
+  next_review_ = now + patience;
+  if (has_delivered_.exchange(false))
+    return;
+  for (Correspondent *sender : post_.all_correspondents())
+    sender->make_room();
+  if (are_held_up)
+    notices_.credit_all();
+  if (!outgoing_.is_empty())
+    leave_to_carrier();
 }
 
-// The receiver may be waiting to send here, so this PE takes in its own mail meanwhile.
+// The receiver may be waiting to send here, so this PE takes in its own mail from the start.
 void Mail::wait_for_receiver(Routine routine, WorldPe to, auto &&condition) {
   if (condition())
     return;
-  post_.correspondent(to).with_link([](Link &link) { link.report_hold_up(); });
-  Senders senders(post_);
+  report_hold_up(to);
   wait(
       [&] {
-        senders.take_in();
+        note_nothing_found();
         return condition();
       },
-      [&] {
-        return Awaited{routine, fmt::format("for PE {} to receive", number(to))};
-      });
+      [&] { return receiver_awaited(routine, to); });
+}
+
+void Mail::report_hold_up(WorldPe to) {
+  post_.correspondent(to).with_link([](Link &link) { link.report_hold_up(); });
 }
 
 void Mail::dispatch(Routine routine, WorldPe to, const Letter &letter) {
   if (outgoing_.send(to, letter)) [[likely]]
     return;
+  report_hold_up(to);
   leave_to_carrier();
   wait_for_receiver(routine, to, [&] { return !outgoing_.is_full(to); });
 }
@@ -60,12 +83,11 @@ void Mail::send(Routine routine, WorldPe to, Bytes message) {
       message.size() <= std::min<std::size_t>(SHMEMX_EAGER_SIZE, receiver.link().largest_body()))
     return dispatch(routine, to, {message_tag, whole_message, message});
 
-  const Announcement body{message.size(), derive_tag(derive_tag(4, number(me)), ++announced_)};
+  const Announcement body{message.size(),
+                          derive_tag(derive_tag(TagRoot::announcements, number(me)), ++announced_)};
   dispatch(routine, to, {message_tag, announcement, bytes_of(body)});
   wait([&] { return receiver.try_receive(body.tag, [](const Letter &) {}); },
-       [&] {
-         return Awaited{routine, fmt::format("for PE {} to receive", number(to))};
-       });
+       [&] { return receiver_awaited(routine, to); });
   move_announced(post_, routine, body.tag, {number(to), message}, {});
 }
 
@@ -115,6 +137,8 @@ void Mail::await_room_for_notice(Routine routine, WorldPe to) {
 
 std::optional<Notice> Mail::take_notice() {
   const auto notice = notices_.take();
+  if (notice)
+    note_delivery();
   if (!outgoing_.is_empty()) [[unlikely]] // It may be a credit.
     leave_to_carrier();
   return notice;
@@ -122,16 +146,12 @@ std::optional<Notice> Mail::take_notice() {
 
 bool Mail::advance() {
   const bool pushed = outgoing_.push();
-  if (!receives_.match() && !pushed)
+  if (receives_.match())
+    note_delivery();
+  else if (!pushed)
     return false;
   advances_.fetch_add(1, std::memory_order_relaxed); // Only its changing matters.
   return true;
-}
-
-void Mail::make_room() {
-  for (Correspondent *sender : post_.all_correspondents())
-    sender->make_room();
-  notices_.credit_all();
 }
 
 void Mail::leave_to_carrier() {

@@ -36,14 +36,17 @@ public:
   bool advance();
   std::uint64_t advances() const { return advances_; }
 
-  // As wait_for_others(), but it advances. What it waits for may lie behind mail that nobody has
-  // read, or hang on a PE that waits to send here, so a long wait makes room, once.
+  // The program has looked for something in vain. That may lie behind mail that nobody has read, or
+  // hang on a PE that waits to send here. So senders are held back only by a PE that is getting
+  // through its mail, or is busy with something else.
+  void note_nothing_found();
+
+  // As wait_for_others(), but it advances.
   void wait(auto &&condition, auto &&explain) {
-    Waiter waiter;
     Stall stall;
-    for (bool has_made_room = false; advance(), !condition(); waiter.pause()) {
-      if (waiter.is_long() && !std::exchange(has_made_room, true))
-        make_room();
+    for (Waiter waiter; advance(), !condition(); waiter.pause()) {
+      if (waiter.is_long())
+        note_nothing_found();
       stall.note(waiter, explain);
     }
   }
@@ -51,8 +54,12 @@ public:
 private:
   void dispatch(Routine routine, WorldPe to, const Letter &letter);
   void wait_for_receiver(Routine routine, WorldPe to, auto &&condition);
-  void make_room();
-  void release_senders();
+  void report_hold_up(WorldPe to);
+  bool has_held_up_senders() const {
+    return post_.paths().host.own().life_signs().has_held_up_mail;
+  }
+  // Relaxed, since it only times a decision.
+  void note_delivery() { has_delivered_.store(true, std::memory_order_relaxed); }
   void leave_to_carrier();
   void carry();
 
@@ -62,6 +69,8 @@ private:
   Notices notices_;
   std::atomic<std::uint64_t> announced_ = 0;
   std::atomic<std::uint64_t> advances_ = 0;
+  std::atomic<bool> has_delivered_ = true; // Since the last review.
+  std::atomic<Clock::time_point> next_review_{};
 
   // The carrier is a thread that advances while the program does not.
   std::once_flag carrier_started_;

@@ -106,7 +106,10 @@ std::optional<Envelope> Receives::probe(std::optional<WorldPe> from) {
     return first_for(sender.pe()) == posted_.end() &&
            sender.try_read_loose(message_tag, note, Correspondent::Then::keep);
   };
-  from ? look(post_.correspondent(*from)) : senders_.find(look);
+  if (from)
+    look(post_.correspondent(*from));
+  else if (senders_.find(look))
+    senders_.step_back(); // A receive from any PE must get this message.
   return found;
 }
 

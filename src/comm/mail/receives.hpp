@@ -16,8 +16,8 @@ enum MessageKind : std::uint16_t { whole_message, announcement };
 
 struct Announcement {
   std::size_t size;
-  std::uint64_t
-      tag; // For this message alone. The receiver sends an empty letter with it when ready.
+  // For this message alone. The receiver sends an empty letter with it when ready.
+  std::uint64_t tag;
 };
 
 struct Envelope {

@@ -26,6 +26,9 @@ public:
     return false;
   }
 
+  // The one that find() has just stopped at is offered first again.
+  void step_back() { next_ = (next_ == 0 ? known_.size() : next_) - 1; }
+
   void take_in() {
     find([](Correspondent &sender) {
       sender.take_in();

@@ -71,6 +71,18 @@ TEST(Messages, SmallAndLargeKeepTheirOrderAndProbesTellTheirSize) {
   }
 }
 
+TEST(Messages, AReceiveFromAnyPeGetsTheOneThatWasProbed) {
+  shmemx_send(data_of(me()), me() + 1, 0);
+  shmem_barrier_all();
+  for (int count = 0; me() == 0 && count < n_pes(); count++) {
+    shmemx_status_t probed{}, received{};
+    while (shmemx_probe(SHMEMX_ANY_PE, &probed) == 0)
+      ;
+    shmemx_recv(Bytes(n_pes()).data(), n_pes(), SHMEMX_ANY_PE, &received);
+    EXPECT_EQ(envelope(received), envelope(probed));
+  }
+}
+
 TEST(Messages, FromAGivenPePassThoseOfOthers) {
   for (int pe = 0; pe < n_pes(); pe++)
     send(100 * me() + pe, pe);
@@ -118,6 +130,37 @@ TEST(MessageFloods, KeepTheirOrderAndAllArrive) {
   for (long word = 0; word < count; word++)
     misplaced += receive(previous_pe()) != word;
   EXPECT_EQ(misplaced, 0);
+}
+
+// PE 0 has its part to do before it draws any of a flood of notices from the last PE.
+void behind_notices(void first_pes_part(), void last_pes_part()) {
+  constexpr int count = 17000;
+  for (int id = 0; me() == last_pe() && id < count; id++)
+    shmemx_putmem_notify(nullptr, nullptr, 0, id, 0);
+  if (me() == last_pe())
+    last_pes_part();
+  if (me() == 0)
+    first_pes_part();
+  for (uint64_t expected = 0, id = 0; me() == 0 && expected < count; expected++) {
+    shmemx_notify_wait(&id, nullptr);
+    ASSERT_EQ(id, expected);
+  }
+  shmem_barrier_all();
+}
+
+TEST(MessageFloods, OfNoticesHoldUpNoReceiveProbeOrLargeSend) {
+  const auto send_seven = [] { send(7, 0); };
+  behind_notices([] { EXPECT_EQ(receive(last_pe()), 7); }, send_seven);
+  behind_notices(
+      [] {
+        while (shmemx_probe(last_pe(), nullptr) == 0)
+          ;
+        EXPECT_EQ(receive(last_pe()), 7);
+      },
+      send_seven);
+  if (n_pes() > 1)
+    behind_notices([] { shmemx_send(data_of(0), 9 * KiB, last_pe()); },
+                   [] { shmemx_recv(Bytes(9 * KiB).data(), 9 * KiB, 0, nullptr); });
 }
 
 TEST(Messages, SeveralThreadsOfEveryPeSendToOneAndSeveralReceive) {

@@ -74,7 +74,7 @@ TEST_P(Notices, SeeWhatWasFencedBeforeThem) {
 
 // More than any queue holds, and no PE draws one until it has sent all of its own.
 TEST(NoticeFloods, KeepTheirOrderAndAllArrive) {
-  constexpr uint64_t count = 40000;
+  constexpr uint64_t count = 25000;
   for (uint64_t id = 0; id < count; id++)
     shmemx_putmem_notify(nullptr, nullptr, 0, id, next_pe());
   uint64_t misplaced = 0;

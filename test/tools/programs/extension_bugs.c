@@ -81,6 +81,10 @@ static void freed_on_other_team(void) {
     shmemx_team_free(wrong ? SHMEM_TEAM_WORLD : team, shmemx_team_malloc(team, 8));
 }
 
+static void freed_as_heap(void) {
+  shmem_free(wrong ? shmemx_team_malloc(SHMEM_TEAM_WORLD, 8) : shmem_malloc(8));
+}
+
 static void team_with_memory(void) {
   shmem_team_t team = all_but_last();
   if (me != last)
@@ -202,22 +206,17 @@ static void forgotten(void) {
 
 int main(int argc, char **argv) {
   static const struct plain_scenario scenarios[] = {
-      SCENARIO(stale_request),       SCENARIO(unset_request),
-      SCENARIO(small_receive),       SCENARIO(large_receive),
-      SCENARIO(bad_receiver),        SCENARIO(bad_sender),
-      SCENARIO(null_message),        SCENARIO(bad_comparison),
-      SCENARIO(bitwise_float),       SCENARIO(private_minimum),
-      SCENARIO(outside_team),        SCENARIO(past_team_block),
-      SCENARIO(freed_team_block),    SCENARIO(other_team_size),
-      SCENARIO(freed_on_other_team), SCENARIO(team_with_memory),
-      SCENARIO(stale_region),        SCENARIO(past_region),
-      SCENARIO(damaged_region),      SCENARIO(others_region),
-      SCENARIO(sender_gone),         SCENARIO(accumulate_overrun),
-      SCENARIO(notify_overrun),      SCENARIO(message_overrun),
-      SCENARIO(source_changed),      SCENARIO(read_too_soon),
-      SCENARIO(other_root),          SCENARIO(both_send),
-      SCENARIO(no_notice),           SCENARIO(skipped_barrier),
-      SCENARIO(forgotten),           {0}};
+      SCENARIO(stale_request),    SCENARIO(unset_request),      SCENARIO(small_receive),
+      SCENARIO(large_receive),    SCENARIO(bad_receiver),       SCENARIO(bad_sender),
+      SCENARIO(null_message),     SCENARIO(bad_comparison),     SCENARIO(bitwise_float),
+      SCENARIO(private_minimum),  SCENARIO(outside_team),       SCENARIO(past_team_block),
+      SCENARIO(freed_team_block), SCENARIO(other_team_size),    SCENARIO(freed_on_other_team),
+      SCENARIO(team_with_memory), SCENARIO(freed_as_heap),      SCENARIO(stale_region),
+      SCENARIO(past_region),      SCENARIO(damaged_region),     SCENARIO(others_region),
+      SCENARIO(sender_gone),      SCENARIO(accumulate_overrun), SCENARIO(notify_overrun),
+      SCENARIO(message_overrun),  SCENARIO(source_changed),     SCENARIO(read_too_soon),
+      SCENARIO(other_root),       SCENARIO(both_send),          SCENARIO(no_notice),
+      SCENARIO(skipped_barrier),  SCENARIO(forgotten),          {0}};
   CHECK(argc == 3);
   wrong = is(argv[2], "wrong");
   shmem_init();
