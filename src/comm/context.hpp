@@ -111,7 +111,7 @@ private:
   Target resolve_outside_segments(Routine routine, Argument argument, std::size_t bytes, WorldPe pe,
                                   Access access) const;
   Target resolve_data(const Operation &op) const;
-  void perform_tracked(const Operation &op);
+  void perform_tracked(const Operation &op, fabric::Tracker &tracker);
   void perform_notified(const Operation &op);
   Target resolve_strided(Routine routine, Argument argument, const Strides &strides,
                          std::ptrdiff_t stride, int pe, Access access) const;

@@ -9,7 +9,7 @@ void Context::perform(const Operation &op) {
   if (kind == Operation::Kind::atomic)
     atomic(routine, {op.word_name(), word}, update, dest, pe, completion);
   else if (tracker)
-    perform_tracked(op);
+    perform_tracked(op, *tracker);
   else if (notice)
     perform_notified(op);
   else if (op.has_word())
@@ -34,7 +34,7 @@ Context::Target Context::resolve_data(const Operation &op) const {
   return data;
 }
 
-void Context::perform_tracked(const Operation &op) {
+void Context::perform_tracked(const Operation &op, fabric::Tracker &tracker) {
   Operation plain = op;
   plain.tracker = nullptr;
   if (op.bytes() == 0)
@@ -43,9 +43,9 @@ void Context::perform_tracked(const Operation &op) {
   if (data.mapped)
     perform(plain);
   else if (op.kind == Operation::Kind::put)
-    channel_->put(data.place, {static_cast<const std::byte *>(op.source), op.bytes()}, *op.tracker);
+    channel_->put(data.place, {static_cast<const std::byte *>(op.source), op.bytes()}, tracker);
   else
-    channel_->get({static_cast<std::byte *>(op.dest), op.bytes()}, data.place, *op.tracker);
+    channel_->get({static_cast<std::byte *>(op.dest), op.bytes()}, data.place, tracker);
 }
 
 void Context::perform_notified(const Operation &op) {

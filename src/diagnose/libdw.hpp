@@ -17,6 +17,7 @@ struct Libdw {
     return function;
   }
 
+  // NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name to declare.
 #define WEFT_FIND(function) decltype(&::function) function = found<decltype(::function)>(#function)
   WEFT_FIND(dwfl_begin);
   WEFT_FIND(dwfl_build_id_find_debuginfo);

@@ -33,6 +33,11 @@ Kernel signal_round_trip, notice_round_trip, message_round_trip;
 /* What a kernel returns when this job cannot run it. */
 #define UNAVAILABLE (-1.0)
 
+static inline double unavailable(Trial trial) {
+  (void)trial;
+  return UNAVAILABLE;
+}
+
 extern int me, n_pes;
 
 /* The PE that this one works with. The two are as far apart in the job as can be. */
@@ -55,18 +60,23 @@ static inline void verify(const char *what, long actual, long expected) {
     fail(what, actual, expected);
 }
 
+typedef struct {
+  long *memory; /* Two words of the trial's. */
+  long number;
+} Ball;
+
 /* Times a ball's journeys to the partner and back. `receive` returns the number that came. */
-static inline double time_round_trips(Trial trial, void send(long *memory, long number),
-                                      long receive(long *memory, long number)) {
+static inline double time_round_trips(Trial trial, void send(Ball), long receive(Ball)) {
   trial.memory[0] = trial.memory[1] = 0;
   start_clock();
   if (is_origin() || is_target())
     for (long i = 1; i <= trial.count; i++) {
+      const Ball ball = {trial.memory, i};
       if (is_origin())
-        send(trial.memory, i);
-      verify("the ball", receive(trial.memory, i), i);
+        send(ball);
+      verify("the ball", receive(ball), i);
       if (is_target())
-        send(trial.memory, i);
+        send(ball);
     }
   return stop_clock();
 }

@@ -99,7 +99,7 @@ struct ConditionalSwaps {
       for (const int index : {0, 1, 2}) {
         SCOPED_TRACE(testing::Message() << "comparison " << comparison << " with " << 4 + index);
         Word(no_context, T(5))
-            .fetch(swaps[index] == '+' ? 9 : 5, swap, comparison, T(4 + index), T(9));
+            .fetch(swaps[index] == '+' ? 9 : 5, swap, comparison, T(4) + T(index), T(9));
       }
   }
 };
@@ -167,8 +167,9 @@ TEST_P(MoreAtomics, AccumulateOfEveryTypeAndOperation) {
 #define SUM(name, T) ACCUMULATE(name, T, SUM, 9, 5, 10, 0)
 #define OTHER_ARITHMETIC(name, T)                                                                  \
   ACCUMULATE(name, T, REPLACE, 3, 0, 10, 0)                                                        \
-  ACCUMULATE(name, T, PROD, 18, 0, 0, 0) ACCUMULATE(name, T, MIN, 3, 0, 0, 0)                      \
-      ACCUMULATE(name, T, MAX, 6, 5, 10, 0)
+  ACCUMULATE(name, T, PROD, 18, 0, 0, 0)                                                           \
+  ACCUMULATE(name, T, MIN, 3, 0, 0, 0)                                                             \
+  ACCUMULATE(name, T, MAX, 6, 5, 10, 0)
   for (const Route &route : {routes().front(), routes().back()}) {
     EXTENDED_ATOMIC_TYPES(SUM)
   }

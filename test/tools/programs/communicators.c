@@ -62,7 +62,9 @@ static void other_job(void) {
   wrong_order();
 }
 
-static int fail(void *dest, const void *source, size_t size, void *comm) { return 13; }
+static int fail(void *dest, const void *source, size_t size, void *comm) {
+  return allgather(dest, source, size, comm) + 13;
+}
 
 static void failing(void) {
   attr.allgather = fail;

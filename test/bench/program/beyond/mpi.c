@@ -3,17 +3,17 @@
 
 #include <mpi.h>
 
-double signal_round_trip(Trial trial) { return UNAVAILABLE; }
-double notice_round_trip(Trial trial) { return UNAVAILABLE; }
+double signal_round_trip(Trial trial) { return unavailable(trial); }
+double notice_round_trip(Trial trial) { return unavailable(trial); }
 
-static void send_message(long *memory, long number) {
-  MPI_Send(&number, 1, MPI_LONG, partner(), 0, MPI_COMM_WORLD);
+static void send_message(Ball ball) {
+  MPI_Send(&ball.number, 1, MPI_LONG, partner(), 0, MPI_COMM_WORLD);
 }
 
-static long receive_message(long *memory, long number) {
-  long received = 0;
-  MPI_Recv(&received, 1, MPI_LONG, partner(), 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-  return received;
+static long receive_message(Ball ball) {
+  ball.number = 0;
+  MPI_Recv(&ball.number, 1, MPI_LONG, partner(), 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  return ball.number;
 }
 
 double message_round_trip(Trial trial) {
