@@ -16,6 +16,10 @@ bool repeats_within(std::size_t segment, std::size_t offset, std::size_t block, 
              : saturating_product(stride, repeat.count - 1) <= segment - offset - block;
 }
 
+bool is_known(const Atomic &atomic) {
+  return static_cast<int>(atomic.op) < atomic_op_count && atomic.number <= Number::floating;
+}
+
 // Passes each record to `visit`, with the address that it names and the bytes that follow it.
 // Returns false at the first that is malformed.
 [[gnu::always_inline]] inline bool walk(Bytes records, const SegmentRanges &segments, auto &visit) {
@@ -24,18 +28,18 @@ bool repeats_within(std::size_t segment, std::size_t offset, std::size_t block, 
     if (!record)
       return false;
     const auto kind = static_cast<Record::Kind>(record->kind);
-    if (kind == Record::notice) [[unlikely]] {
-      const auto id = take<std::uint64_t>(records);
-      if (!id)
-        return false;
-      visit.notice(*id);
-      continue;
-    }
     const bool is_atomic = kind == Record::update || kind == Record::fetch;
     const MutableBytes segment = segments[record->segment];
     const std::size_t offset = record->offset;
     const std::size_t size = is_atomic ? record->atomic().width : record->size;
-    if (size == 0 || offset + size > segment.size()) // Neither has the bits to overflow.
+    if (size == 0) [[unlikely]] {
+      const auto id = take<std::uint64_t>(records);
+      if (kind != Record::notice || !id)
+        return false;
+      visit.notice(*id);
+      continue;
+    }
+    if (offset + size > segment.size()) // Neither has the bits to overflow.
       return false;
     std::byte *address = segment.data() + offset;
 
@@ -49,7 +53,7 @@ bool repeats_within(std::size_t segment, std::size_t offset, std::size_t block, 
     } else if (is_atomic) {
       Atomic atomic = record->atomic();
       if ((follows = operand_size(atomic.op)) > records.size() || (size != 4 && size != 8) ||
-          static_cast<int>(atomic.op) >= atomic_op_count || atomic.number > Number::floating)
+          (is_extended(atomic.op) && !is_known(atomic)))
         return false;
       std::memcpy(&atomic.operand, records.data(), 8);
       std::memcpy(&atomic.expected, records.data() + follows - 8, 8);
@@ -99,7 +103,11 @@ struct Apply {
     read += size;
   }
   void atomic(std::byte *at, const Atomic &atomic, bool fetches) {
-    node::apply(atomic, at, fetches ? read : nullptr);
+    // With a copy for the rare ones, the rest keep theirs in registers.
+    if (is_extended(atomic.op)) [[unlikely]]
+      node::apply_extended(Atomic(atomic), at, fetches ? read : nullptr);
+    else
+      node::apply(atomic, at, fetches ? read : nullptr);
     read += fetches ? atomic.width : 0;
   }
   void strided(std::byte *at, const std::byte *data, std::size_t block, Repeat repeat) {
@@ -113,7 +121,7 @@ struct Apply {
   void notice(std::uint64_t id) { notices.push_back(id); }
 
   std::byte *read;
-  std::vector<std::uint64_t> notices = {};
+  std::vector<std::uint64_t> &notices;
 };
 
 } // namespace
@@ -125,9 +133,10 @@ std::optional<std::size_t> check_records(Bytes records, const SegmentRanges &seg
 
 std::vector<std::uint64_t> apply_records(Bytes records, const SegmentRanges &segments,
                                          std::byte *read) {
-  Apply apply{read};
+  std::vector<std::uint64_t> notices;
+  Apply apply{read, notices};
   walk(records, segments, apply);
-  return std::move(apply.notices);
+  return notices;
 }
 
 } // namespace weft::fabric
