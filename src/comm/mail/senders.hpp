@@ -14,7 +14,8 @@ public:
   bool find(auto visit) {
     if (known_.empty()) // A neighbour's first letter announces itself to nobody.
       for (const WorldPe pe : post_.paths().host.neighbours())
-        post_.correspondent(pe);
+        if (pe != post_.paths().me)
+          post_.correspondent(pe);
     if (known_.size() != post_.correspondent_count())
       known_ = post_.all_correspondents();
 
