@@ -26,6 +26,8 @@ int run_job(const Options &options) {
     return watch_launcher(plan_hand_off(options, layout, allocation), options);
 
   const int pes = layout.pes.value_or(1);
+  if (pes > PmixServer::most_pes)
+    throw Error("-np is {}, but PMIx allows at most {} PEs on a host", pes, PmixServer::most_pes);
   reserve_descriptors(pes);
   return LocalJob(options, pes).run();
 }
@@ -49,7 +51,7 @@ int main(int argc, char **argv) {
   try {
     status = weft::oshrun::run(weft::oshrun::parse_options(argc, argv));
   } catch (const std::exception &error) {
-    weft::report("oshrun", error.what());
+    weft::report("oshrun", weft::cause_of(error));
   }
   // Threads that are stuck in PMIx or in a write must not see the libraries' destructors run.
   weft::flush_output();

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <climits>
 #include <filesystem>
 #include <fstream>
 
@@ -17,7 +18,7 @@ namespace {
 int parse_count(std::string_view option, std::string_view text) {
   const int count = parse_integer(text).value_or(0);
   if (count < 1)
-    throw Error("{} takes a whole number of at least 1, not '{}'", option, text);
+    throw Error("{} takes a whole number from 1 to {}, not '{}'", option, INT_MAX, text);
   return count;
 }
 

@@ -21,6 +21,8 @@ struct AbortRequest {
 // PMIx allows one to a process. It starts threads, so signals must be blocked first.
 class PmixServer {
 public:
+  static constexpr int most_pes = UINT16_MAX; // A local rank has 16 bits.
+
   // The topology, which must outlive the server, saves PMIx from discovering its own.
   PmixServer(int pes, hwloc_topology *topology);
 

@@ -16,6 +16,7 @@ src_libbase_la_SOURCES = \
   src/base/random.hpp \
   src/base/settings.cpp src/base/settings.hpp \
   src/base/shared_library.hpp \
+  src/base/shortage.cpp src/base/shortage.hpp \
   src/base/signals.hpp \
   src/base/size_rules.hpp \
   src/base/stall.hpp \

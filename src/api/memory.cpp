@@ -12,12 +12,10 @@ namespace {
 using Fill = runtime::Heap::Fill;
 
 // Completes this PE's operations, so that the heap's exchange is a full barrier.
-void *with_heap(Routine routine, auto action) try {
+void *with_heap(Routine routine, auto action) {
   runtime::Runtime &runtime = running(routine);
   runtime::default_context().quiet_for_barrier(routine);
   return action(*runtime.heap, runtime.call_world(routine));
-} catch (const std::exception &error) {
-  fail_with(routine, error.what());
 }
 
 void *noted(void *block, std::size_t size) {

@@ -12,11 +12,17 @@ namespace {
 [[gnu::constructor]] void load() { runtime::on_load(); }
 [[gnu::destructor]] void unload() { runtime::on_unload(); }
 
+void start(Routine routine, std::optional<int> level, const shmemx_init_attr_t *attributes) try {
+  runtime::init(routine, level, diagnose::diagnostics(), attributes);
+} catch (const std::exception &error) {
+  fail_on(routine, error);
+}
+
 int init_at_level(Routine routine, int requested, int *provided,
                   const shmemx_init_attr_t *attributes) {
   if (requested < SHMEM_THREAD_SINGLE || requested > SHMEM_THREAD_MULTIPLE)
     fail(routine, "requested is {}, which is not one of the SHMEM_THREAD_ constants", requested);
-  runtime::init(routine, requested, diagnose::diagnostics(), attributes);
+  start(routine, requested, attributes);
   if (provided)
     *provided = runtime::thread_level();
   return 0;
@@ -24,7 +30,7 @@ int init_at_level(Routine routine, int requested, int *provided,
 
 } // namespace
 
-void init(Routine routine) { runtime::init(routine, std::nullopt, diagnose::diagnostics()); }
+void init(Routine routine) { start(routine, std::nullopt, nullptr); }
 
 int init_thread(Routine routine, int requested, int *provided) {
   return init_at_level(routine, requested, provided, nullptr);

@@ -2,7 +2,7 @@
 
 namespace weft::api {
 
-void fence_elsewhere(Routine routine, shmem_ctx_t ctx) {
+void fence_elsewhere(Routine routine, shmem_ctx_t ctx) try {
   if (ctx == SHMEM_CTX_INVALID)
     return;
   const Entry entry(routine, Activity::ordering);
@@ -11,15 +11,19 @@ void fence_elsewhere(Routine routine, shmem_ctx_t ctx) {
     modes.checker->network.fence(context(ctx), running(routine).wiring.paths.me);
   }
   context(ctx).fence(routine);
+} catch (const std::exception &error) {
+  fail_on(routine, error);
 }
 
-void quiet_elsewhere(Routine routine, shmem_ctx_t ctx, std::span<const int> pes) {
+void quiet_elsewhere(Routine routine, shmem_ctx_t ctx, std::span<const int> pes) try {
   if (ctx == SHMEM_CTX_INVALID)
     return;
   const Entry entry(routine, Activity::ordering);
   if (modes.checker)
     diagnose::ThreadRules::check_owner(routine, context(ctx));
   context(ctx).quiet(routine, pes);
+} catch (const std::exception &error) {
+  fail_on(routine, error);
 }
 
 void pe_quiet(Routine routine, shmem_ctx_t ctx, const int *pes, std::size_t count) {

@@ -142,7 +142,7 @@ int ctx_create(Routine routine, long options, shmem_ctx_t *ctx) {
   return team_create_ctx(routine, SHMEM_TEAM_WORLD, options, ctx);
 }
 
-int team_create_ctx(Routine routine, shmem_team_t team, long options, shmem_ctx_t *ctx) {
+int team_create_ctx(Routine routine, shmem_team_t team, long options, shmem_ctx_t *ctx) try {
   Team *found = find(routine, team);
   pointee(routine, "ctx", ctx) = SHMEM_CTX_INVALID;
   if (!found || options & ~(SHMEM_CTX_SERIALIZED | SHMEM_CTX_PRIVATE | SHMEM_CTX_NOSTORE))
@@ -151,6 +151,9 @@ int team_create_ctx(Routine routine, shmem_team_t team, long options, shmem_ctx_
       team, *found,
       options & SHMEM_CTX_PRIVATE ? fabric::Ownership::one_thread : fabric::Ownership::shared);
   return 0;
+} catch (const std::bad_alloc &error) {
+  report(routine, cause_of(error));
+  return failure;
 }
 
 void ctx_destroy(Routine routine, shmem_ctx_t ctx) {

@@ -1,5 +1,9 @@
 #include "base/error.hpp"
 
+#include "base/shortage.hpp"
+
+#include <fmt/format.h>
+
 #include <unistd.h>
 
 #include <atomic>
@@ -20,6 +24,16 @@ constexpr int no_label = -1;
 std::atomic<int> label = no_label;
 std::atomic<std::string (*)()> locator = nullptr;
 
+// A short line takes no memory. It avoids stdio, whose lock another thread of a failing PE may
+// hold.
+void write_line(std::string_view subject, std::string_view place, std::string_view text) {
+  fmt::memory_buffer line;
+  if (label != no_label)
+    fmt::format_to(fmt::appender(line), "[PE {}] ", label.load());
+  fmt::format_to(fmt::appender(line), "{}{}: {}\n", subject, place, text);
+  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, line.data(), line.size());
+}
+
 } // namespace
 
 void throw_system_error(std::string_view action) {
@@ -30,13 +44,7 @@ void label_messages(int pe) { label = pe; }
 
 void locate_failures(std::string (*locate)()) { locator = locate; }
 
-void report(std::string_view subject, std::string_view text) {
-  const std::string line = label == no_label
-                               ? fmt::format("{}: {}\n", subject, text)
-                               : fmt::format("[PE {}] {}: {}\n", label.load(), subject, text);
-  // Not through stdio, whose lock another thread of a failing PE may hold.
-  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, line.data(), line.size());
-}
+void report(std::string_view subject, std::string_view text) { write_line(subject, "", text); }
 
 void fail_with(std::string_view subject, std::string_view text) {
   using namespace std::chrono_literals;
@@ -44,9 +52,22 @@ void fail_with(std::string_view subject, std::string_view text) {
   const auto locate = locator.load();
   const std::string place = locate ? locate() : "";
   exit_within(1s, 1);
-  report(fmt::format("{}{}", subject, place), text);
+  write_line(subject, place, text);
+  if (const std::string_view lack = shortage(); !lack.empty() && text.find("ulimit") == text.npos)
+    report("note", lack);
   flush_output();
   _exit(1);
+}
+
+const char *cause_of(const std::exception &error) {
+  return dynamic_cast<const std::bad_alloc *>(&error) ? "out of memory (see ulimit -v)"
+                                                      : error.what();
+}
+
+void fail_on(const char *subject, const std::exception &error) {
+  if (dynamic_cast<const std::bad_alloc *>(&error))
+    locator = nullptr;
+  fail_with(subject, cause_of(error));
 }
 
 void exit_within(std::chrono::seconds limit, int status) {

@@ -50,6 +50,12 @@ fail(std::string_view subject, fmt::format_string<Args...> format, Args &&...arg
   fail_with(subject, fmt::format(format, std::forward<Args>(args)...));
 }
 
+// What went wrong, in words. It needs no memory.
+const char *cause_of(const std::exception &error);
+
+// Where an exception would leave the library, or one of its threads.
+[[noreturn, gnu::cold]] void fail_on(const char *subject, const std::exception &error);
+
 // Bounds the last steps of a PE: flushing blocks for ever if another thread holds a stream's lock.
 void exit_within(std::chrono::seconds limit, int status);
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "base/error.hpp"
+
 #include <atomic>
 #include <csignal>
 #include <cstdint>
@@ -43,11 +45,19 @@ private:
 };
 
 // A thread of the library's own. Its name may have 15 letters.
-std::thread start_thread(const char *name, auto run) {
+std::thread start_thread(const char *name, auto run) try {
   const SignalsBlocked for_the_thread;
-  std::thread thread(std::move(run));
+  std::thread thread([name, run = std::move(run)] {
+    try {
+      run();
+    } catch (const std::exception &error) {
+      fail_on(name, error);
+    }
+  });
   pthread_setname_np(thread.native_handle(), name);
   return thread;
+} catch (const std::system_error &error) {
+  throw Error("cannot start a thread (see ulimit -u and ulimit -v): {}", error.what());
 }
 
 } // namespace weft

@@ -40,6 +40,10 @@ std::string diagnose(Routine routine, const void *address) {
 
 } // namespace
 
+void fail_other_executable(Routine routine, const char *name, WorldPe pe) {
+  fail(routine, "{} is a global variable, but PE {} runs a different executable", name, number(pe));
+}
+
 void fail_not_symmetric(Routine routine, Argument argument, std::size_t bytes,
                         const memory::Segments &segments) {
   const void *address = const_cast<const void *>(argument.address);

@@ -16,6 +16,8 @@ inline void check_not_null(Routine routine, const char *name, const void *addres
     fail(routine, "{} is a null pointer", +name);
 }
 
+[[noreturn]] void fail_other_executable(Routine routine, const char *name, WorldPe pe);
+
 // Ends the job, telling what the address is instead and what to do about it.
 [[noreturn]] void fail_not_symmetric(Routine routine, Argument argument, std::size_t bytes,
                                      const memory::Segments &segments);

@@ -8,6 +8,7 @@ namespace weft::comm {
 
 void Context::open(const Paths &paths, const Members &members, std::span<const memory::Bases> table,
                    fabric::Ownership ownership) {
+  channel_ = paths.fabric ? &paths.fabric->take_channel(ownership) : nullptr; // It may throw.
   paths_ = &paths;
   members_ = members;
   table_ = table.data();
@@ -15,7 +16,6 @@ void Context::open(const Paths &paths, const Members &members, std::span<const m
   reach_ = paths.observer ? 0 : table.size();
   atomic_reach_ = card_does_atomics_ ? 0 : reach_;
   all_mapped_ = !paths.fabric && !paths.observer;
-  channel_ = paths.fabric ? &paths.fabric->take_channel(ownership) : nullptr;
 }
 
 void Context::close(const char *why) {
@@ -51,8 +51,7 @@ Context::Target Context::resolve(Routine routine, Argument argument, std::size_t
   if (!location) [[unlikely]]
     return resolve_outside_segments(routine, argument, bytes, target, access);
   if (!paths_->reaches(target, *location))
-    fail(routine, "{} is a global variable, but PE {} runs a different executable", argument.name,
-         number(target));
+    fail_other_executable(routine, argument.name, target);
   return {paths_->mapping_of(target, *location), {target, *location}};
 }
 
@@ -98,7 +97,7 @@ Context::Target Context::resolve_strided(Routine routine, Argument argument, con
 }
 
 void Context::put(Routine routine, void *dest, const void *source, std::size_t bytes, int pe,
-                  Completion completion) {
+                  Completion completion) try {
   if (bytes == 0)
     return check_pe(routine, pe);
   const Target target = resolve(routine, {"dest", dest}, bytes, pe, Access::write);
@@ -107,10 +106,12 @@ void Context::put(Routine routine, void *dest, const void *source, std::size_t b
     node::copy(target.mapped, source, bytes);
   else
     channel_->put(target.place, {static_cast<const std::byte *>(source), bytes}, completion);
+} catch (const std::exception &error) {
+  fail_on(routine, error);
 }
 
 void Context::get(Routine routine, void *dest, const void *source, std::size_t bytes, int pe,
-                  Completion completion) {
+                  Completion completion) try {
   if (bytes == 0)
     return check_pe(routine, pe);
   const Target target = resolve(routine, {"source", source}, bytes, pe, Access::read);
@@ -119,10 +120,12 @@ void Context::get(Routine routine, void *dest, const void *source, std::size_t b
     node::copy(dest, target.mapped, bytes);
   else
     channel_->get({static_cast<std::byte *>(dest), bytes}, target.place, completion);
+} catch (const std::exception &error) {
+  fail_on(routine, error);
 }
 
 void Context::put_strided(Routine routine, void *dest, const void *source, const Strides &strides,
-                          int pe) {
+                          int pe) try {
   if (strides.count == 0 || strides.block == 0)
     return check_pe(routine, pe);
   if (strides.is_contiguous())
@@ -134,10 +137,12 @@ void Context::put_strided(Routine routine, void *dest, const void *source, const
     node::copy_strided(target.mapped, static_cast<const std::byte *>(source), strides);
   else
     channel_->put_strided(target.place, static_cast<const std::byte *>(source), strides);
+} catch (const std::exception &error) {
+  fail_on(routine, error);
 }
 
 void Context::get_strided(Routine routine, void *dest, const void *source, const Strides &strides,
-                          int pe) {
+                          int pe) try {
   if (strides.count == 0 || strides.block == 0)
     return check_pe(routine, pe);
   if (strides.is_contiguous())
@@ -149,10 +154,12 @@ void Context::get_strided(Routine routine, void *dest, const void *source, const
     node::copy_strided(static_cast<std::byte *>(dest), target.mapped, strides);
   else
     channel_->get_strided(static_cast<std::byte *>(dest), target.place, strides);
+} catch (const std::exception &error) {
+  fail_on(routine, error);
 }
 
 void Context::atomic(Routine routine, Argument word, const Atomic &atomic, void *fetched, int pe,
-                     Completion completion) {
+                     Completion completion) try {
   if (atomic.width == 2) [[unlikely]]
     return half_word_atomic(routine, word, atomic, fetched, pe);
   const Target target = resolve(routine, word, atomic.width, pe,
@@ -164,6 +171,8 @@ void Context::atomic(Routine routine, Argument word, const Atomic &atomic, void 
          atomic.width);
   else
     channel_->atomic(target.place, atomic, fetched, completion);
+} catch (const std::exception &error) {
+  fail_on(routine, error);
 }
 
 // Few cards have 16-bit atomics, so this swaps the 32-bit word that holds the half. That is atomic
@@ -193,7 +202,7 @@ void Context::half_word_atomic(Routine routine, Argument half, const Atomic &upd
 }
 
 void Context::put_signal(Routine routine, void *dest, const void *source, std::size_t bytes,
-                         const std::uint64_t *signal, const Atomic &update, int pe) {
+                         const std::uint64_t *signal, const Atomic &update, int pe) try {
   const Argument word{"sig_addr", signal};
   const Target flag = resolve(routine, word, sizeof *signal, pe, Access::write);
   if (bytes > 0) {
@@ -208,6 +217,8 @@ void Context::put_signal(Routine routine, void *dest, const void *source, std::s
       channel_->quiet();
   }
   atomic(routine, word, update, nullptr, pe);
+} catch (const std::exception &error) {
+  fail_on(routine, error);
 }
 
 void Context::fence_elsewhere(Routine routine) {

@@ -1,6 +1,7 @@
 #include "comm/post_office.hpp"
 
 #include "base/stall.hpp"
+#include "comm/bad_address.hpp"
 #include "comm/neighbour_link.hpp"
 #include "comm/self_link.hpp"
 #include "node/copy.hpp"
@@ -181,10 +182,7 @@ private:
     if (const std::byte *mapped = office_.paths_.mapping_of(source.pe, source.location))
       return deliver({mapped, receive_.into.size()});
     if (!office_.channel_)
-      fail(conversation_.routine,
-           "a buffer is a global variable, but PE {} runs a different "
-           "executable",
-           number(source.pe));
+      fail_other_executable(conversation_.routine, "a buffer", source.pe);
     if (!receive_.combine)
       return office_.channel_->get(receive_.into, source, fabric::Completion::blocking);
 

@@ -46,11 +46,13 @@ void Entry::add_transfer(std::size_t bytes, WorldPe target, comm::Path path) {
     modes.profiler->count(*current, bytes, target, path);
 }
 
-void perform(weft_context &context, const comm::Operation &op, const void *return_address) {
+void perform(weft_context &context, const comm::Operation &op, const void *return_address) try {
   context.check_open(op.routine);
   Entry entry;
   entry.begin(op.routine, Activity::transfer, return_address);
   perform_in_call(context, op);
+} catch (const std::exception &error) {
+  fail_on(op.routine, error);
 }
 
 void perform_in_call(weft_context &context, const comm::Operation &op) {

@@ -19,6 +19,7 @@ std::string describe_protocols(const ProtocolTable &table) { return describe_rul
 Fabric::Fabric(job::Job &job, const Settings &settings, const SegmentRanges &segments) {
   const SignalsBlocked for_providers_threads;
   name_job_for_providers(job.size() > 1 ? job.name() : std::to_string(random_word()));
+  limit_peers_for_providers((1UL + ChannelPool::most_private_lanes) * job.size());
   std::vector<std::string> failures;
   const job::Vantage vantage = job::vantage_of(job);
   for (Candidate &candidate : find_candidates(settings, vantage)) {

@@ -1,5 +1,6 @@
 #include "fabric/lane.hpp"
 
+#include "base/shortage.hpp"
 #include "fabric/network.hpp"
 
 namespace weft::fabric {
@@ -31,6 +32,9 @@ bool Lane::sleep(Clock::duration limit) {
   if (attended_.exchange({}) != Clock::time_point{})
     network_.progress.wake();
   std::unique_lock guard(sleeping_);
+  if (++sleeps_ % sleeps_per_review == 0 && !has_warned_)
+    if (const std::string_view lack = shortage(); (has_warned_ = !lack.empty()))
+      report("libfabric", fmt::format("warning: {}, so others may be unable to connect", lack));
   return traffic_.wait_for(guard, limit) == std::cv_status::no_timeout;
 }
 

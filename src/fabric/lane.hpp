@@ -57,6 +57,9 @@ private:
   std::atomic<Clock::time_point> attended_{};
   std::mutex sleeping_;
   std::condition_variable traffic_;
+  static constexpr unsigned sleeps_per_review = 256; // About a second.
+  unsigned sleeps_ = 0;
+  bool has_warned_ = false;
 };
 
 } // namespace weft::fabric

@@ -53,6 +53,11 @@ void name_job_for_providers(std::string_view job) {
   setenv("FI_PSM3_UUID", uuid.c_str(), 0);
 }
 
+void limit_peers_for_providers(std::size_t endpoints) {
+  if (constexpr std::size_t by_default = 1024; endpoints < by_default)
+    setenv("FI_UNIVERSE_SIZE", std::to_string(endpoints).c_str(), 0);
+}
+
 const Library &library() {
   static const Library loaded = load();
   return loaded;

@@ -26,8 +26,11 @@ constexpr std::size_t largest_cached = 32_KiB; // jemalloc's default.
 
 void control(const std::string &name, void *result, std::size_t result_size, void *value,
              std::size_t value_size) {
-  if (const int error =
-          weft_mallctl(name.c_str(), result, result ? &result_size : nullptr, value, value_size))
+  const int error =
+      weft_mallctl(name.c_str(), result, result ? &result_size : nullptr, value, value_size);
+  if (error == EAGAIN || error == EFAULT) // Its two ways to say that it found no memory.
+    throw std::bad_alloc();
+  if (error != 0)
     throw Error("jemalloc refused {}: {} (Weft needs 5.3 or later)", name, std::strerror(error));
 }
 

@@ -7,22 +7,10 @@
 
 #include "memory/shared_file.hpp"
 
-#include <thread>
-
 namespace weft::memory {
 
-class HugePageCollapser {
-public:
-  // The heap's address and offset must be aligned to a huge page, and its pages not pinned.
-  HugePageCollapser(const SharedFile &file, SharedFile::Part heap);
-
-private:
-  void watch(const std::stop_token &stop) const;
-  void collapse_full_ranges() const;
-
-  const SharedFile &file_;
-  const SharedFile::Part heap_;
-  std::jthread thread_;
-};
+// For the rest of the process. The heap's address and offset must be aligned to a huge page, and
+// its pages not pinned.
+void keep_on_huge_pages(const SharedFile &file, SharedFile::Part heap);
 
 } // namespace weft::memory

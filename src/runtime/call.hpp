@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collectives/group.hpp"
+#include "comm/bad_address.hpp"
 #include "comm/post_office.hpp"
 #include "runtime/team.hpp"
 
@@ -46,8 +47,7 @@ public:
     const WorldPe pe = conversation_.members[rank];
     std::byte *mapped = post_.paths().mapping_of(pe, std::bit_cast<memory::Location>(name));
     if (!mapped)
-      fail(routine(), "a buffer is a global variable, but PE {} runs a different executable",
-           number(pe));
+      comm::fail_other_executable(routine(), "a buffer", pe);
     return mapped;
   }
 

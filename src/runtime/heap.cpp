@@ -21,10 +21,11 @@ memory::HeapSize least_over_job(Call &world, memory::HeapSize own) {
 
 } // namespace
 
-Heap::Heap(Call &&world, const comm::Paths &paths, memory::Segment &segment, bool is_guarded)
-    : decides_(world.rank() == 0), gap_(is_guarded ? guard_gap : 0),
+Heap::Heap(Call &&world, const comm::Paths &paths, memory::Segment &segment,
+           const Settings &settings)
+    : decides_(world.rank() == 0), gap_(settings.check ? guard_gap : 0),
       size_(least_over_job(world, paths.host.own().layout().heap)),
-      pages_(paths, segment, size_.reserved) {}
+      pages_(paths, segment, size_.reserved, settings) {}
 
 void *Heap::allocate(Call &&world, std::size_t size, std::size_t alignment, Fill fill) {
   const bool fits = size <= capacity() - used_ && alignment <= memory::heap_alignment;

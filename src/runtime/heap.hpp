@@ -18,9 +18,9 @@ public:
   enum class Fill { anything, zero };
 
   // Collective, as all that takes a Call is. Each is a barrier, but completes no operations.
-  // A guarded heap leaves gaps between blocks and is slow to reuse them, so that a stray address
-  // falls in none.
-  Heap(Call &&world, const comm::Paths &paths, memory::Segment &segment, bool is_guarded);
+  // Under checking the heap leaves gaps between blocks and is slow to reuse them, so that a stray
+  // address falls in none.
+  Heap(Call &&world, const comm::Paths &paths, memory::Segment &segment, const Settings &settings);
 
   void *allocate(Call &&world, std::size_t size, std::size_t alignment, Fill fill);
   void *reallocate(Call &&world, void *block, std::size_t size);
@@ -59,7 +59,7 @@ private:
   std::string why_full(std::size_t size) const;
 
   const bool decides_;
-  const std::size_t gap_; // After each block. Zero unless the heap is guarded.
+  const std::size_t gap_; // After each block. Zero unless checking.
   const memory::HeapSize size_;
   HeapPages pages_;
   std::optional<memory::Arena> arena_;                  // PE 0's, from its first block on.

@@ -1,8 +1,8 @@
 #include "runtime/heap_pages.hpp"
 
-#include "base/settings.hpp"
 #include "base/waiting.hpp"
 #include "collectives/collectives.hpp"
+#include "memory/huge_pages.hpp"
 #include "memory/shared_file.hpp"
 
 namespace weft::runtime {
@@ -19,17 +19,14 @@ constexpr std::size_t least_registration = 64_MiB;
 // The TLB covers a smaller heap anyway.
 constexpr std::size_t huge_pages_from = 8_MiB;
 
-// On a crowded host the copying would hold up each collective for whole time slices.
-bool wants_huge_pages() {
-  return Settings::from_environment().huge_pages.value_or(!is_oversubscribed());
-}
-
 } // namespace
 
-HeapPages::HeapPages(const comm::Paths &paths, memory::Segment &segment, std::size_t reserved)
+HeapPages::HeapPages(const comm::Paths &paths, memory::Segment &segment, std::size_t reserved,
+                     const Settings &settings)
     : segment_(segment), reserved_(reserved), file_offset_(paths.host.own().layout().heap_offset),
       pinning_(paths.fabric && paths.fabric->pins() ? paths.fabric : nullptr),
-      wants_huge_pages_(!pinning_ && wants_huge_pages()) {}
+      // On a crowded host the copying would hold up each collective for whole time slices.
+      wants_huge_pages_(!pinning_ && settings.huge_pages.value_or(!is_oversubscribed())) {}
 
 bool HeapPages::cover(Call &world, std::size_t end) {
   if (const std::size_t registered = pinning_ ? pinning_->registered_heap() : end;
@@ -40,9 +37,8 @@ bool HeapPages::cover(Call &world, std::size_t end) {
       return false;
   }
   segment_.grow_to(std::max(round_up(end, segment_step), segment_.range().size()));
-  if (wants_huge_pages_ && end >= huge_pages_from && !collapser_)
-    collapser_.emplace(memory::SharedFile::own(),
-                       memory::SharedFile::Part{{at(0), reserved_}, file_offset_});
+  if (end >= huge_pages_from && std::exchange(wants_huge_pages_, false))
+    memory::keep_on_huge_pages(memory::SharedFile::own(), {{at(0), reserved_}, file_offset_});
   return true;
 }
 

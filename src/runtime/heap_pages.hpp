@@ -1,14 +1,15 @@
 // The memory under this PE's heap: how much of it is in use, registered, huge or given back.
 #pragma once
 
-#include "memory/huge_pages.hpp"
+#include "base/settings.hpp"
 #include "runtime/call.hpp"
 
 namespace weft::runtime {
 
 class HeapPages {
 public:
-  HeapPages(const comm::Paths &paths, memory::Segment &segment, std::size_t reserved);
+  HeapPages(const comm::Paths &paths, memory::Segment &segment, std::size_t reserved,
+            const Settings &settings);
 
   std::byte *at(std::size_t offset) const { return segment_.range().data() + offset; }
   std::size_t offset_of(const void *address) const { return segment_.offset_of(address); }
@@ -32,8 +33,7 @@ private:
   std::size_t reserved_;
   std::size_t file_offset_;
   fabric::Fabric *pinning_; // The fabric, if its registrations pin pages.
-  bool wants_huge_pages_;
-  std::optional<memory::HugePageCollapser> collapser_; // From when the heap is large.
+  bool wants_huge_pages_;   // Until the heap is large, and has them.
 };
 
 } // namespace weft::runtime

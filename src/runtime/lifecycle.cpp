@@ -1,5 +1,6 @@
 #include "runtime/lifecycle.hpp"
 
+#include "base/shortage.hpp"
 #include "collectives/collectives.hpp"
 #include "runtime/announcements.hpp"
 #include "runtime/inline_layout.hpp"
@@ -42,6 +43,7 @@ void join_job(Routine routine, const shmemx_init_attr_t *attributes) {
   }
   life.job->notify(Event::joined);
   if (is_first) {
+    allow_more_open_files(3L * life.job->size()); // A connection each way, and a lifeline.
     life.runtime = new Runtime(*life.job, *life.diagnostics);
     pthread_atfork(nullptr, nullptr, disown_in_child);
     on_exit([](int status, void *) { life.exit_status = status & 0xff; }, nullptr);
@@ -87,7 +89,7 @@ void leave_job(Routine routine, Runtime &runtime, bool is_exiting) {
 } // namespace
 
 void init(Routine routine, std::optional<int> thread_level, Diagnostics &diagnostics,
-          const shmemx_init_attr_t *attributes) try {
+          const shmemx_init_attr_t *attributes) {
   if (life.is_forked_child)
     fail_with(routine, in_forked_child);
   const std::lock_guard guard(life.lock);
@@ -100,8 +102,6 @@ void init(Routine routine, std::optional<int> thread_level, Diagnostics &diagnos
     life.job->rejoin(*attributes, is_nested);
   if (life.depth++ == 0)
     join_job(routine, attributes);
-} catch (const std::exception &error) {
-  fail_with(routine, error.what());
 }
 
 void finalize(Routine routine) try {
@@ -127,7 +127,7 @@ void finalize(Routine routine) try {
   runtime.team_heap->clear();
   runtime.heap->clear();
 } catch (const std::exception &error) {
-  fail_with(routine, error.what());
+  fail_on(routine, error);
 }
 
 int thread_level() { return life.thread_level; }
@@ -167,7 +167,7 @@ void on_unload() try {
   if (is_orderly) // Otherwise the launcher must see this PE's end as a failure.
     runtime.wiring.job.disconnect();
 } catch (const std::exception &error) {
-  fail_with("exit", error.what());
+  fail_on("exit", error);
 }
 
 } // namespace weft::runtime

@@ -1,5 +1,6 @@
 #include "runtime/runtime.hpp"
 
+#include "base/shortage.hpp"
 #include "collectives/collectives.hpp"
 
 namespace weft::runtime {
@@ -9,8 +10,12 @@ constinit Global global;
 Runtime::Runtime(job::Job &job, comm::Observer &observer)
     : wiring(job, global.segments, observer), global_exit(wiring),
       teams(wiring.paths, default_context()), overrides(wiring.settings.collectives) {
-  if (wiring.fabric)
-    wiring.fabric->start();
+  if (!wiring.fabric)
+    return;
+  wiring.fabric->start();
+  // Not by throwing, which would take this object from under its threads.
+  if (const std::string_view lack = shortage(); !lack.empty())
+    fail("libfabric", "there is no room for connections: {}", lack);
 }
 
 void Runtime::meet(Routine routine) {
@@ -33,8 +38,7 @@ void Runtime::meet(Routine routine) {
                 "none; mpirun passes a variable to other hosts only with -x");
   active_overrides = settings.collectives.empty() ? nullptr : &overrides;
 
-  heap.emplace(call_world(routine), wiring.paths, global.segments[memory::heap_segment],
-               settings.check);
+  heap.emplace(call_world(routine), wiring.paths, global.segments[memory::heap_segment], settings);
   team_heap.emplace(wiring.paths, wiring.team_blocks, heap->area_for_teams());
 }
 

@@ -114,8 +114,8 @@ const Team &Teams::smaller_set(Routine routine, int start, int log_stride, int s
 
 shmem_ctx_t Teams::create_context(shmem_team_t handle, Team &team, fabric::Ownership ownership) {
   const std::lock_guard guard(lock_);
-  if (&team != &world_ && team.bases.empty())
-    for (int rank = 0; rank < team.members.size(); ++rank)
+  if (&team != &world_)
+    for (int rank = std::ssize(team.bases); rank < team.members.size(); ++rank)
       team.bases.push_back(paths_.host.bases_of(team.members[rank]));
 
   weft_context &context = contexts_.take();

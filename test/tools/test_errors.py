@@ -184,7 +184,7 @@ class BadSettings(TestCase):
 
     def test_a_heap_beyond_the_address_space(self):
         self.assert_fails(launch(program(HELLO), env={"SHMEM_SYMMETRIC_SIZE": "900000T"}),
-                          "SHMEM_SYMMETRIC_SIZE .* would not fit")
+                          "SHMEM_SYMMETRIC_SIZE .* a heap can have at most 10 TiB")
 
     def test_a_misspelt_name_gets_one_hint(self):
         result = launch(program(HELLO), env={"SHMEM_SYMETRIC_SIZE": "1G"})

@@ -19,18 +19,16 @@ runtime::Call begin_on_team(Routine routine, shmem_team_t team, std::size_t size
 memory::Bases segments_of(Routine routine, int pe) try {
   runtime::default_context().check_pe(routine, pe);
   return running(routine).wiring.addresses.starts_of(WorldPe(pe));
-} catch (const Error &error) {
-  fail_with(routine, error.what());
+} catch (const std::exception &error) {
+  fail_on(routine, error);
 }
 
 } // namespace
 
-void *team_malloc(Routine routine, shmem_team_t team, std::size_t size) try {
+void *team_malloc(Routine routine, shmem_team_t team, std::size_t size) {
   if (size == 0)
     return nullptr;
   return running(routine).team_heap->allocate(begin_on_team(routine, team, size), size);
-} catch (const Error &error) {
-  fail_with(routine, error.what());
 }
 
 void team_free(Routine routine, shmem_team_t team, void *block) {

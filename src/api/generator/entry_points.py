@@ -39,10 +39,14 @@ def definition(routine: Routine, title: str, arguments: list[str], activity: str
     real = f"p{routine.name}"
     call = _call(routine, title, arguments)
     body = call if routine.row.noreturn else f"return {call}"
+    block = f"{{ {body}; }}"
+    # A hot path has no activity. Its slow path sees to both matters, and is a tail call.
     if activity := routine.row.activity or activity:
-        body = f'const weft::api::Entry entry("{title}", weft::api::Activity::{activity}); {body}'
+        entry = f'const weft::api::Entry entry("{title}", weft::api::Activity::{activity})'
+        handler = f'catch (const std::exception &error) {{ weft::fail_on("{title}", error); }}'
+        block = f"try {{ {entry}; {body}; }} {handler}"
     return "\n".join([
-        f"{routine.prototype(real)} {{ {body}; }}",
+        f"{routine.prototype(real)} {block}",
         *(f'[[gnu::weak, gnu::alias("{real}")]] decltype({real}) {name};'
           for name in (routine.name, *other_names))])
 
