@@ -20,14 +20,14 @@ public:
   [[gnu::always_inline]] bool try_send(const Letter &letter, std::uint32_t by_mailbox) {
     const std::uint8_t place = place_of(letter.tag);
     ExpressLine::Slot &slot = out_.slots[sent_ % 2];
-    const bool fits = letter.body.size() <= slot.body.size() && letter.kind == 0 &&
+    const bool fits = letter.body.size() <= out_.bodies[0].size() && letter.kind == 0 &&
                       sent_tags_[place] == letter.tag && has_room();
     // Only a sender tells what it has read, since it takes the line anyway.
     if (taken_reported_ != taken_)
       out_.taken.store(taken_reported_ = taken_, std::memory_order_release);
     if (!fits)
       return false;
-    copy(slot.body.data(), letter.body);
+    copy(out_.bodies[sent_ % 2].data(), letter.body);
     slot.size = letter.body.size();
     slot.tag_place = place;
     slot.after = by_mailbox;
@@ -44,7 +44,7 @@ public:
 
   Letter letter() const {
     const ExpressLine::Slot &slot = in_.slots[taken_ % 2];
-    return {taken_tags_[slot.tag_place], 0, {slot.body.data(), slot.size}};
+    return {taken_tags_[slot.tag_place], 0, {in_.bodies[taken_ % 2].data(), slot.size}};
   }
 
   // The line is here now. Looking at it before the next send would be a second miss.

@@ -23,9 +23,9 @@ struct alignas(2 * cache_line) ExpressLine {
     std::uint8_t after;              // So many letters went through the mailbox before it.
     std::uint8_t tag_place;
     std::uint8_t size;
-    std::array<std::byte, 8> body;
   };
   struct alignas(cache_line / 2) Side {
+    std::array<std::array<std::byte, 8>, 2> bodies; // Aligned, since reductions read them in place.
     std::array<Slot, 2> slots;
     std::atomic<std::uint8_t> taken; // Of the other side's letters.
   };

@@ -14,7 +14,7 @@ using namespace std::chrono_literals;
 
 // A PE's stage lies in memory that its neighbours map. `done` also marks a leader: it needs no
 // asking, and nobody need wait for it.
-enum Stage : std::uint32_t { running, asked, done };
+enum Stage : std::uint32_t { unasked, asked, done };
 enum class Message : std::uint8_t { request, answer };
 
 constexpr auto patience = 1200ms;
@@ -24,13 +24,13 @@ void futex(std::atomic<std::uint32_t> &word, int operation, std::uint32_t value)
   syscall(SYS_futex, &word, operation, value, nullptr, nullptr, 0);
 }
 
-bool leave_running(std::atomic<std::uint32_t> &stage, Stage next) {
-  std::uint32_t expected = running;
+bool move_on(std::atomic<std::uint32_t> &stage, Stage next) {
+  std::uint32_t expected = unasked;
   return stage.compare_exchange_strong(expected, next);
 }
 
 void ask(std::atomic<std::uint32_t> &stage) {
-  if (leave_running(stage, asked))
+  if (move_on(stage, asked))
     futex(stage, FUTEX_WAKE, 1);
 }
 
@@ -44,11 +44,11 @@ GlobalExit::GlobalExit(Wiring &wiring)
   start_thread("weft-control", [this] { follow_when_asked(); }).detach();
 }
 
-bool GlobalExit::has_begun() const { return stage_ != running; }
+bool GlobalExit::has_begun() const { return stage_ != unasked; }
 
 void GlobalExit::lead(int status) {
   const bool under_oshrun = wiring_.job.notify(LauncherNotice::Event::global_exit, status);
-  if (!leave_running(stage_, done))
+  if (!move_on(stage_, done))
     for (;;) // Some other thread is ending this PE.
       pause();
 
@@ -89,7 +89,7 @@ void GlobalExit::on_message(WorldPe from, Bytes message) {
   }
   wiring_.fabric->expect_departures(true);
   int nobody = no_leader;
-  if (stage_ == running && remote_leader_.compare_exchange_strong(nobody, number(from)))
+  if (stage_ == unasked && remote_leader_.compare_exchange_strong(nobody, number(from)))
     ask(stage_);
   else
     answer(from, nullptr);

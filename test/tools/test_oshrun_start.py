@@ -41,7 +41,7 @@ class CommandLine(TestCase):
                 ("-np 0 true", "not '0'"),
                 ("-np two true", "not 'two'"),
                 ("-np 99999999999 true", "not '99999999999'"),
-                ("-np 2000000000 true", "open files"),
+                ("-np 2000000000 true", "at most 65535 PEs on a host"),
                 ("-map-by a true", "-map-by is not a valid option"),
                 ("-x =1 true", "not '=1'"),
                 ("--bind-to socket true", "core, numa or none, not 'socket'"),
