@@ -14,3 +14,17 @@ include test/job/Makefile.mk
 include test/tools/Makefile.mk
 include test/hosts/Makefile.mk
 include test/bench/Makefile.mk
+include test/fuzz/Makefile.mk
+include test/mutants/Makefile.mk
+include test/sanitizers/Makefile.mk
+
+EXTRA_DIST += test/protocol
+if HAVE_PYTHON
+TESTS += test/protocol/test_protocol.py
+endif
+
+# The tests that have a long form, in that form.
+.PHONY: soak
+soak:
+	WEFT_TEST_SOAK=1 WEFT_TEST_SEEDS=1-20 $(MAKE) -j1 check VERBOSE=1 \
+	  TESTS='test/tools/test_soak.py test/tools/test_limits.py test/hosts/lossy-hosts-4.job'

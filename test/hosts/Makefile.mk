@@ -6,7 +6,8 @@ HOST_TESTS = test/hosts/test_mpirun.py test/hosts/test_prterun.py test/hosts/tes
   test/hosts/test_hydra.py test/hosts/test_faults.py test/hosts/test_mpi.py test/hosts/test_mpich.py
 
 # The job suite. As in test/job, these are names that launch.sh reads.
-HOST_CONFIGURATIONS = test/hosts/two-hosts-4.job test/hosts/three-hosts-3.job
+HOST_CONFIGURATIONS = test/hosts/two-hosts-4.job test/hosts/three-hosts-3.job \
+  test/hosts/lossy-hosts-4.job
 $(HOST_CONFIGURATIONS):
 
 if HAVE_PYTHON

@@ -18,6 +18,7 @@ JOB_CONFIGURATIONS += \
 JOB_LOG_COMPILER = $(SHELL) $(srcdir)/test/job/launch.sh
 $(JOB_CONFIGURATIONS):
 
+CLEANFILES += test/job/run.html test/job/run.json test/job/run.trace
 EXTRA_DIST += test/job/launch.sh test/job/test_suite.py
 
 test_job_suite_SOURCES = \
@@ -39,7 +40,18 @@ test_job_suite_SOURCES = \
   test/job/generics.cpp \
   test/job/generics_c11.c \
   test/job/globals.cpp \
+  test/job/litmus.cpp \
   test/job/locks.cpp \
+  test/job/model/actor.cpp test/job/model/actor.hpp \
+  test/job/model/atomics.cpp \
+  test/job/model/blocks.cpp \
+  test/job/model/collectives.cpp \
+  test/job/model/dice.hpp \
+  test/job/model/model.hpp \
+  test/job/model/programs.cpp \
+  test/job/model/teams.cpp \
+  test/job/model/traffic.cpp \
+  test/job/model/transfers.cpp \
   test/job/ordering.cpp \
   test/job/progress.cpp \
   test/job/put_get.cpp \

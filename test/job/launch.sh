@@ -14,6 +14,7 @@ path=${configuration%-*}
 path=${path%%+*}
 pes=${configuration##*-}
 build=${WEFT_BUILD:-.}
+oshrun=$build/bin/oshrun suite=$build/test/job/suite
 
 # The caller's own settings would change what is tested.
 for name in $(env | sed -nE 's/^((SHMEM|SMA)_[A-Z_]*)=.*/\1/p'); do
@@ -24,7 +25,7 @@ done
 transfers='PutGet.S*:PutGet.Floods*:Strided.Shapes*:Signals.S*:Collectives.Sizes*:Allocation.AGib*'
 atomics='Atomics.*/heap:ContendedAtomics.*:Vendors.Short*/heap:Signals.One*:Locks.*:Ordering.*:Batching.*:Progress.*:Threads.*/heap'
 transfers="$transfers:Requests.S*:Notices.S*:Messages.*:TeamMemory.*:Regions.*:Started*.S*/heap"
-atomics="$atomics:MoreAtomics.*/heap"
+atomics="$atomics:MoreAtomics.*/heap:Litmus.*/heap:RandomProgram.*"
 
 # over_fabric PROVIDER: no PE shares memory with another.
 over_fabric() {
@@ -32,11 +33,12 @@ over_fabric() {
   hosts=$pes
 }
 
-filter='*' hosts=1 virtual_hosts='' test_hosts=''
+filter='*' hosts=1 virtual_hosts='' test_hosts='' lossy=''
 case $path in
 memory) ;;
 hosts) hosts=$((pes > 3 ? 3 : pes > 1 ? 2 : 1)) virtual_hosts=$hosts ;;
 two-hosts) hosts=2 test_hosts=hosta,hostb ;;
+lossy-hosts) hosts=2 test_hosts=hosta,hostb lossy=--lossy filter='RandomProgram.*' ;;
 three-hosts) hosts=3 test_hosts=hosta,hostb,hostc ;;
 tcp) over_fabric 'tcp;ofi_rxm' ;;
 verbs | cxi | efa | psm3 | opx | frugal)
@@ -57,8 +59,8 @@ software-atomics)
   filter="$atomics:Signals.S*"
   ;;
 *)
-  echo "$0: the path '$path' is not memory, hosts, two-hosts, three-hosts, tcp, sockets, shm" \
-    "or software-atomics" >&2
+  echo "$0: the path '$path' is not memory, hosts, two-hosts, three-hosts, lossy-hosts, tcp," \
+    "sockets, shm, software-atomics or a model" >&2
   exit 99
   ;;
 esac
@@ -69,12 +71,16 @@ for variant in $variants; do
   unbatched) export SHMEM_AGGREGATE=off ;;
   nic) export SHMEM_OFI_ATOMICS=nic ;;
   checked) export SHMEM_CHECK=1 ;;
+  profiled) export SHMEM_PROFILE="$build/test/job/run.html" SHMEM_TRACE="$build/test/job/run.trace" ;;
+  asan) oshrun=$build/test/sanitizers/address/oshrun suite=$build/test/sanitizers/address/suite ;;
+  tsan) oshrun=$build/test/sanitizers/thread/oshrun suite=$build/test/sanitizers/thread/suite ;;
   mixed) # Some PEs share memory after all.
     unset SHMEM_TRANSPORT
     hosts=2 virtual_hosts=2
     ;;
   *)
-    echo "$0: the variant '$variant' is not batched, unbatched, nic, checked or mixed" >&2
+    echo "$0: the variant '$variant' is not batched, unbatched, nic, checked, profiled, asan," \
+      "tsan or mixed" >&2
     exit 99
     ;;
   esac
@@ -83,13 +89,14 @@ done
 export WEFT_TEST_PES="$pes" WEFT_TEST_HOSTS="$hosts"
 set -- --timeout "${WEFT_TEST_TIMEOUT:-300}" -np "$pes" \
   ${virtual_hosts:+--virtual-hosts "$virtual_hosts"} \
-  "$build/test/job/suite" --gtest_filter="$filter" "$@"
-[ -n "$test_hosts" ] || exec "$build/bin/oshrun" "$@"
+  ${WEFT_TEST_PRELOAD:+-x LD_PRELOAD="$WEFT_TEST_PRELOAD"} ${WEFT_TEST_SEEDS:+-x WEFT_TEST_SEEDS} \
+  "$suite" --gtest_filter="$filter" "$@"
+[ -n "$test_hosts" ] || exec "$oshrun" "$@"
 
 if ! command -v mpirun >/dev/null; then
   echo "skipped, because mpirun (openmpi-bin) is not installed" >&2
   exit 77
 fi
-exec "$(dirname "$0")/../hosts/on-hosts" "$hosts" \
-  "$build/bin/oshrun" --launcher mpirun --host "$test_hosts" \
+exec "$(dirname "$0")/../hosts/on-hosts" ${lossy:+"$lossy"} "$hosts" \
+  "$oshrun" --launcher mpirun --host "$test_hosts" \
   -x WEFT_TEST_PES -x WEFT_TEST_HOSTS "$@"

@@ -28,6 +28,9 @@ TOOL_TESTS += test/tools/test_fortran.py test/tools/test_users_tools.py
 TOOL_TESTS += test/tools/test_installation.py
 TOOL_TESTS += test/tools/test_check.py test/tools/test_hangs.py test/tools/test_profile.py
 TOOL_TESTS += test/tools/test_extensions.py test/tools/test_cxx_layer.py
+TOOL_TESTS += test/tools/test_layers.py test/tools/test_limits.py test/tools/test_soak.py
+TOOL_TESTS += test/tools/test_tutorial.py
+EXTRA_DIST += test/tools/soak_support.py
 
 if HAVE_PYTHON
 installcheck-local:

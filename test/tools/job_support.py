@@ -12,8 +12,8 @@ FABRIC = {"SHMEM_TRANSPORT": "ofi"}
 MIXED = {"SHMEM_VIRTUAL_HOSTS": "2"}
 
 
-def launch(*command, pes=2, env=None, **options):
-    return run("oshrun", "--timeout", TIME_LIMIT, "-np", pes, *command, env=env,
+def launch(*command, pes=2, env=None, before=(), **options):
+    return run(*before, "oshrun", "--timeout", TIME_LIMIT, "-np", pes, *command, env=env,
                timeout=TIME_LIMIT + 10, **options)
 
 

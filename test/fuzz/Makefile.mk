@@ -1,0 +1,27 @@
+# make fuzz [FUZZ_SECONDS=N], or fuzz-batch, fuzz-settings or fuzz-hostfile
+#
+# Needs clang with libFuzzer. The sources named here are instrumented; the rest come from the build.
+
+FUZZERS = batch settings hostfile
+FUZZ_SECONDS = 600
+FUZZ_CXX = clang++
+EXTRA_DIST += test/fuzz/batch.cpp test/fuzz/hostfile.cpp test/fuzz/settings.cpp
+CLEANFILES += $(FUZZERS:%=test/fuzz/%) $(FUZZERS:%=test/fuzz/%.words)
+
+test/fuzz/batch: src/fabric/batch.cpp src/node/atomics.cpp src/node/copy.cpp
+test/fuzz/hostfile: oshrun/hosts.cpp src/base/text.cpp
+test/fuzz/settings: src/base/settings.cpp src/base/text.cpp src/collectives/table.cpp
+
+# A program's misaligned atomic is applied as it would be on one host.
+$(FUZZERS:%=test/fuzz/%): test/fuzz/%: test/fuzz/%.cpp src/libcore.la
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(FUZZ_CXX) -std=c++20 -O1 -g $(AM_CPPFLAGS) -o $@ \
+	  -fsanitize=fuzzer,address,undefined -fno-sanitize=alignment -fno-sanitize-recover=all \
+	  $(filter %.cpp,$^) src/.libs/libcore.a $(FMT_LIBS)
+	$(AM_V_at)grep -ohE '"[[:alnum:]_=-]+"' $(filter %.cpp,$^) $(srcdir)/src/collectives/table.hpp \
+	  >$@.words
+
+.PHONY: fuzz $(FUZZERS:%=fuzz-%)
+fuzz: $(FUZZERS:%=fuzz-%)
+$(FUZZERS:%=fuzz-%): fuzz-%: test/fuzz/%
+	$< -dict=$<.words -max_total_time=$(FUZZ_SECONDS) -timeout=10 -artifact_prefix=$<- 2>$<.log; \
+	  status=$$?; tail -n $$((status == 0 ? 2 : 60)) $<.log; exit $$status

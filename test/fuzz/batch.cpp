@@ -1,0 +1,29 @@
+// Whatever records pass the check must stay inside the segments, and read just what the check said.
+#include "fabric/batch.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+using namespace weft;
+
+extern "C" int LLVMFuzzerTestOneInput(const std::byte *data, std::size_t size) {
+  // Each has an allocation of its own, so that AddressSanitizer sees a byte too many.
+  std::vector<std::byte> heap(20000), globals(100), last(3);
+  const fabric::SegmentRanges segments{heap, globals, {}, last};
+
+  const auto expected = fabric::check_records({data, size}, segments);
+  if (!expected || *expected > 16_KiB) // The inbox refuses those too.
+    return 0;
+
+  // A byte that is not written shows as a difference between two runs on equal memory.
+  std::vector<std::byte> reads[2];
+  for (int run = 0; run < 2; ++run) {
+    for (const MutableBytes segment : segments)
+      std::ranges::fill(segment, std::byte{7});
+    reads[run].resize(*expected, std::byte(run));
+    fabric::apply_records({data, size}, segments, reads[run].data());
+  }
+  if (reads[0] != reads[1])
+    std::abort();
+  return 0;
+}

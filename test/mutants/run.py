@@ -1,0 +1,84 @@
+"""Runs the random programs and the litmus tests on broken libraries. `make mutants` calls this."""
+
+import os
+import pathlib
+import re
+import subprocess
+import sys
+
+BUILD = pathlib.Path(os.environ["WEFT_BUILD"])
+SOURCE = pathlib.Path(os.environ["WEFT_SOURCE"])
+SUITES = "RandomProgram", "Litmus"
+
+# What is broken, the job configuration that must notice, the file, and a text and its replacement.
+MUTANTS = [
+    ("fence: does not wait for native writes", "cxi+unbatched-3", "fabric/channel.cpp",
+     "  drain(updates_);\n  outbox_.fence();", "  outbox_.fence();"),
+    ("fence: lets a native write pass a batch", "efa+batched-3", "fabric/channel.cpp",
+     "  outbox_.fence();\n", ""),
+    ("quiet: does not wait for batches", "tcp-3", "fabric/channel.cpp", "  outbox_.quiet();\n", ""),
+    ("quiet: does not wait for native writes", "cxi+unbatched-3", "fabric/channel.cpp",
+     "  drain(updates_);\n  drain(reads_);", "  drain(reads_);"),
+    ("quiet: does not wait for native reads", "tcp+unbatched-3", "fabric/channel.cpp",
+     "  drain(reads_);\n", ""),
+    ("signal: does not wait for its data", "cxi+unbatched-3", "fabric/channel.cpp",
+     "  Pending data;\n  write(dest, source, data);\n  data.wait(lane_);\n  atomic(",
+     "  write(dest, source, updates_);\n  atomic("),
+    ("acknowledgement: covers batches not yet applied", "efa+batched-3", "fabric/outbox.cpp",
+     "  stream.take_answer(applied, read);",
+     "  stream.take_answer(applied, read);\n  stream.take_answer(stream.sent(), {});"),
+    ("acknowledgement: is never sent without data", "tcp-3", "fabric/inbox.cpp",
+     "    owes_ = true;\n", ""),
+    ("batches: are applied as they arrive", "efa+batched-3", "fabric/inbox.cpp",
+     "if (ahead > 0) {", "if (false) {"),
+    ("translation: a neighbour's globals are a word off", "memory-3", "memory/pe_memory.cpp",
+     "globals.file_offsets[segment];", "globals.file_offsets[segment] + 8;"),
+    ("translation: a remote address loses a bit", "tcp+unbatched-3", "fabric/directory.cpp",
+     "region.address + location.offset,", "region.address + (location.offset & ~0x40000),"),
+    ("translation: a team's block is a word off", "memory-3", "runtime/team_heap.cpp",
+     "block.starts[pe] = *share.start;", "block.starts[pe] = *share.start + 8;"),
+]
+
+
+def build(text):
+    (BUILD / "test/mutants").mkdir(exist_ok=True)
+    (BUILD / "test/mutants/mutant.cpp").write_text(text)
+    subprocess.run([os.environ["MAKE"], "-sC", BUILD, "test/mutants/libweft.la"], check=True,
+                   stdout=subprocess.DEVNULL)
+
+
+def verdict(configuration, suite):
+    """How the job failed, or nothing if it passed."""
+    result = subprocess.run(
+        [SOURCE / "test/job/launch.sh", configuration, f"--gtest_filter={suite}.*"],
+        env={**os.environ, "WEFT_TEST_TIMEOUT": "20",
+             "WEFT_TEST_PRELOAD": str(BUILD / "test/mutants/.libs/libweft.so")},
+        capture_output=True, text=True, timeout=60)
+    failed = re.search(r"FAILED (\S+)", result.stderr)
+    if result.returncode == 0:
+        return ""
+    return failed[1] if failed else f"{suite} {'hangs' if result.returncode == 124 else 'dies'}"
+
+
+def main():
+    build("")
+    for configuration in sorted({mutant[1] for mutant in MUTANTS}):
+        for suite in SUITES:
+            if failure := verdict(configuration, suite):
+                sys.exit(f"with nothing broken, {configuration} fails: {failure}")
+
+    missed = 0
+    for fault, configuration, name, right, wrong in MUTANTS:
+        text = (SOURCE / "src" / name).read_text()
+        if text.count(right) != 1:
+            sys.exit(f"src/{name} no longer has just one {right!r}")
+        build(text.replace(right, wrong))
+        failures = list(filter(None, (verdict(configuration, suite) for suite in SUITES)))
+        print(f"{fault}, on {configuration}: {', '.join(failures) or 'MISSED'}", flush=True)
+        missed += not failures
+    print(f"{len(MUTANTS) - missed} caught, {missed} missed")
+    sys.exit(missed > 0)
+
+
+if __name__ == "__main__":
+    main()
