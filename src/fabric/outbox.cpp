@@ -196,6 +196,8 @@ void Outbox::hurry_latest() {
 }
 
 void Outbox::wait_for(Ticket ticket) {
+  if (!ticket.stream) // A transfer of no blocks.
+    return;
   if (ticket.stream->sent() + 1 == ticket.batches) {
     const std::lock_guard guard(lock_);
     hurry(*ticket.stream);

@@ -93,7 +93,7 @@ class Repetition(Tidy):
                 print(f"{name}: a PE gained {resident} KiB resident, {allocated} KiB from malloc")
                 self.assertEqual(files, 0)
                 self.assertLess(allocated, 64)
-                self.assertLess(resident, 2048)  # The provider's rings are touched little by little.
+                self.assertLess(resident, 2048)  # The provider's rings fill slowly.
 
     def test_one_large_transfer(self):
         size = scaled(2**26, 2**32) + 4104
@@ -111,7 +111,7 @@ class Interference(Tidy):
         job = self.start(3, "mix", 10**9, path=PATHS[path])
         time.sleep(delay)
 
-        # PEs end only when killed, and the launcher is not reaped yet, so each number is still ours.
+        # PEs end only when killed, and the launcher is not reaped yet, so each number is ours.
         victim = int(dice.choice([job.pid, *children(job)]))
         os.kill(victim, signal.SIGKILL)
         killed = time.monotonic()

@@ -28,7 +28,7 @@ void add_teams(Model &model, const Team &parent, shmem_team_t own, auto place) {
 
 void split_strided(Model &model, const Team &parent) {
   const int start = model.dice.below(parent.size());
-  const int stride = (1 + model.dice.below(3)) * (model.dice.one_in(3) ? -1 : 1);
+  const int stride = std::array{1, 2, 3, 1, 2, 3, -1, -2, -3}[model.dice.below(9)];
   const int size = 1 + (stride > 0 ? parent.size() - 1 - start : -start) / stride;
   shmem_team_t own = SHMEM_TEAM_INVALID;
   if (parent.has(me()))
