@@ -50,6 +50,7 @@ class Misuse(TestCase):
         self.refuses("past_region", "5 bytes at offset 60 run past the end of the region, .* 64")
         self.refuses("damaged_region", "region is not a descriptor")
         self.refuses("others_region", "shmemx_deregister: the region is PE 2's")
+        self.refuses("many_regions", "shmemx_register: a PE can have only 16384 regions")
 
 
 class Checking(CheckedTestCase):

@@ -1,6 +1,7 @@
 // Phases that split and destroy teams.
 #include "model.hpp"
 
+#include <array>
 #include <map>
 
 namespace job::model {

@@ -131,6 +131,12 @@ static void others_region(void) {
     shmemx_deregister(&region);
 }
 
+static void many_regions(void) {
+  static char byte;
+  for (int made = 0; me == 0 && made < 16384 + wrong; made++)
+    CHECK(shmemx_register(&byte, 1, &region) == 0);
+}
+
 static void sender_gone(void) {
   if (me == 0)
     shmemx_recv(NULL, 0, last, NULL); /* @sender_gone */
@@ -206,17 +212,23 @@ static void forgotten(void) {
 
 int main(int argc, char **argv) {
   static const struct plain_scenario scenarios[] = {
-      SCENARIO(stale_request),    SCENARIO(unset_request),      SCENARIO(small_receive),
-      SCENARIO(large_receive),    SCENARIO(bad_receiver),       SCENARIO(bad_sender),
-      SCENARIO(null_message),     SCENARIO(bad_comparison),     SCENARIO(bitwise_float),
-      SCENARIO(private_minimum),  SCENARIO(outside_team),       SCENARIO(past_team_block),
-      SCENARIO(freed_team_block), SCENARIO(other_team_size),    SCENARIO(freed_on_other_team),
-      SCENARIO(team_with_memory), SCENARIO(freed_as_heap),      SCENARIO(stale_region),
-      SCENARIO(past_region),      SCENARIO(damaged_region),     SCENARIO(others_region),
-      SCENARIO(sender_gone),      SCENARIO(accumulate_overrun), SCENARIO(notify_overrun),
-      SCENARIO(message_overrun),  SCENARIO(source_changed),     SCENARIO(read_too_soon),
-      SCENARIO(other_root),       SCENARIO(both_send),          SCENARIO(no_notice),
-      SCENARIO(skipped_barrier),  SCENARIO(forgotten),          {0}};
+      SCENARIO(stale_request),       SCENARIO(unset_request),
+      SCENARIO(small_receive),       SCENARIO(large_receive),
+      SCENARIO(bad_receiver),        SCENARIO(bad_sender),
+      SCENARIO(null_message),        SCENARIO(bad_comparison),
+      SCENARIO(bitwise_float),       SCENARIO(private_minimum),
+      SCENARIO(outside_team),        SCENARIO(past_team_block),
+      SCENARIO(freed_team_block),    SCENARIO(other_team_size),
+      SCENARIO(freed_on_other_team), SCENARIO(team_with_memory),
+      SCENARIO(freed_as_heap),       SCENARIO(stale_region),
+      SCENARIO(past_region),         SCENARIO(damaged_region),
+      SCENARIO(others_region),       SCENARIO(many_regions),
+      SCENARIO(sender_gone),         SCENARIO(accumulate_overrun),
+      SCENARIO(notify_overrun),      SCENARIO(message_overrun),
+      SCENARIO(source_changed),      SCENARIO(read_too_soon),
+      SCENARIO(other_root),          SCENARIO(both_send),
+      SCENARIO(no_notice),           SCENARIO(skipped_barrier),
+      SCENARIO(forgotten),           {0}};
   CHECK(argc == 3);
   wrong = is(argv[2], "wrong");
   shmem_init();
