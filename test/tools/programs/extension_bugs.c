@@ -134,7 +134,8 @@ static void others_region(void) {
 static void many_regions(void) {
   static char byte;
   for (int made = 0; me == 0 && made < 16384 + wrong; made++)
-    CHECK(shmemx_register(&byte, 1, &region) == 0);
+    if (shmemx_register(&byte, 1, &region) != 0)
+      shmem_global_exit(1);
 }
 
 static void sender_gone(void) {
