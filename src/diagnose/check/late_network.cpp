@@ -75,7 +75,8 @@ bool LateNetwork::holds_writes() {
 
 void LateNetwork::stop() {
   is_stopped_ = true;
-  const std::unique_lock after_any_delivery(lock_, 100ms); // Its target may have died.
+  // A delivery's target may have died. gcc 12's TSan cannot follow a wait on the steady clock.
+  const std::unique_lock after_any_delivery(lock_, std::chrono::system_clock::now() + 100ms);
 }
 
 // Waking for each write would cost more than the write, so this ticks for as long as any come.
