@@ -48,6 +48,14 @@ pmix_status_t on_abort(const pmix_proc_t *caller, void *aborts, int status, cons
   return PMIX_OPERATION_SUCCEEDED;
 }
 
+// Every PE is local, so PMIx passes a fence on only when it has lost one. Without this callback,
+// PMIx 4.2 crashes when it loses a second.
+pmix_status_t on_fence(const pmix_proc_t *, size_t, const pmix_info_t *, size_t, char *, size_t,
+                       pmix_modex_cbfunc_t finish, void *fence) {
+  finish(PMIX_ERR_UNREACH, nullptr, 0, fence, nullptr, nullptr);
+  return PMIX_SUCCESS;
+}
+
 // PMIx removes the files that a client registers for clean-up, but only if this callback exists.
 pmix_status_t on_job_control(const pmix_proc_t *, const pmix_proc_t *, size_t, const pmix_info_t *,
                              size_t, pmix_info_cbfunc_t, void *) {
@@ -61,6 +69,7 @@ PmixServer::Library::Library(hwloc_topology *topology) {
 
   pmix_server_module_t callbacks{};
   callbacks.abort = on_abort;
+  callbacks.fence_nb = on_fence;
   callbacks.job_control = on_job_control;
 
   char source[] = "hwloc";

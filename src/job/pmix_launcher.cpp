@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <thread>
 #include <utility>
 
 namespace weft::job {
@@ -132,6 +133,8 @@ private:
     pmix_status_t status = PMIX_ERR_PARTIAL_SUCCESS;
     for (int tries = 0; tries < size_ && status == PMIX_ERR_PARTIAL_SUCCESS; ++tries)
       status = pmix().fence(nullptr, 0, &option, 1);
+    if (status != PMIX_SUCCESS) // Lets the launcher name the PE that died, rather than this one.
+      std::this_thread::sleep_for(std::chrono::seconds(1));
     check(status, "meet the other PEs");
   }
 

@@ -2,6 +2,7 @@
 //
 //   joined, left, global_exit=S   send oshrun that notice
 //   exchange                      swap values with every PE through PMIx, and print what it learnt
+//   connect                       call PMIx_Init, and never PMIx_Finalize
 //   abort=S                       call PMIx_Abort
 //
 // It sends notices as the PE named by PMIX_RANK, so a shell script can run it once for each step.
@@ -80,6 +81,8 @@ void take_step(const std::string &step) {
     notify(Event::global_exit, status());
   } else if (step == "exchange") {
     exchange();
+  } else if (step == "connect") {
+    check(PMIx_Init(nullptr, nullptr, 0));
   } else if (step.starts_with("abort=")) {
     check(PMIx_Init(nullptr, nullptr, 0));
     check(PMIx_Abort(status(), "giving up", nullptr, 0));
