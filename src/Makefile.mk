@@ -34,6 +34,7 @@ src_libcore_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBFABRIC_CFLAGS) $(PMIX_CFLAGS) $(HW
 src_libcore_la_CXXFLAGS = $(LIBRARY_CXXFLAGS)
 src_libcore_la_LIBADD = src/private_jemalloc.lo src/libbase.la $(HWLOC_LIBS) -ldl
 src_libcore_la_SOURCES = \
+  src/job/blame.hpp \
   src/job/caller_launcher.cpp \
   src/job/crowding.cpp src/job/crowding.hpp \
   src/job/ip_address.cpp src/job/ip_address.hpp \

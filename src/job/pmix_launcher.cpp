@@ -3,12 +3,12 @@
 #include "base/settings.hpp"
 #include "base/signals.hpp"
 #include "base/text.hpp"
+#include "job/blame.hpp"
 #include "job/launcher.hpp"
 #include "job/pmix_library.hpp"
 
 #include <algorithm>
 #include <memory>
-#include <thread>
 #include <utility>
 
 namespace weft::job {
@@ -133,8 +133,8 @@ private:
     pmix_status_t status = PMIX_ERR_PARTIAL_SUCCESS;
     for (int tries = 0; tries < size_ && status == PMIX_ERR_PARTIAL_SUCCESS; ++tries)
       status = pmix().fence(nullptr, 0, &option, 1);
-    if (status != PMIX_SUCCESS) // Lets the launcher name the PE that died, rather than this one.
-      std::this_thread::sleep_for(std::chrono::seconds(1));
+    if (status != PMIX_SUCCESS)
+      let_launcher_find_the_cause();
     check(status, "meet the other PEs");
   }
 

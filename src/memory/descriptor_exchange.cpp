@@ -2,6 +2,7 @@
 
 #include "base/abstract_socket.hpp"
 #include "base/random.hpp"
+#include "job/blame.hpp"
 #include "memory/shared_file.hpp"
 
 #include <algorithm>
@@ -93,8 +94,11 @@ DescriptorExchange::DescriptorExchange(job::Job &job, std::vector<WorldPe> neigh
   job.publish(socket_key, bytes_of(name));
 }
 
-DescriptorExchange::Outcome DescriptorExchange::run(int own_fd, bool needs_fabric) {
+DescriptorExchange::Outcome DescriptorExchange::run(int own_fd, bool needs_fabric) try {
   return neighbours_.front() == job_.me() ? serve(own_fd, needs_fabric) : ask(own_fd, needs_fabric);
+} catch (const Error &) {
+  job::let_launcher_find_the_cause();
+  throw;
 }
 
 DescriptorExchange::Outcome DescriptorExchange::serve(int own_fd, bool needs_fabric) {
