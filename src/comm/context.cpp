@@ -45,14 +45,16 @@ void Context::check_pe(Routine routine, int pe) const {
 
 Context::Target Context::resolve(Routine routine, Argument argument, std::size_t bytes, int pe,
                                  Access access) const {
-  check_pe(routine, pe);
+  if (pe < 0 || pe >= members_.size()) [[unlikely]] // A closed context has no members.
+    check_pe(routine, pe);
   const auto location = paths_->segments.locate(argument.address, bytes);
   const WorldPe target = members_[pe];
   if (!location) [[unlikely]]
     return resolve_outside_segments(routine, argument, bytes, target, access);
-  if (!paths_->reaches(target, *location))
+  std::byte *mapped = paths_->mapping_of(target, *location);
+  if (!mapped && !paths_->reaches_unmapped(target, *location)) [[unlikely]]
     fail_other_executable(routine, argument.name, target);
-  return {paths_->mapping_of(target, *location), {target, *location}};
+  return {mapped, {target, *location}};
 }
 
 [[gnu::noinline]] Context::Target Context::resolve_outside_segments(Routine routine,

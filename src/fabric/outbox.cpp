@@ -19,12 +19,13 @@ constexpr std::size_t longest_record_head = sizeof(Record) + sizeof(Repeat);
 
 thread_local Outbox *latest = nullptr; // Outboxes last as long as the process.
 
-void write_put(Stream &stream, memory::Location dest, Bytes source) {
+[[gnu::always_inline]] inline void write_put(Stream &stream, memory::Location dest, Bytes source) {
   stream.write(Record::of(Record::put, dest, source.size()));
   node::copy(stream.extend(source.size()), source.data(), source.size());
 }
 
-void write_atomic(Stream &stream, memory::Location word, const Atomic &atomic, void *fetched) {
+[[gnu::always_inline]] inline void write_atomic(Stream &stream, memory::Location word,
+                                                const Atomic &atomic, void *fetched) {
   stream.write(Record::of(fetched ? Record::fetch : Record::update, word, atomic));
   stream.write(atomic.operand);
   if (uses_expected(atomic.op))

@@ -58,7 +58,8 @@ private:
   void map(WorldPe neighbour) const;
 
   std::vector<WorldPe> neighbours_;
-  std::vector<bool> is_neighbour_; // By world PE, so that a remote one costs no search.
+  // By world PE. Every remote operation reads it, and would pay for a search or for packed bits.
+  std::vector<char> is_neighbour_;
   std::size_t own_index_;
   std::optional<DescriptorExchange> exchange_;
   bool has_globals_on_fabric_ = false;
