@@ -64,6 +64,10 @@ public:
   // Tells the launcher that this process ends on purpose.
   void disconnect();
 
+  // Whether it hears that. The launcher of a program that began the job itself knows nothing of
+  // Weft, and takes the exit for a failure.
+  bool can_disconnect() const { return !attributes_; }
+
 private:
   Identity identity_;
   std::optional<shmemx_init_attr_t> attributes_;

@@ -113,6 +113,8 @@ void GlobalExit::follow_when_asked() {
     answer(WorldPe(remote_leader_.load()), &delivered);
     wait_at_most(200ms, [&] { return delivered.is_done(); });
   }
+  while (!wiring_.job.can_disconnect()) // Leaving first would get the leader killed.
+    pause();
   wiring_.job.disconnect();
   _exit(0);
 }

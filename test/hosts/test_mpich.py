@@ -42,7 +42,10 @@ class Communicators(launchers.TestCase):
             self.assert_prints(launch(start, "no_finalize"), [])
 
     def test_global_exit_ends_every_rank(self):
-        self.assertNotIn(launch(ONE_HOST, "global_exit").returncode, (0, 124, 137))
+        for start in ONE_HOST, VIRTUAL_HOSTS:
+            result = launch(start, "global_exit")
+            self.assertIn("the exit handler has finished", result.stdout)
+            self.assertNotIn(result.returncode, (0, 124, 137))
 
     def test_bad_attributes(self):
         for scenario, message in [("bad_number", "my_pe is 2, but must be"),

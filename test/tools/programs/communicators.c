@@ -4,6 +4,7 @@
 
 #include <mpi.h>
 #include <shmemx.h>
+#include <threads.h>
 
 static MPI_Comm half;
 static shmemx_init_attr_t attr;
@@ -38,10 +39,18 @@ static void twice(void) {
 
 static void no_finalize(void) { start(); }
 
+static void slow_handler(void) {
+  const struct timespec pause = {.tv_nsec = 200 * 1000 * 1000};
+  thrd_sleep(&pause, NULL);
+  puts("the exit handler has finished");
+}
+
 static void global_exit(void) {
   start();
-  if (world_rank == 0)
+  if (world_rank == 0) {
+    atexit(slow_handler);
     shmem_global_exit(7);
+  }
   shmem_barrier_all();
   MPI_Barrier(MPI_COMM_WORLD);
 }
