@@ -1,6 +1,6 @@
 // A work queue: PE 0 hands out ranges of numbers, and whoever is free counts the primes in them.
 //
-//   oshc++ -O2 work_queue.cpp -o work_queue && oshrun -np 4 ./work_queue [LIMIT]
+//   oshc++ -std=c++17 -O2 work_queue.cpp -o work_queue && oshrun -np 4 ./work_queue [LIMIT]
 //
 // Tasks and results are notified puts. A notice says that the data is in place and whose it is, so
 // PE 0 scans no flags, however many workers there are.

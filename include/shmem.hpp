@@ -2,6 +2,10 @@
 #ifndef WEFT_SHMEM_HPP
 #define WEFT_SHMEM_HPP
 
+#if __cplusplus < 201703L
+#error "shmem.hpp needs C++17 or later: compile with -std=c++17"
+#endif
+
 #include <shmemx.h>
 
 #include <cstddef>

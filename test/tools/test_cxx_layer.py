@@ -49,6 +49,10 @@ class CxxLayer(TestCase):
                 self.assertCountEqual(instructions(parameters, layered),
                                       instructions(parameters, plain))
 
+    def test_it_names_the_standard_that_it_needs(self):
+        result = compile_text(COMPILERS[0], "c++14", "#include <shmem.hpp>", "-fsyntax-only")
+        self.assertRegex(re.search("error: .*", result.stderr)[0], r"-std=c\+\+17")
+
     def test_it_refuses_types_that_cannot_travel(self):
         for body, complaint in [
                 ("shmem::symmetric_array<std::string> a(1);", "copy the elements as bytes"),

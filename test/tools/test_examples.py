@@ -17,7 +17,8 @@ void shmemx_long_atomic_min(void) {}
 
 
 def example(name, *more_files):
-    return program(str(SOURCE / "examples" / name), "-O2", *more_files, *STRICT)
+    standard = ["-std=c++17"] if name.endswith(".cpp") else []
+    return program(str(SOURCE / "examples" / name), "-O2", *standard, *more_files, *STRICT)
 
 
 class Examples(unittest.TestCase):
