@@ -37,22 +37,20 @@ void Context::check_open(Routine routine) const {
     fail_with(routine, why_closed_);
 }
 
-void Context::check_pe(Routine routine, int pe) const {
+void Context::fail_no_such_pe(Routine routine, int pe) const {
   check_open(routine);
-  if (pe < 0 || pe >= members_.size())
-    fail(routine, "pe is {}, but this team has PEs 0 to {}", pe, members_.size() - 1);
+  fail(routine, "pe is {}, but this team has PEs 0 to {}", pe, members_.size() - 1);
 }
 
 Context::Target Context::resolve(Routine routine, Argument argument, std::size_t bytes, int pe,
                                  Access access) const {
-  if (pe < 0 || pe >= members_.size()) [[unlikely]] // A closed context has no members.
-    check_pe(routine, pe);
+  check_pe(routine, pe);
   const auto location = paths_->segments.locate(argument.address, bytes);
   const WorldPe target = members_[pe];
   if (!location) [[unlikely]]
     return resolve_outside_segments(routine, argument, bytes, target, access);
   std::byte *mapped = paths_->mapping_of(target, *location);
-  if (!mapped && !paths_->reaches_unmapped(target, *location)) [[unlikely]]
+  if (!mapped && !paths_->reaches(target, *location)) [[unlikely]]
     fail_other_executable(routine, argument.name, target);
   return {mapped, {target, *location}};
 }

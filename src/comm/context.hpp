@@ -94,7 +94,10 @@ public:
   void ask_for_batches(Routine routine, bool wanted);
 
   void check_open(Routine routine) const;
-  void check_pe(Routine routine, int pe) const;
+  void check_pe(Routine routine, int pe) const {
+    if (pe < 0 || pe >= members_.size()) [[unlikely]] // A closed context has no members.
+      fail_no_such_pe(routine, pe);
+  }
 
 private:
   enum class Access { read, write };
@@ -106,6 +109,7 @@ private:
     bool is_constant = false; // Then it has no place.
   };
 
+  [[noreturn]] void fail_no_such_pe(Routine routine, int pe) const;
   [[gnu::always_inline]] inline Target resolve(Routine routine, Argument argument,
                                                std::size_t bytes, int pe, Access access) const;
   Target resolve_outside_segments(Routine routine, Argument argument, std::size_t bytes, WorldPe pe,

@@ -49,10 +49,8 @@ struct Paths {
 
   // False for the globals of a PE that runs a different executable.
   bool reaches(WorldPe pe, memory::Location location) const {
-    return mapping_of(pe, location) || reaches_unmapped(pe, location);
-  }
-  bool reaches_unmapped(WorldPe pe, memory::Location location) const {
-    return location.segment == memory::heap_segment || (fabric && fabric->has_our_globals(pe));
+    return location.segment == memory::heap_segment || mapping_of(pe, location) ||
+           (fabric && fabric->has_our_globals(pe));
   }
 };
 

@@ -113,7 +113,9 @@ void GlobalExit::follow_when_asked() {
     answer(WorldPe(remote_leader_.load()), &delivered);
     wait_at_most(200ms, [&] { return delivered.is_done(); });
   }
-  while (!wiring_.job.can_disconnect()) // Leaving first would get the leader killed.
+  // Leaving first would get the leader killed. The launcher ends this wait, or else the alarm
+  // above.
+  while (!wiring_.job.can_disconnect())
     pause();
   wiring_.job.disconnect();
   _exit(0);
