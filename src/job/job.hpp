@@ -14,7 +14,7 @@ class Job {
 public:
   // Joins the job that the attributes describe, or else the launcher's. With neither, this
   // process is a job of one PE.
-  explicit Job(const shmemx_init_attr_t *attributes = nullptr);
+  explicit Job(const shmemx_init_attr_t *attributes);
   ~Job() { disconnect(); }
   Job(const Job &) = delete;
   Job &operator=(const Job &) = delete;

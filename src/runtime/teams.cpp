@@ -94,22 +94,20 @@ const Team &Teams::smaller_set(Routine routine, int start, int log_stride, int s
   if (const auto known = smaller_sets_.find(triplet); known != smaller_sets_.end())
     return known->second;
 
+  const std::string name = fmt::format("the active set (PE_start {}, logPE_stride {}, PE_size {})",
+                                       start, log_stride, size);
   const auto members = log_stride >= 0 && log_stride < 31
                            ? world_.members.slice(start, 1L << log_stride, size)
                            : std::nullopt;
   if (!members || !members->rank_of(paths_.me))
-    fail(routine, "the active set (PE_start {}, logPE_stride {}, PE_size {}) {}", start, log_stride,
-         size,
+    fail(routine, "{} {}", name,
          members ? "does not include this PE"
                  : fmt::format("does not lie within PEs 0 to {}", paths_.job_size - 1));
 
   std::uint64_t tag = whole_set_.tag;
   for (const int detail : triplet)
     tag = derive_tag(tag, detail);
-  return smaller_sets_[triplet] =
-             make(*members, tag,
-                  fmt::format("the active set (PE_start {}, logPE_stride {}, PE_size {})", start,
-                              log_stride, size));
+  return smaller_sets_[triplet] = make(*members, tag, name);
 }
 
 shmem_ctx_t Teams::create_context(shmem_team_t handle, Team &team, fabric::Ownership ownership) {
