@@ -19,7 +19,7 @@ struct Layout {
   HeapSize heap;
 };
 
-// What neighbours tell each other about ending.
+// What neighbours tell each other about ending, and about mail that is held up.
 struct LifeSigns {
   std::atomic<std::uint32_t> finalizes_begun;
   std::atomic<std::uint32_t> exit_stage;

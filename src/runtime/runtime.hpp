@@ -16,7 +16,7 @@ namespace weft::runtime {
 struct Runtime {
   Runtime(job::Job &job, comm::Observer &observer);
 
-  // Collective, at the first init: learns what takes more than the launcher's one exchange.
+  // Collective, at the first init: learns what takes more than the launcher's exchange.
   void meet(Routine routine);
 
   Call call(Routine routine, const Team &team, std::uint64_t key = 0) {

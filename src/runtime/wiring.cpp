@@ -21,7 +21,8 @@ memory::HostMemory make_memory(job::Job &job, const Settings &settings) {
   return {job, std::move(neighbours), mailboxes, heap};
 }
 
-// Makes the job's one exchange, and returns the fabric if the job needs one.
+// Makes the job's exchange, and returns the fabric if the job needs one. A second exchange follows
+// if only the first reveals that need.
 std::unique_ptr<fabric::Fabric> connect(job::Job &job, const Settings &settings,
                                         memory::HostMemory &host) {
   std::unique_ptr<fabric::Fabric> fabric;
