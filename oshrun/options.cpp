@@ -28,7 +28,7 @@ std::string parse_export(std::string_view text) {
   const auto is_allowed = [](unsigned char letter) {
     return std::isalnum(letter) || letter == '_';
   };
-  if (name.empty() || std::isdigit(name.front()) || !std::ranges::all_of(name, is_allowed))
+  if (name.empty() || !std::ranges::all_of(name, is_allowed) || std::isdigit(name.front()))
     throw Error("-x takes VAR or VAR=value, not '{}'", text);
   return std::string(text);
 }
