@@ -25,7 +25,7 @@ struct Paths {
   const memory::Segments &segments;
   const TeamBlocks &team_blocks;
   const memory::HostMemory &host;
-  fabric::Fabric *fabric;       // Null when every PE is a neighbour.
+  fabric::Fabric *fabric;       // May be null, but only if every PE is a neighbour.
   bool has_neighbour_on_fabric; // One whose globals could not be mapped.
   Observer *observer;           // Null unless the job is being checked or profiled.
 

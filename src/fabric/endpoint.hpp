@@ -13,7 +13,7 @@ namespace weft::fabric {
 
 class Endpoint {
 public:
-  // The owner's side. All three are called with no lock held.
+  // The owner's side. All three are called without the endpoint's lock.
   class Events {
   public:
     virtual void on_message(Bytes message) = 0;

@@ -7,8 +7,8 @@
 
 namespace weft::node {
 
-// For an `op` that is not extended. Returns the word's earlier value. With a constant `op`, this is
-// one instruction.
+// For an `op` that is not extended. Returns the word's earlier value. With a constant `op`, the
+// switch folds away.
 template <class Word>
 [[gnu::always_inline]] inline Word apply(AtomicOp op, void *address, Word operand, Word expected) {
   std::atomic_ref<Word> word(*static_cast<Word *>(address));
