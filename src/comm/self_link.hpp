@@ -3,7 +3,6 @@
 #include "comm/link.hpp"
 
 #include <list>
-#include <vector>
 
 namespace weft::comm {
 

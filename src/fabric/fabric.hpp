@@ -13,7 +13,7 @@ namespace weft::fabric {
 
 // What a message is about, and so which handler gets it.
 enum class Topic : std::uint32_t { batch, answer, introduction, post, global_exit, notice };
-inline constexpr std::size_t topic_count = 6;
+inline constexpr std::size_t topic_count = static_cast<std::size_t>(Topic::notice) + 1;
 
 // Runs on whichever thread is polling, perhaps on several at once. It may send, but must not wait.
 using Handler = std::function<void(WorldPe from, Bytes message)>;
