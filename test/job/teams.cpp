@@ -162,7 +162,7 @@ TEST(Teams, TheInvalidHandleIsIgnoredOrReported) {
     EXPECT_EQ(team, SHMEM_TEAM_INVALID);
 }
 
-// Each team leaves out a different PE, so the PEs hold different sets of teams.
+// The teams leave out the last PE and the first in turn, so the PEs hold different sets of teams.
 TEST(Teams, HundredsLiveAtOnceAndTheirPlacesAreReused) {
   std::vector<shmem_team_t> teams(300);
   const int size = std::max(1, n_pes() - 1);

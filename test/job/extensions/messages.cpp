@@ -168,7 +168,7 @@ TEST(Messages, SeveralThreadsOfEveryPeSendToOneAndSeveralReceive) {
   const int total = n_pes() * threads * rounds;
   std::vector<std::atomic<int>> received(total);
   in_threads([&](int thread) {
-    // Every tenth message is large, unless it is PE 0's own.
+    // Every tenth message is large.
     std::vector<long> words(1000);
     for (int round = 0; round < rounds; round++) {
       words.assign(words.size(), (me() * threads + thread) * rounds + round);
