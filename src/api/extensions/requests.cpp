@@ -6,7 +6,10 @@
 namespace weft::api {
 namespace {
 
-constexpr shmemx_status_t no_status{SHMEMX_ANY_PE, 0};
+void store_null_status(shmemx_status_t *status) {
+  if (status)
+    *status = {SHMEMX_ANY_PE, 0};
+}
 
 // A live request, and the program's variable that holds its handle.
 struct Held {
@@ -32,8 +35,7 @@ struct Held {
 int request_test(Routine routine, shmemx_request_t *request, shmemx_status_t *status) {
   running(routine).mail.advance();
   if (pointee(routine, "request", request) == SHMEMX_REQUEST_NULL) {
-    if (status)
-      *status = no_status;
+    store_null_status(status);
     return 1;
   }
   const Held held(routine, *request);
@@ -55,8 +57,7 @@ std::size_t request_wait_any(Routine routine, shmemx_request_t *requests, std::s
     if (handle != SHMEMX_REQUEST_NULL)
       live.emplace_back(routine, handle);
   if (live.empty()) {
-    if (status)
-      *status = no_status;
+    store_null_status(status);
     return SIZE_MAX;
   }
 

@@ -55,7 +55,7 @@ GUARANTEES = """
     `_nbi` forms store the old value in the local variable *fetch*, which is valid after the next
     quiet on the same context.
     """
-_OLD_VALUE = "The blocking routines that fetch return the value that the object had before."
+OLD_VALUE = "The blocking routines that fetch return the value that the object had before."
 
 SWAP = Family(
     name="shmem_atomic_swap",
@@ -70,7 +70,7 @@ SWAP = Family(
     `shmem_atomic_swap` does both in one step. `shmem_atomic_compare_swap` writes only if the
     variable equals *cond*; it succeeded if the old value is *cond*.
     """ + GUARANTEES,
-    returns=_OLD_VALUE,
+    returns=OLD_VALUE,
     see_also=("shmem_atomic_add", "shmem_atomic_or", "shmem_wait_until", "shmem_set_lock"),
     fortran=(
         *(row.for_elements(FORTRAN_INTEGER + FORTRAN_FLOATING) for row in _OLD_EXCHANGES),
@@ -87,7 +87,7 @@ ADD = Family(
     The `add` routines add *value* to *dest*, and the `inc` routines add 1. Those without `fetch`
     in their names need not wait for an answer, so they are the faster ones between hosts.
     """ + GUARANTEES,
-    returns=_OLD_VALUE,
+    returns=OLD_VALUE,
     see_also=("shmem_atomic_swap", "shmem_atomic_or", "shmem_quiet"),
     fortran=tuple(row.for_elements(FORTRAN_INTEGER) for row in _OLD_ADDITIONS),
 )
@@ -102,7 +102,7 @@ BITWISE = Family(
     description="""
     These replace *dest* by its bitwise AND, OR or exclusive OR with *value*.
     """ + GUARANTEES,
-    returns=_OLD_VALUE,
+    returns=OLD_VALUE,
     see_also=("shmem_atomic_swap", "shmem_atomic_add", "shmem_quiet"),
 )
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from .atomics import GUARANTEES, OPERAND, fetching, update
+from .atomics import GUARANTEES, OLD_VALUE, OPERAND, fetching, update
 from .elements import BITWISE_ATOMIC, EXTENDED_ATOMIC, FLOATING_ATOMIC, STANDARD_ATOMIC
 from .model import Element, Family, Row
 
@@ -40,7 +40,7 @@ ARITHMETIC = Family(
     Integer products wrap around. If either is a NaN, `min` and `max` leave *dest* as it is. `land`,
     `lor` and `lxor` take any non-zero value for true, and store 1 or 0.
     """ + GUARANTEES + _WITH_STANDARD,
-    returns="The blocking routines that fetch return the value that the object had before.",
+    returns=OLD_VALUE,
     see_also=("shmem_atomic_add", "shmemx_atomic_swap_if", "shmemx_atomic_accumulate"),
 )
 
