@@ -1,4 +1,5 @@
-// Every setting, one to a row. The rows feed the parser, oshinfo and SHMEM_INFO.
+// The settings. Each is a row of the table in settings.cpp, which feeds the parser, oshinfo and
+// SHMEM_INFO.
 #pragma once
 
 #include <chrono>
