@@ -34,6 +34,14 @@ void ask(std::atomic<std::uint32_t> &stage) {
     futex(stage, FUTEX_WAKE, 1);
 }
 
+// Set on the leading thread while it runs the program's exit handlers.
+thread_local std::optional<int> leading_with;
+
+[[noreturn]] void skip_other_handlers() {
+  flush_output();
+  _exit(leading_with.value_or(0));
+}
+
 } // namespace
 
 GlobalExit::GlobalExit(Wiring &wiring)
@@ -47,6 +55,8 @@ GlobalExit::GlobalExit(Wiring &wiring)
 bool GlobalExit::has_begun() const { return stage_ != unasked; }
 
 void GlobalExit::lead(int status) {
+  if (leading_with)
+    skip_other_handlers();
   const bool under_oshrun = wiring_.job.notify(LauncherNotice::Event::global_exit, status);
   if (!move_on(stage_, done))
     for (;;) // Some other thread is ending this PE.
@@ -56,12 +66,8 @@ void GlobalExit::lead(int status) {
     flush_output();
     wiring_.job.abort(status);
   }
-  // An exit handler that calls a collective would wait for PEs that are gone.
-  static int final_status = status;
-  abandon_long_waits([] {
-    flush_output();
-    _exit(final_status);
-  });
+  leading_with = status;
+  abandon_long_waits(skip_other_handlers); // A handler's collective waits for PEs that are gone.
   std::exit(status);
 }
 
@@ -113,8 +119,7 @@ void GlobalExit::follow_when_asked() {
     answer(WorldPe(remote_leader_.load()), &delivered);
     wait_at_most(200ms, [&] { return delivered.is_done(); });
   }
-  // Leaving first would get the leader killed. The launcher ends this wait, or else the alarm
-  // above.
+  // Leaving first would get the leader killed. The launcher ends this wait, or exit_within does.
   while (!wiring_.job.can_disconnect())
     pause();
   wiring_.job.disconnect();

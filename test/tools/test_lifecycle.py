@@ -189,7 +189,8 @@ class Ending(TestCase):
                 self.assert_global_exit(result, status)
 
     def test_global_exit_with_handlers_that_call_the_library(self):
-        for handler, env in ("finalize", MEMORY), ("barrier", MEMORY), ("barrier", MIXED):
+        for handler, env in (("finalize", MEMORY), ("barrier", MEMORY), ("barrier", MIXED),
+                             ("global_exit", MEMORY), ("global_exit", MIXED)):
             with self.subTest(handler=handler, env=env):
                 result = self.end("end_with_handler", handler, "global_exit", 9, "wait", env=env)
                 self.assert_global_exit(result, 9, "PE 2 ran its handler")

@@ -103,8 +103,16 @@ static void barrier_in_handler(void) {
   shmem_barrier_all();
 }
 
+static void global_exit_in_handler(void) {
+  say("ran its handler");
+  shmem_global_exit(1);
+}
+
 static void end_with_handler(char **arguments) {
-  atexit(is(arguments[0], "finalize") ? finalize_in_handler : barrier_in_handler);
+  if (is(arguments[0], "global_exit"))
+    atexit(global_exit_in_handler);
+  else
+    atexit(is(arguments[0], "finalize") ? finalize_in_handler : barrier_in_handler);
   end(arguments + 1);
 }
 
