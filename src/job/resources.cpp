@@ -1,5 +1,7 @@
 #include "job/resources.hpp"
 
+#include "base/text.hpp"
+
 #include <unistd.h>
 
 #include <algorithm>
@@ -44,7 +46,10 @@ GroupLimits read_group_limits(const path &membership, const path &root) {
   for (std::string id, controllers, name; std::getline(lines, id, ':') &&
                                           std::getline(lines, controllers, ':') &&
                                           std::getline(lines, name);) {
-    if (!controllers.empty() && controllers != "memory" && !(controllers + ',').starts_with("cpu,"))
+    const auto has = [&](const char *one) {
+      return std::ranges::count(split(controllers, ','), one);
+    };
+    if (!controllers.empty() && !has("memory") && !has("cpu"))
       continue;
     path group = root / controllers;
     apply_group(limits, group);

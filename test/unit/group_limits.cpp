@@ -65,6 +65,12 @@ TEST_F(ControlGroups, VersionOneHasATreeForEachController) {
   EXPECT_EQ(limits.cpus, 0.5);
 }
 
+TEST_F(ControlGroups, ControllersComeInAnyOrder) {
+  write("cpuacct,cpu/b/cpu.cfs_quota_us", "50000");
+  write("cpuacct,cpu/b/cpu.cfs_period_us", "100000");
+  EXPECT_EQ(read("3:cpuacct,cpu:/b").cpus, 0.5);
+}
+
 TEST(UsableMemory, IsTheLesserOfTheLimitAndTheMachine) {
   EXPECT_EQ(usable_memory({4096, {}}), 4096U);
   EXPECT_EQ(usable_memory({SIZE_MAX, {}}), usable_memory({}));
