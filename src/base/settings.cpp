@@ -34,6 +34,16 @@ bool on_or_off(std::string_view text) {
                              {"false", false}});
 }
 
+// People also set a file's variable as if it were a switch.
+std::string_view file_or_off(std::string_view text) {
+  const auto is_among = [word = lowercase(text)](std::initializer_list<std::string_view> words) {
+    return std::ranges::count(words, word) > 0;
+  };
+  if (is_among({"1", "on", "yes", "true"}))
+    throw Error("the name of a file to write, or off");
+  return is_among({"0", "off", "no", "false"}) ? "" : text;
+}
+
 std::size_t size(std::string_view text) {
   if (const auto bytes = parse_size(text))
     return *bytes;
@@ -138,11 +148,11 @@ constexpr Setting table[] = {
     {.name = "SHMEM_PROFILE",
      .when_unset = "off",
      .help = "Write a profile to this HTML file, and its data beside it as JSON.",
-     .parse = [](Settings &s, Text text) { s.profile = text; }},
+     .parse = [](Settings &s, Text text) { s.profile = file_or_off(text); }},
     {.name = "SHMEM_TRACE",
      .when_unset = "off",
      .help = "Write a timeline for Perfetto to this file.",
-     .parse = [](Settings &s, Text text) { s.trace = text; }},
+     .parse = [](Settings &s, Text text) { s.trace = file_or_off(text); }},
     {.name = "SHMEM_VERSION",
      .old_name = "SMA_VERSION",
      .when_unset = "off",

@@ -58,6 +58,12 @@ TEST(Settings, AnyValueTurnsASwitchOn) {
   EXPECT_TRUE(read({"SMA_DEBUG=no"}).debug);
 }
 
+TEST(Settings, ASwitchsWordIsNotTakenForAFile) {
+  EXPECT_FALSE(read({"SHMEM_PROFILE=Off", "SHMEM_TRACE=0"}).records());
+  EXPECT_THROW(read({"SHMEM_PROFILE=1"}), Error);
+  EXPECT_EQ(read({"SHMEM_TRACE=./off"}).trace, "./off");
+}
+
 TEST(Settings, TheNewNameWinsOverTheOld) {
   EXPECT_EQ(read({"SMA_SYMMETRIC_SIZE=1M"}).symmetric_size, 1_MiB);
   EXPECT_EQ(read({"SMA_SYMMETRIC_SIZE=bad", "SHMEM_SYMMETRIC_SIZE=2M"}).symmetric_size, 2_MiB);
