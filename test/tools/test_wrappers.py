@@ -52,6 +52,10 @@ class Wrappers(unittest.TestCase):
         for words in (["-MD"], ["-shared"], ["-Xlinker", "-E"]):
             self.assertIn("-lweft", self.shown("oshcc", "--showme", *words, "a.c"), words)
 
+    def test_an_options_value_is_passed_as_it_is(self):
+        for words in "-Xlinker -l -Xlinker m", "-o -o -Xlinker -lsma":
+            self.assertIn(words, " ".join(self.shown("oshcc", "--showme", "a.o", *words.split())))
+
     def test_questions_to_the_compiler_link_nothing(self):
         self.assertIn("version", self.succeed("oshcc", "-v").stderr)
         self.assertRegex(self.succeed("oshc++", "--version").stdout, r"\d+\.\d+")
