@@ -95,6 +95,10 @@ class Manual(unittest.TestCase):
                 shown[page] = re.sub("TYPENAME|SIZE", "[a-z0-9]+", "|".join(listed))
             self.assertTrue(re.fullmatch(shown[page], name), name)
 
+    def test_a_fortran_synopsis_names_the_file_that_declares_it(self):
+        self.assertRegex(page_for("shmemx_wtime"), r"include .*shmemx\.fh")
+        self.assertRegex(page_for("shmem_my_pe"), r"include .*shmem\.fh")
+
     def test_references_lead_to_pages(self):
         for page in self.pages:
             references = re.findall(r"\.BR (\w+) \(3\)", page.read_text())

@@ -69,7 +69,8 @@ def _synopsis(rows: Iterable[Row]) -> Iterable[str]:
 def _fortran_synopsis(family: Family) -> Iterable[str]:
     if family.fortran:
         calls = (_folded(fortran.usage(routine)) for routine in fortran.routines([family]))
-        yield roff.code("\n".join(["include 'shmem.fh'", "", *calls]))
+        header = family.header.replace(".h", ".fh")
+        yield roff.code("\n".join([f"include '{header}'", "", *calls]))
 
 
 def _has_placeholder(row: Row) -> bool:
