@@ -104,7 +104,7 @@ void *ptr(Routine routine, const void *address, int pe) {
   return team_ptr(routine, SHMEM_TEAM_WORLD, address, pe);
 }
 
-void *team_ptr(Routine routine, shmem_team_t team, const void *address, int pe) {
+void *team_ptr(Routine routine, shmem_team_t team, const void *address, int pe) try {
   const runtime::Team *found = running(routine).teams.find(routine, team);
   if (!found || pe < 0 || pe >= found->members.size())
     return nullptr;
@@ -119,15 +119,19 @@ void *team_ptr(Routine routine, shmem_team_t team, const void *address, int pe) 
   return is_neighbour && memory::executable().holds_constant(address, 1)
              ? const_cast<void *>(address)
              : nullptr;
+} catch (const std::exception &error) {
+  fail_on(routine, error);
 }
 
-int addr_accessible(Routine routine, const void *address, int pe) {
+int addr_accessible(Routine routine, const void *address, int pe) try {
   const comm::Paths &paths = running(routine).wiring.paths;
   if (pe < 0 || pe >= paths.job_size)
     return 0;
   const auto location = paths.locate_on(WorldPe(pe), address);
   return location ? paths.reaches(WorldPe(pe), *location)
                   : memory::executable().holds_constant(address, 1);
+} catch (const std::exception &error) {
+  fail_on(routine, error);
 }
 
 } // namespace weft::api

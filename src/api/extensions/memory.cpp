@@ -16,11 +16,9 @@ runtime::Call begin_on_team(Routine routine, shmem_team_t team, std::size_t size
   return call;
 }
 
-memory::Bases segments_of(Routine routine, int pe) try {
+memory::Bases segments_of(Routine routine, int pe) {
   runtime::default_context().check_pe(routine, pe);
   return running(routine).wiring.addresses.starts_of(WorldPe(pe));
-} catch (const std::exception &error) {
-  fail_on(routine, error);
 }
 
 } // namespace
@@ -44,16 +42,18 @@ void heap_info(Routine routine, std::size_t *size, std::size_t *used) {
     *used = heap.used();
 }
 
-void *addr_on_pe(Routine routine, const void *address, int pe) {
+void *addr_on_pe(Routine routine, const void *address, int pe) try {
   const memory::Bases theirs = segments_of(routine, pe);
   const comm::Paths &paths = running(routine).wiring.paths;
   const auto location = paths.locate_on(WorldPe(pe), address);
   return location && paths.reaches(WorldPe(pe), *location)
              ? theirs[location->segment] + location->offset
              : nullptr;
+} catch (const std::exception &error) {
+  fail_on(routine, error);
 }
 
-void *addr_from_pe(Routine routine, const void *address, int pe) {
+void *addr_from_pe(Routine routine, const void *address, int pe) try {
   const memory::Bases theirs = segments_of(routine, pe);
   const comm::Paths &paths = running(routine).wiring.paths;
   const auto offset_in = [&](std::uint32_t segment) {
@@ -65,6 +65,8 @@ void *addr_from_pe(Routine routine, const void *address, int pe) {
         paths.reaches(WorldPe(pe), {segment, 0}))
       return paths.segments[segment].range().data() + offset_in(segment);
   return paths.team_blocks.own_address_of(WorldPe(pe), offset_in(memory::heap_segment));
+} catch (const std::exception &error) {
+  fail_on(routine, error);
 }
 
 int region_register(Routine routine, void *buffer, std::size_t size, shmemx_region_t *region) try {
