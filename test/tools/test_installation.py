@@ -34,6 +34,7 @@ def installed(name):
 class Installation(unittest.TestCase):
     def setUp(self):
         self.folder = tempfile.mkdtemp(dir=SCRATCH)
+        pathlib.Path(self.folder, "idle.c").write_text("int main(void) { return 0; }")
 
     def succeed(self, *command, **options):
         result = run(*command, cwd=self.folder, **options)
@@ -44,6 +45,9 @@ class Installation(unittest.TestCase):
         self.assertIn(str(installed("libweft.so.0")), self.succeed("ldd", name))
         printed = self.succeed(installed("bin/oshrun"), "--timeout", 20, "-np", 2, name)
         self.assertEqual(printed, output)
+
+    def assert_loads_weft(self, name):
+        self.assertIn("libweft.so.0", self.succeed("readelf", "-d", name))
 
     def test_the_wrapper(self):
         self.succeed(installed("oshcc"), EXAMPLE, "-lsma")
@@ -60,6 +64,8 @@ class Installation(unittest.TestCase):
                              env={"PKG_CONFIG_PATH": str(installed("weft.pc").parent)})
         self.succeed("cc", EXAMPLE, *shlex.split(flags))
         self.assert_runs()
+        self.succeed("cc", "-Wl,--as-needed", "idle.c", "-o", "idle", *shlex.split(flags))
+        self.assert_loads_weft("idle")
 
     @unittest.skipUnless(shutil.which("cmake"), "needs cmake")
     def test_cmake(self):
@@ -73,11 +79,14 @@ class Installation(unittest.TestCase):
             endif()
             find_package(Weft 0.1 REQUIRED)
             link_libraries(Weft::shmem)
+            add_link_options(-Wl,--as-needed)
+            add_executable(idle idle.c)
             add_executable(a.out "{EXAMPLE}")
             {f'add_executable(f.out "{FORTRAN_EXAMPLE}")' if has_fortran else ""}""")
         self.succeed("cmake", f"-DCMAKE_PREFIX_PATH={PREFIX}", ".", env={"MAKEFLAGS": ""})
         self.succeed("cmake", "--build", ".", env={"MAKEFLAGS": ""})
         self.assert_runs()
+        self.assert_loads_weft("idle")
         if has_fortran:
             self.assert_runs("./f.out", "the last sample is 1.5\n")
 
