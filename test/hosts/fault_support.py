@@ -1,13 +1,11 @@
 """Jobs on test hosts that a test can interfere with while they run."""
 
-import os
 import pathlib
 import socket
 import subprocess
 import sys
 import tempfile
 import time
-import unittest
 
 HERE = pathlib.Path(__file__).resolve().parent
 sys.path.append(str(HERE.parent / "tools"))
@@ -15,16 +13,6 @@ sys.path.append(str(HERE.parent / "tools"))
 from support import environment, program, run  # noqa: E402
 
 TIME_LIMIT = 20
-
-
-def main():
-    """Starts this script again on the first of three test hosts, and runs its tests there."""
-    if sys.argv[1:2] != ["--on-test-hosts"]:
-        os.execv(HERE / "on-hosts",
-                 [HERE / "on-hosts", "3", sys.executable, sys.argv[0], "--on-test-hosts",
-                  *sys.argv[1:]])
-    del sys.argv[1]
-    unittest.main()
 
 
 def on(host, command):

@@ -23,10 +23,11 @@ def skip_unless(condition, reason):
         sys.exit(SKIPPED)
 
 
-def main(*wrapper):
-    """Runs the calling file's tests on the first of two test hosts."""
+def main(*wrapper, hosts=2):
+    """Runs the calling file's tests on the first of some test hosts."""
     if socket.gethostname() != "hosta":
-        os.execv(HERE / "on-hosts", [HERE / "on-hosts", "2", *wrapper, sys.executable, *sys.argv])
+        os.execv(HERE / "on-hosts",
+                 [HERE / "on-hosts", str(hosts), *wrapper, sys.executable, *sys.argv])
     unittest.main()
 
 
@@ -100,7 +101,7 @@ class LauncherTests:
 
     def test_a_failed_pe_ends_the_job(self):
         result = launch(*self.oshrun(), "sh", "-c", "[ $PMIX_RANK != 3 ] || exit 5; exec sleep 60")
-        self.assertNotIn(result.returncode, (0, 124), result.stderr)
+        self.assertNotIn(result.returncode, (0, 124, 137), result.stderr)
 
     def test_a_timeout_says_where_each_pe_is(self):
         result = launch(*self.oshrun(), "--timeout", 3, program("hanging.c", "-g"), "scattered")

@@ -1,11 +1,13 @@
 """Choosing an interface, and what a job does when a PE dies, stops or is cut off."""
 
 import os
+import shutil
 import signal
 import time
 import unittest
 
-from fault_support import Job, is_running, main, on, run, wait_for
+import launchers
+from fault_support import Job, is_running, on, run, wait_for
 
 TIMEOUT = 2
 IMPATIENT = {"SHMEM_PEER_TIMEOUT": str(TIMEOUT)}
@@ -133,4 +135,5 @@ class SlowPes(TestCase):
 
 
 if __name__ == "__main__":
-    main()
+    launchers.skip_unless(shutil.which("mpirun"), "mpirun is not installed")
+    launchers.main(hosts=3)

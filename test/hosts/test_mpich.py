@@ -61,4 +61,5 @@ class Communicators(launchers.TestCase):
 
 if __name__ == "__main__":
     launchers.skip_unless(shutil.which("mpicc.mpich"), "libmpich-dev is not installed")
+    launchers.skip_unless(shutil.which("mpicc.openmpi"), "libopenmpi-dev is not installed")
     launchers.main()

@@ -24,7 +24,7 @@ try() {
 job() { try "$1" "$WEFT_SOURCE/test/job/launch.sh" "$1" --gtest_filter="$2"; }
 
 # Damaged batches hold misaligned atomics, and are the fuzzer's matter.
-try unit+asan "$programs/address/unit" --gtest_filter='-*Costs*:*NoDamagedBatch*'
+try unit+asan "$programs/address/unit" --gtest_filter='-*Cost.*:*NoDamagedBatch*'
 for part in start hosts; do
   try "oshrun-$part+asan" env PATH="$programs/address:$PATH" \
     "$PYTHON" "$WEFT_SOURCE/test/tools/test_oshrun_$part.py"

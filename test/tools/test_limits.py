@@ -3,7 +3,7 @@
 import unittest
 
 from job_support import FABRIC, MEMORY, TestCase, launch
-from soak_support import PATHS, command, scaled
+from soak_support import PATHS, finish, scaled
 from support import program, run
 
 ROUNDS = 2
@@ -47,7 +47,7 @@ class Shortage(TestCase):
 
 class Exhaustion(TestCase):
     def exhaust(self, scenario, path):
-        return run(*command(2, scenario, 8), env={**path, "MALLOC_ARENA_MAX": "1"})
+        return finish(2, scenario, 8, env={**path, "MALLOC_ARENA_MAX": "1"})
 
     def test_a_context_is_refused_and_the_job_goes_on(self):
         for path in MEMORY, FABRIC:
@@ -66,7 +66,7 @@ class Exhaustion(TestCase):
 
     def test_a_pe_with_no_descriptor_left_can_finalize(self):
         for path in MEMORY, FABRIC:
-            result = run(*command(2, "no_files", 0, limited("-n", 100)), env=path)
+            result = finish(2, "no_files", 0, limited("-n", 100), env=path)
             self.assertEqual(result.returncode, 0, result.stderr)
 
     def test_a_pe_that_cannot_accept_a_connection_says_so(self):
@@ -75,7 +75,7 @@ class Exhaustion(TestCase):
         self.assertRegex(result.stderr, r"\[PE 1\] libfabric: warning: .* open files")
 
     def test_a_soft_limit_on_descriptors_is_raised(self):
-        self.assert_succeeds(run(*command(24, "mix", 1, limited("-Sn", 24))), ["24"])
+        self.assert_succeeds(finish(24, "mix", 1, limited("-Sn", 24)), ["24"])
 
 
 if __name__ == "__main__":

@@ -11,14 +11,10 @@ import time
 import unittest
 
 from job_support import MIXED, TestCase
-from soak_support import PATHS, TIME_LIMIT, command, scaled
-from support import SCRATCH, environment, run
+from soak_support import PATHS, TIME_LIMIT, command, finish, scaled
+from support import SCRATCH, environment
 
-SEED = int(os.environ.get("WEFT_TEST_SEED", 1))
-
-
-def finish(*job, env):
-    return run(*command(*job), env=env, timeout=TIME_LIMIT + 10)
+SEED = os.environ.get("WEFT_TEST_SEEDS", "1")
 
 
 def children(process):

@@ -32,6 +32,8 @@ program fortran_runtime
     call put_to_allocatable()
   case ('heap_abort')
     call shpalloc(address, -1, status, 1)
+  case default
+    error stop 'no such scenario'
   end select
   call shmem_finalize()
   print '(a)', 'ok'
