@@ -60,7 +60,7 @@ typedef struct {
 #define SHMEM_CTX_SESSION_TOTAL_OPS 1L
 #define SHMEM_CTX_SESSION_BATCH 1L
 
-/* Weft neither reads nor writes pSync and pWrk. The sizes are all equal because programs mix them
+/* Weft's collectives use neither pSync nor pWrk. The sizes are all equal because programs mix them
  * up. */
 #define SHMEM_SYNC_VALUE 0L
 #define SHMEM_SYNC_SIZE 16
