@@ -28,3 +28,7 @@ include oshrun/Makefile.mk
 include share/Makefile.mk
 include examples/Makefile.mk
 include test/Makefile.mk
+
+# A folder in EXTRA_DIST also brings the build tree's folder of that name, with any test logs in it.
+dist-hook:
+	! find '$(distdir)' -name '*.log' -o -name '*.trs' | grep .

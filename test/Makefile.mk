@@ -18,7 +18,7 @@ include test/fuzz/Makefile.mk
 include test/mutants/Makefile.mk
 include test/sanitizers/Makefile.mk
 
-EXTRA_DIST += test/protocol
+EXTRA_DIST += test/protocol/batches.pml test/protocol/wake_up.pml test/protocol/test_protocol.py
 if HAVE_PYTHON
 TESTS += test/protocol/test_protocol.py
 endif
