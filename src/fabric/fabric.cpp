@@ -20,7 +20,6 @@ Fabric::Fabric(job::Job &job, const Settings &settings, const SegmentRanges &seg
   const SignalsBlocked for_providers_threads;
   name_job_for_providers(job.size() > 1 ? job.name() : std::to_string(random_word()));
   limit_peers_for_providers((1UL + ChannelPool::most_private_lanes) * job.size());
-  std::vector<std::string> failures;
   const job::Vantage vantage = job::vantage_of(job);
   for (Candidate &candidate : find_candidates(settings, vantage)) {
     const std::string name = describe_choice(candidate);
@@ -29,11 +28,11 @@ Fabric::Fabric(job::Job &job, const Settings &settings, const SegmentRanges &seg
       return;
     } catch (const Error &error) {
       if (const auto failure = fmt::format("{}: {}", name, error.what());
-          std::ranges::count(failures, failure) == 0)
-        failures.push_back(failure);
+          std::ranges::count(passed_over_, failure) == 0)
+        passed_over_.push_back(failure);
     }
   }
-  throw Error("no libfabric provider works here:\n  {}", join(failures, "\n  "));
+  throw Error("no libfabric provider works here:\n  {}", join(passed_over_, "\n  "));
 }
 
 Fabric::~Fabric() = default;
@@ -101,6 +100,12 @@ void Fabric::close() {
   network_->directory.close();
   for (std::size_t index = 0; index < network_->channels.lane_count(); ++index)
     network_->channels.lane(index).endpoint().close();
+}
+
+Summary Fabric::summary() const {
+  const Candidate &choice = network_->domain.choice();
+  return {std::string(choice.provider()), std::string(choice.domain()), choice.traits.uses_sockets,
+          pins(), passed_over_};
 }
 
 std::string Fabric::describe() const {

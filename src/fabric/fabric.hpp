@@ -18,6 +18,15 @@ inline constexpr std::size_t topic_count = static_cast<std::size_t>(Topic::notic
 // Runs on whichever thread is polling, perhaps on several at once. It may send, but must not wait.
 using Handler = std::function<void(WorldPe from, Bytes message)>;
 
+// What a PE has opened, for reports.
+struct Summary {
+  std::string provider;
+  std::string nic; // The domain: a card, or an interface.
+  bool uses_sockets;
+  bool pins;
+  std::vector<std::string> passed_over; // Each better provider that failed, with the reason.
+};
+
 struct Network;
 
 class Fabric {
@@ -67,9 +76,11 @@ public:
   // For the end of the process.
   void close();
 
+  Summary summary() const;
   std::string describe() const;
 
 private:
+  std::vector<std::string> passed_over_;
   std::unique_ptr<Network> network_;
 };
 
