@@ -61,6 +61,7 @@ src_libcore_la_SOURCES = \
   src/memory/pe_memory.cpp src/memory/pe_memory.hpp \
   src/memory/segments.hpp \
   src/memory/shared_file.cpp src/memory/shared_file.hpp \
+  src/memory/system_sizes.cpp src/memory/system_sizes.hpp \
   src/node/atomics.cpp src/node/atomics.hpp \
   src/node/copy.cpp src/node/copy.hpp \
   src/node/duplex.hpp \

@@ -17,7 +17,15 @@ constexpr int number(WorldPe pe) { return static_cast<int>(pe); }
 using Bytes = std::span<const std::byte>;
 using MutableBytes = std::span<std::byte>;
 
+// Structures are laid out at compile time, so they must suit every processor of the architecture.
+// Data that must share a line fits the shortest, and data that must not is padded to the longest,
+// which on AArch64 is the A64FX's. memory::cache_line_size() gives this processor's.
+inline constexpr std::size_t shortest_cache_line = 64;
+#if defined(__x86_64__)
 inline constexpr std::size_t cache_line = 64;
+#else
+inline constexpr std::size_t cache_line = 256;
+#endif
 
 constexpr std::size_t operator""_KiB(unsigned long long count) { return count << 10; }
 constexpr std::size_t operator""_MiB(unsigned long long count) { return count << 20; }

@@ -1,6 +1,7 @@
 #include "memory/arena.hpp"
 
 #include "base/error.hpp"
+#include "memory/system_sizes.hpp"
 
 #include <jemalloc/jemalloc.h>
 
@@ -100,7 +101,7 @@ std::optional<std::size_t> Arena::allocate(std::size_t size, std::size_t alignme
 bool Arena::resize_in_place(std::size_t offset, std::size_t size) {
   const std::size_t usable = weft_xallocx(&source_->range[offset], size, 0, flags_);
   // A block that could not shrink is better moved: the spare room would count against nobody.
-  return usable >= size && usable <= 2 * size + cache_line;
+  return usable >= size && usable <= 2 * size + cache_line_size();
 }
 
 void Arena::free(std::size_t offset) { weft_dallocx(&source_->range[offset], flags_); }

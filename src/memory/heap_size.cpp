@@ -22,7 +22,7 @@ constexpr std::size_t largest = round_down(largest_segment / spread, 1024_GiB);
 
 std::optional<HeapSize> fit(std::size_t capacity, const FitTest &fits) {
   for (const std::size_t slack : slacks)
-    if (const std::size_t reserved = round_up(spread * capacity + slack, huge_page); fits(reserved))
+    if (const std::size_t reserved = round_up(spread * capacity + slack, heap_unit); fits(reserved))
       return HeapSize{capacity, reserved};
   return std::nullopt;
 }
@@ -44,7 +44,7 @@ HeapSize choose_heap_size(std::optional<std::size_t> requested, std::size_t memo
 
   // A default leaves the program as much address space as it takes.
   const auto fits_twice = [&](std::size_t reserved) { return fits(2 * reserved); };
-  for (std::size_t capacity = round_down(std::max(memory_share, least_default), huge_page);
+  for (std::size_t capacity = round_down(std::max(memory_share, least_default), heap_unit);
        capacity >= least_useful; capacity /= 2)
     if (const auto size = fit(capacity, fits_twice))
       return *size;
@@ -54,7 +54,7 @@ HeapSize choose_heap_size(std::optional<std::size_t> requested, std::size_t memo
 FitTest address_space_test(std::size_t heaps_mapped, std::size_t before_heap,
                            std::size_t file_limit) {
   return [=](std::size_t reserved) {
-    const std::size_t file = before_heap + reserved;
+    const std::size_t file = round_up(before_heap, alignment_in_file(reserved)) + reserved;
     return reserved <= largest_segment && file <= file_limit &&
            Mapping::anonymous(saturating_product(file, heaps_mapped), PROT_NONE).data();
   };

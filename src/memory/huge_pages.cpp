@@ -1,7 +1,7 @@
 #include "memory/huge_pages.hpp"
 
 #include "base/signals.hpp"
-#include "memory/heap_size.hpp"
+#include "memory/system_sizes.hpp"
 
 #include <sys/mman.h>
 
@@ -15,6 +15,7 @@ constexpr auto interval = 100ms;
 
 // A range that is huge already costs next to nothing. One that fails just stays as it is.
 void collapse_full_ranges(const SharedFile &file, SharedFile::Part heap) {
+  const std::size_t huge_page = huge_page_size();
   std::size_t at = heap.offset;
   while (const auto run = file.next_committed(at, heap.offset + heap.pages.size())) {
     for (at = round_up(run->begin, huge_page); at + huge_page <= run->end; at += huge_page)

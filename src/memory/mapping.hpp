@@ -1,15 +1,13 @@
 #pragma once
 
 #include "base/types.hpp"
+#include "memory/system_sizes.hpp"
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <utility>
 
 namespace weft::memory {
-
-inline std::size_t page_size() { return getpagesize(); }
 
 // The whole pages that hold any of a range.
 inline MutableBytes pages_around(MutableBytes range) {

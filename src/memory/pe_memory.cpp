@@ -15,7 +15,7 @@ PeMemory PeMemory::create(std::size_t mailbox_size, HeapSize heap) {
   SharedFile &file = SharedFile::own();
   const Layout layout{.globals = globals_layout(),
                       .mailbox_offset = file.extend(mailbox_size, page_size()),
-                      .heap_offset = file.extend(heap.reserved, huge_page),
+                      .heap_offset = file.extend(heap.reserved, alignment_in_file(heap.reserved)),
                       .heap = heap};
   // With every PE's own base aligned, one offset is an aligned address on all of them.
   PeMemory memory(file.fd(), layout, heap_alignment);
@@ -28,7 +28,7 @@ PeMemory PeMemory::create(std::size_t mailbox_size, HeapSize heap) {
 PeMemory PeMemory::of_neighbour(int fd) {
   Layout layout{};
   check_system(pread(fd, &layout, sizeof layout, 0), "read a neighbour's memory");
-  return {fd, layout, huge_page};
+  return {fd, layout, alignment_in_file(layout.heap.reserved)};
 }
 
 Bases PeMemory::bases() const {

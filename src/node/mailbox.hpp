@@ -24,16 +24,18 @@ struct alignas(2 * cache_line) ExpressLine {
     std::uint8_t tag_place;
     std::uint8_t size;
   };
-  struct alignas(cache_line / 2) Side {
+  struct alignas(shortest_cache_line / 2) Side {
     std::array<std::array<std::byte, 8>, 2> bodies; // Aligned, since reductions read them in place.
     std::array<Slot, 2> slots;
     std::atomic<std::uint8_t> taken; // Of the other side's letters.
   };
 
   std::array<Side, 2> sides;
+  static_assert(sizeof sides == shortest_cache_line);
 };
 
-// All zero is an empty mailbox, so one that is never used costs no memory.
+// All zero is an empty mailbox, so one that is never used costs no memory. The alignment is the
+// smallest page, of which small letters touch as few as they can.
 struct alignas(4_KiB) Mailbox {
   static constexpr std::uint32_t slot_count = 32;
   static constexpr std::uint32_t buffer_count = 8;

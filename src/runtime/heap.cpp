@@ -88,7 +88,7 @@ void Heap::clear() {
 }
 
 MutableBytes Heap::area_for_teams() const {
-  const std::size_t size = round_up(size_.capacity / 2 + 1, memory::huge_page);
+  const std::size_t size = round_up(size_.capacity / 2 + 1, memory::heap_unit);
   return {pages_.at(size_.reserved - size), size};
 }
 
@@ -97,11 +97,11 @@ Heap::Offset Heap::place(std::size_t size, std::size_t alignment) {
   if (!arena_)
     arena_.emplace(MutableBytes(pages_.at(0), area_for_teams().data()));
   // Passing over an aligned place in quarantine could cost more than a card can register.
-  while (alignment > memory::huge_page && !quarantine_.is_empty())
+  while (alignment > memory::heap_unit && !quarantine_.is_empty())
     arena_->free(quarantine_.take_oldest());
   for (;; arena_->free(quarantine_.take_oldest())) {
-    const Offset offset =
-        arena_->allocate(size + gap_, std::bit_ceil(std::max(alignment, cache_line)));
+    const Offset offset = arena_->allocate(
+        size + gap_, std::bit_ceil(std::max(alignment, memory::cache_line_size())));
     if (offset || quarantine_.is_empty())
       return offset;
   }

@@ -37,7 +37,8 @@ bool HeapPages::cover(Call &world, std::size_t end) {
       return false;
   }
   segment_.grow_to(std::max(round_up(end, segment_step), segment_.range().size()));
-  if (end >= huge_pages_from && std::exchange(wants_huge_pages_, false))
+  if (end >= std::max(huge_pages_from, memory::huge_page_size()) &&
+      std::exchange(wants_huge_pages_, false))
     memory::keep_on_huge_pages(memory::SharedFile::own(), {{at(0), reserved_}, file_offset_});
   return true;
 }
@@ -45,7 +46,7 @@ bool HeapPages::cover(Call &world, std::size_t end) {
 bool HeapPages::register_up_to(Call &world, std::size_t end) {
   std::optional<std::uint64_t> key;
   try {
-    key = pinning_->register_heap_to(std::min(round_up(end, memory::huge_page), reserved_));
+    key = pinning_->register_heap_to(std::min(round_up(end, memory::heap_unit), reserved_));
   } catch (const Error &) { // The allocation reports it.
   }
 

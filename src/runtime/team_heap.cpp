@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "collectives/collectives.hpp"
 #include "memory/shared_file.hpp"
+#include "memory/system_sizes.hpp"
 
 namespace weft::runtime {
 
@@ -17,7 +18,7 @@ std::byte *TeamHeap::place(std::size_t size, std::uint64_t team_tag) {
     return nullptr;
   if (!arena_)
     arena_.emplace(area_);
-  const auto offset = arena_->allocate(size, cache_line);
+  const auto offset = arena_->allocate(size, memory::cache_line_size());
   if (!offset)
     return nullptr;
   Owned owned{team_tag, {}};

@@ -14,7 +14,7 @@ memory::HostMemory make_memory(job::Job &job, const Settings &settings) {
   std::vector<WorldPe> neighbours = job::neighbourhood(job.me(), job.host_pes(), settings);
   const std::size_t mailboxes = comm::NeighbourLink::memory_needed(neighbours.size());
 
-  const std::size_t before_heap = memory::SharedFile::own().size() + mailboxes + memory::huge_page;
+  const std::size_t before_heap = memory::SharedFile::own().size() + mailboxes;
   const memory::HeapSize heap = memory::choose_heap_size(
       settings.symmetric_size, job::usable_memory(job::read_group_limits()) / job.host_pes().size(),
       memory::address_space_test(neighbours.size(), before_heap, memory::SharedFile::size_limit()));

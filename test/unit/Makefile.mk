@@ -18,6 +18,7 @@ test_unit_suite_SOURCES = \
   test/unit/settings.cpp \
   test/unit/size_rules.cpp \
   test/unit/stream.cpp \
+  test/unit/system_sizes.cpp \
   test/unit/text.cpp \
   test/unit/transmit_context.cpp \
   test/unit/support/operations.hpp \

@@ -16,7 +16,7 @@ TEST(HeapSize, ARequestIsMetExactly) {
     const HeapSize size = choose_heap_size(request, 4_GiB, room_for(any_size));
     EXPECT_EQ(size.capacity, request);
     EXPECT_GT(size.reserved, request + heap_alignment);
-    EXPECT_EQ(size.reserved % huge_page, 0U);
+    EXPECT_EQ(size.reserved % heap_unit, 0U);
   }
 }
 
@@ -37,6 +37,20 @@ TEST(HeapSize, TheDefaultLeavesHalfOfTheRoomToTheProgram) {
   EXPECT_LE(size.reserved, 512_MiB);
   EXPECT_GE(size.capacity, 64_MiB);
   EXPECT_THROW(choose_heap_size({}, 16_GiB, room_for(1_MiB)), Error);
+}
+
+TEST(HeapSize, OnlyAHeapThatCanHoldAHugePageIsAlignedToOne) {
+  for (const std::size_t huge_page : {2_MiB, 32_MiB, 512_MiB}) {
+    EXPECT_EQ(alignment_in_file(huge_page, huge_page), huge_page);
+    EXPECT_EQ(alignment_in_file(9_GiB, huge_page), huge_page);
+    EXPECT_EQ(alignment_in_file(huge_page - heap_unit, huge_page), heap_unit);
+  }
+}
+
+TEST(HeapSize, TheRealTestCountsThePaddingBeforeTheHeap) {
+  const std::size_t file = huge_page_size() + 1_GiB;
+  EXPECT_TRUE(address_space_test(1, 64_KiB, file)(1_GiB));
+  EXPECT_FALSE(address_space_test(1, 64_KiB, file - 1)(1_GiB));
 }
 
 TEST(HeapSize, TheRealTestMindsTheFileAndTheAddressSpace) {

@@ -81,7 +81,7 @@ void transfer_and_notify(shmem_ctx_t ctx, Operation op, std::uint64_t id) {
 void put_bytes_and_notify(Routine routine, shmem_ctx_t ctx, void *dest, const void *source,
                           std::size_t bytes, std::uint64_t id, int pe) {
   std::byte *mapped = context(ctx).shortcut(runtime::global.segments, dest, bytes, pe);
-  if (!mapped || !source || bytes > cache_line)
+  if (!mapped || !source || bytes > shortest_cache_line)
     return transfer_and_notify(ctx, Operation::put(routine, dest, source, bytes, pe), id);
   running(routine).mail.write_and_notify(routine, context(ctx).members()[pe], id, mapped,
                                          {static_cast<const std::byte *>(source), bytes});

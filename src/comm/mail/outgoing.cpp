@@ -5,7 +5,7 @@ namespace {
 
 constexpr std::size_t most_for_one_pe = 1_MiB;
 
-std::size_t memory_of(const KeptLetter &letter) { return cache_line + letter.body.size(); }
+std::size_t memory_of(const KeptLetter &letter) { return shortest_cache_line + letter.body.size(); }
 
 } // namespace
 
