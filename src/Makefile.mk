@@ -36,6 +36,7 @@ src_libcore_la_LIBADD = src/private_jemalloc.lo src/libbase.la $(HWLOC_LIBS) -ld
 src_libcore_la_SOURCES = \
   src/job/blame.hpp \
   src/job/caller_launcher.cpp \
+  src/job/cards.cpp src/job/cards.hpp \
   src/job/crowding.cpp src/job/crowding.hpp \
   src/job/ip_address.cpp src/job/ip_address.hpp \
   src/job/job.cpp src/job/job.hpp \
@@ -66,7 +67,9 @@ src_libcore_la_SOURCES = \
   src/node/copy.cpp src/node/copy.hpp \
   src/node/duplex.hpp \
   src/node/mailbox.hpp \
+  src/fabric/agreement.cpp src/fabric/agreement.hpp \
   src/fabric/batch.cpp src/fabric/batch.hpp \
+  src/fabric/batch_policy.hpp \
   src/fabric/channel.cpp src/fabric/channel.hpp \
   src/fabric/channel_pool.cpp src/fabric/channel_pool.hpp \
   src/fabric/directory.cpp src/fabric/directory.hpp \
@@ -76,16 +79,24 @@ src_libcore_la_SOURCES = \
   src/fabric/inbox.cpp src/fabric/inbox.hpp \
   src/fabric/lane.cpp src/fabric/lane.hpp \
   src/fabric/library.cpp src/fabric/library.hpp \
+  src/fabric/locked_memory.cpp src/fabric/locked_memory.hpp \
   src/fabric/network.cpp src/fabric/network.hpp \
+  src/fabric/opener.cpp src/fabric/opener.hpp \
   src/fabric/operation.cpp src/fabric/operation.hpp \
+  src/fabric/operation_pool.cpp src/fabric/operation_pool.hpp \
   src/fabric/outbox.cpp src/fabric/outbox.hpp \
   src/fabric/pending.hpp \
   src/fabric/place.hpp \
   src/fabric/progress_thread.cpp src/fabric/progress_thread.hpp \
   src/fabric/protocol.hpp \
   src/fabric/providers.cpp src/fabric/providers.hpp \
+  src/fabric/raw_endpoint.cpp src/fabric/raw_endpoint.hpp \
+  src/fabric/registration.cpp \
+  src/fabric/registry.cpp src/fabric/registry.hpp \
   src/fabric/stream.hpp \
   src/fabric/tracker.hpp \
+  src/fabric/traits.hpp \
+  src/fabric/tuning.cpp src/fabric/tuning.hpp \
   src/comm/bad_address.cpp src/comm/bad_address.hpp \
   src/comm/context.cpp src/comm/context.hpp \
   src/comm/correspondent.hpp \

@@ -103,11 +103,12 @@ constexpr Setting table[] = {
      .parse = [](Settings &s, Text text) { s.virtual_hosts = at_least(1, text); }},
     {.name = "SHMEM_OFI_PROVIDER",
      .when_unset = "the best that works",
-     .help = "libfabric providers to try, in order, separated by commas.",
+     .help = "libfabric providers to try, in order, separated by commas. Wildcards work.",
      .parse = [](Settings &s, Text text) { s.ofi_providers = split(text, ','); }},
     {.name = "SHMEM_OFI_DOMAIN",
      .when_unset = "the best that works",
-     .help = "libfabric domains (interfaces or cards) to try, in order, separated by commas.",
+     .help = "libfabric domains (interfaces or cards) to try, in order, separated by commas. "
+             "Wildcards work.",
      .parse = [](Settings &s, Text text) { s.ofi_domains = split(text, ','); }},
     {.name = "SHMEM_OFI_ATOMICS",
      .when_unset = "auto",
@@ -121,8 +122,9 @@ constexpr Setting table[] = {
          }},
     {.name = "SHMEM_AGGREGATE",
      .when_unset = "auto",
-     .help = "Pack small operations to other hosts into batches: on, off, or auto (over TCP, and "
-             "in a SHMEM_CTX_SESSION_BATCH session).",
+     .help =
+         "Pack small operations to other hosts into batches: on, off, or auto (always over TCP; "
+         "on a card, all but a lone put or get).",
      .parse =
          [](Settings &s, Text text) {
            s.aggregation = one_of<Aggregation>(text, {{"auto", Aggregation::automatic},

@@ -86,10 +86,11 @@ Path Context::path_of(const Operation &op) const {
   if (data.mapped)
     return Path::shared_memory;
   if (op.is_strided() && !op.strides.is_contiguous())
-    return on_fabric(channel_->batches(op.strides.block));
-  return on_fabric(op.has_word() ? channel_->batches_signalled(op.bytes())
-                   : is_put      ? channel_->batches(op.bytes())
-                                 : channel_->batches_get(op.bytes(), op.completion));
+    return on_fabric(channel_->batches_in_company(op.strides.block));
+  return on_fabric(op.has_word()         ? channel_->batches_signalled(op.bytes())
+                   : is_put && op.notice ? channel_->batches_in_company(op.bytes())
+                   : is_put              ? channel_->batches(op.bytes())
+                                         : channel_->batches_get(op.bytes(), op.completion));
 }
 
 } // namespace weft::comm

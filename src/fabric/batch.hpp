@@ -30,6 +30,12 @@ struct BatchHeader {
   Receipt for_receiver; // One that was owed anyway, or no_channel.
 };
 
+// Tells where to answer a channel that has an endpoint of its own. The endpoint's name follows it.
+struct Introduction {
+  std::uint32_t channel;
+  std::uint32_t context; // Of a scalable endpoint.
+};
+
 // A channel has at most this many unanswered batches for each PE.
 inline constexpr std::uint32_t batch_window = 8;
 

@@ -3,6 +3,8 @@
 #include "fabric/network.hpp"
 #include "node/atomics.hpp"
 
+#include <utility>
+
 namespace weft::fabric {
 namespace {
 
@@ -23,49 +25,44 @@ Directory::Extent find(Directory &directory, Place place, std::size_t skipped) {
 }
 
 Directory::Extent find(Directory &directory, InWindow place, std::size_t skipped) {
-  return {{place.pe, directory.endpoint_of(place.pe).endpoint,
-           place.window.address + place.offset + skipped, place.window.key},
-          any_size};
+  return directory.find(place.pe, place.window, place.offset + skipped);
 }
 
-// Cuts a transfer where the provider's size limit or a registration ends.
-void for_each_fragment(Network &network, auto place, std::size_t size, auto start) {
-  const std::size_t largest = network.domain.protocols().limit(Protocol::zero_copy);
-  for (std::size_t done = 0; done < size;) {
+// Cuts a transfer where the provider's size limit, a bounce buffer or a registration ends.
+void for_each_fragment(Network &network, auto place, Bytes local, bool is_copied, auto start) {
+  const Domain &domain = network.domain;
+  const std::size_t largest =
+      domain.protocols().limit(is_copied ? Protocol::bounce : Protocol::zero_copy);
+  for (std::size_t done = 0; done < local.size();) {
     const auto extent = find(network.directory, place, done);
-    const std::size_t length = std::min({size - done, extent.size, largest});
-    start(extent.start, done, length);
-    done += length;
+    LocalBuffer part{local.subspan(done, std::min({local.size() - done, extent.size, largest}))};
+    if (!is_copied && domain.needs_registered_buffers())
+      part = network.registry.first_part_of(part.bytes);
+    start(extent.start, part);
+    done += part.bytes.size();
   }
 }
 
 } // namespace
 
 Channel::Channel(Lane &lane, std::uint32_t number)
-    : lane_(lane), network_(lane.network()), number_(number), outbox_(lane, number) {
-  ask_for_batches(false);
-}
-
-void Channel::ask_for_batches(bool wanted) {
-  const bool is_worthwhile = wanted || network_.domain.choice().traits.uses_sockets;
-  const bool is_on = network_.aggregation == Aggregation::automatic
-                         ? is_worthwhile
-                         : network_.aggregation == Aggregation::on;
-  batch_limit_ = is_on ? outbox_.largest_transfer() : 0;
-}
+    : lane_(lane), network_(lane.network()), number_(number), outbox_(lane, number),
+      policy_(network_.aggregation, network_.domain.traits().uses_sockets,
+              outbox_.largest_transfer()) {}
 
 // With no batch to ride in or to stay behind, the provider's own read is the quicker.
 bool Channel::batches_get(std::size_t size, Completion completion) const {
   return batches(size) && !(completion == Completion::blocking && outbox_.is_idle());
 }
 
+// Unless the card does them, the target's processor applies atomics either way.
 bool Channel::batches_atomic(const Atomic &atomic) const {
   const Domain &domain = network_.domain;
-  return !domain.card_does_atomics() && (batches(atomic.width) || !domain.is_native(atomic));
+  return !domain.card_does_atomics() && (!policy_.is_off() || !domain.is_native(atomic));
 }
 
 bool Channel::batches_signalled(std::size_t size) const {
-  return batches(size) && !network_.domain.card_does_atomics();
+  return batches_in_company(size) && !network_.domain.card_does_atomics();
 }
 
 void Channel::put(Place dest, Bytes source, Completion completion) {
@@ -73,9 +70,8 @@ void Channel::put(Place dest, Bytes source, Completion completion) {
     outbox_.put(dest, source);
     return;
   }
-  const bool is_copied = source.size() <= network_.domain.protocols().limit(Protocol::bounce);
   Pending own;
-  write(dest, source, is_copied || completion == Completion::deferred ? updates_ : own);
+  write(dest, source, completion == Completion::deferred || copies(source) ? updates_ : own);
   own.wait(lane_);
 }
 
@@ -94,10 +90,12 @@ void Channel::get(MutableBytes dest, Place source, Completion completion) {
 void Channel::put(Place dest, Bytes source, Tracker &tracker) {
   tracker.outbox = &outbox_;
   tracker.progress = &lane_;
-  if (batches(source.size()))
+  if (batches(source.size())) {
     tracker.ticket = outbox_.put(dest, source);
-  else
-    write(dest, source, tracker.pending.emplace(&updates_));
+    return;
+  }
+  write(dest, source, tracker.pending.emplace(&updates_));
+  flush(dest.pe, *tracker.pending);
 }
 
 void Channel::get(MutableBytes dest, Place source, Tracker &tracker) {
@@ -110,7 +108,7 @@ void Channel::get(MutableBytes dest, Place source, Tracker &tracker) {
 }
 
 void Channel::put_strided(Place dest, const std::byte *source, const Strides &strides) {
-  if (batches(strides.block))
+  if (batches_in_company(strides.block))
     return outbox_.put_strided(dest, source, strides);
   for (std::ptrdiff_t i = 0; i < static_cast<std::ptrdiff_t>(strides.count); ++i)
     put(dest + i * strides.dest, {source + i * strides.source, strides.block},
@@ -118,7 +116,7 @@ void Channel::put_strided(Place dest, const std::byte *source, const Strides &st
 }
 
 void Channel::get_strided(std::byte *dest, Place source, const Strides &strides) {
-  if (batches(strides.block))
+  if (batches_in_company(strides.block))
     return outbox_.wait_for(outbox_.get_strided(dest, source, strides));
   Pending own;
   for (std::ptrdiff_t i = 0; i < static_cast<std::ptrdiff_t>(strides.count); ++i)
@@ -134,7 +132,7 @@ void Channel::atomic(Place place, const Atomic &atomic, void *fetched, Completio
   const Outbox::Ticket ticket = outbox_.atomic(place, atomic, fetched);
   if (fetched && completion == Completion::blocking)
     outbox_.wait_for(ticket);
-  else if (!batches(atomic.width)) // The target applies it only because the provider cannot.
+  else if (policy_.is_off()) // The target applies it only because the provider cannot.
     outbox_.hurry();
 }
 
@@ -149,7 +147,7 @@ void Channel::put_signal(Place dest, Bytes source, Place signal, const Atomic &u
 }
 
 void Channel::put_notify(Place dest, Bytes source, std::uint64_t id) {
-  if (!source.empty() && batches(source.size()))
+  if (!source.empty() && batches_in_company(source.size()))
     return outbox_.put_notify(dest, source, id);
   Pending data;
   write(dest, source, data);
@@ -161,6 +159,7 @@ void Channel::put_notify(Place dest, Bytes source, std::uint64_t id) {
 void Channel::write_window(WorldPe pe, const Window &window, std::size_t offset, Bytes source) {
   Pending own;
   write(InWindow{pe, window, offset}, source, own);
+  flush(pe, own);
   own.wait(lane_);
 }
 
@@ -171,31 +170,81 @@ void Channel::read_window(MutableBytes dest, WorldPe pe, const Window &window, s
 }
 
 // No provider orders writes against atomics or messages, so a fence waits for its operations.
+// It needs no flush, since what follows takes the same connection.
 void Channel::fence() {
   drain(updates_);
   outbox_.fence();
 }
 
 void Channel::quiet() {
+  flush_all();
   outbox_.quiet();
   drain(updates_);
   drain(reads_);
 }
 
+// Under FI_MR_ENDPOINT, symmetric memory is registered for the main endpoint alone.
+bool Channel::can_use_in_place(Bytes buffer) const {
+  const Domain &domain = network_.domain;
+  return !domain.needs_registered_buffers() ||
+         ((lane_.is_main() || !domain.demands(FI_MR_ENDPOINT)) && network_.registry.holds(buffer));
+}
+
+bool Channel::copies(Bytes source) const {
+  return source.size() <= network_.domain.protocols().limit(Protocol::bounce) ||
+         !can_use_in_place(source);
+}
+
 void Channel::write(auto dest, Bytes source, Pending &pending) {
+  policy_.note_native(source.size(), !is_quiet());
   outbox_.wait_for_fenced(dest.pe);
-  const Protocol protocol = network_.domain.protocols().choose(source.size());
-  for_each_fragment(network_, dest, source.size(), [&](const Remote &to, auto at, auto length) {
+  const bool is_copied = copies(source);
+  for_each_fragment(network_, dest, source, is_copied, [&](const Remote &to, LocalBuffer part) {
     admit(pending);
-    lane_.endpoint().write(to, source.subspan(at, length), protocol, pending);
+    if (is_copied)
+      lane_.endpoint().write_copy(to, part.bytes, pending);
+    else
+      lane_.endpoint().write(to, part, pending);
   });
+  if (network_.domain.traits().acknowledges_early && !source.empty()) {
+    const std::lock_guard guard(unflushed_lock_);
+    unflushed_.insert(dest.pe);
+  }
 }
 
 void Channel::read(MutableBytes dest, auto source, Pending &pending) {
-  for_each_fragment(network_, source, dest.size(), [&](const Remote &from, auto at, auto length) {
+  policy_.note_native(dest.size(), !is_quiet());
+  const bool is_copied = !can_use_in_place(dest);
+  for_each_fragment(network_, source, dest, is_copied, [&](const Remote &from, LocalBuffer part) {
     admit(pending);
-    lane_.endpoint().read(dest.subspan(at, length), from, pending);
+    if (is_copied)
+      lane_.endpoint().read_copy(dest.subspan(part.bytes.data() - dest.data(), part.bytes.size()),
+                                 from, pending);
+    else
+      lane_.endpoint().read(part, from, pending);
   });
+}
+
+// It follows the writes at once, so a put and a quiet still take one round trip.
+void Channel::flush(WorldPe pe, Pending &pending) {
+  if (network_.domain.traits().acknowledges_early)
+    lane_.endpoint().flush(network_.directory.flush_word_of(pe), pending);
+}
+
+// With `flushing_`, a second thread that quiets finds the first one's flushes counted.
+void Channel::flush_all() {
+  if (!network_.domain.traits().acknowledges_early)
+    return;
+  const std::lock_guard one_at_a_time(flushing_);
+  std::unique_lock guard(unflushed_lock_);
+  const auto pes = std::exchange(unflushed_, {});
+  guard.unlock();
+  ++draining_;
+  for (const WorldPe pe : pes) {
+    wait_until([&] { return updates_.count() < most_in_flight; }, &lane_);
+    flush(pe, updates_);
+  }
+  --draining_;
 }
 
 void Channel::native_atomic(Place place, const Atomic &atomic, void *fetched,

@@ -2,7 +2,10 @@
 // own, and the channel keeps order and tells completion across the two.
 #pragma once
 
+#include "fabric/batch_policy.hpp"
 #include "fabric/tracker.hpp"
+
+#include <unordered_set>
 
 namespace weft::fabric {
 
@@ -21,8 +24,7 @@ public:
   std::uint32_t number() const { return number_; }
   Outbox &outbox() { return outbox_; }
 
-  // A program's hint, which counts unless a setting has decided.
-  void ask_for_batches(bool wanted);
+  void ask_for_batches(bool wanted) { policy_.ask_for_batches(wanted); }
 
   void put(Place dest, Bytes source, Completion completion);
   void get(MutableBytes dest, Place source, Completion completion);
@@ -48,20 +50,26 @@ public:
   void quiet();
   bool is_quiet() const { return outbox_.is_idle() && updates_.is_done() && reads_.is_done(); }
 
-  // Whether an operation would go into a batch. The first is for a put, or a strided block.
+  // Whether an operation would go into a batch. The first is for a put, and the second for a
+  // strided block or a put with a notice.
   bool batches(std::size_t size) const {
-    return size <= batch_limit_.load(std::memory_order_relaxed);
+    return policy_.batches_alone(size, [&] { return !is_quiet(); });
   }
+  bool batches_in_company(std::size_t size) const { return policy_.batches_in_company(size); }
   bool batches_get(std::size_t size, Completion completion) const;
   bool batches_atomic(const Atomic &atomic) const;
   bool batches_signalled(std::size_t size) const;
 
 private:
   // The provider's own operations.
+  bool can_use_in_place(Bytes buffer) const;
+  bool copies(Bytes source) const;
   void write(auto dest, Bytes source, Pending &pending);
   void read(MutableBytes dest, auto source, Pending &pending);
   void native_atomic(Place place, const Atomic &atomic, void *fetched, Completion completion);
   void compare_swap_loop(Place place, const Atomic &atomic, void *fetched);
+  void flush(WorldPe pe, Pending &pending);
+  void flush_all();
   void admit(const Pending &pending);
   void drain(const Pending &pending);
 
@@ -69,12 +77,17 @@ private:
   Network &network_;
   const std::uint32_t number_;
   Outbox outbox_;
-  std::atomic<std::size_t> batch_limit_ = 0; // Zero when not batching.
+  BatchPolicy policy_;
 
   Pending updates_;
   Pending reads_;
   std::atomic<int> draining_ = 0;
   std::atomic<unsigned> admitted_ = 0;
+
+  // Where the provider acknowledges early: the PEs written to since the last quiet.
+  std::mutex flushing_;
+  SpinLock unflushed_lock_;
+  std::unordered_set<WorldPe> unflushed_;
 };
 
 } // namespace weft::fabric

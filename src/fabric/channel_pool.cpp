@@ -26,15 +26,24 @@ Channel &ChannelPool::take(Ownership ownership) {
 Channel *ChannelPool::open_private() try {
   const std::lock_guard guard(opening_);
   const std::uint32_t number = private_count_;
-  if (number == most_private_lanes || !main_.network().domain.choice().traits.adds_endpoints)
+  if (number == most_private_lanes || !main_.network().domain.traits().adds_endpoints)
     return nullptr;
   const SignalsBlocked for_providers_threads;
-  private_[number] = std::make_unique<Private>(main_.network(), number);
+  private_[number] = std::make_unique<Private>(main_.network(), open_endpoint(number), number);
   ++private_count_;
   main_.network().progress.note_work();
   return &private_[number]->channel;
-} catch (const Error &) { // The card has no more endpoints.
+} catch (const Error &) { // The card has no more endpoints, or ulimit -l no room for one.
   return nullptr;
+}
+
+RawEndpoint ChannelPool::open_endpoint(std::uint32_t number) {
+  const Domain &domain = main_.network().domain;
+  if (number >= domain.scalable_contexts())
+    return {domain, Role::private_context};
+  if (!scalable_)
+    scalable_.emplace(domain);
+  return {domain, *scalable_, static_cast<int>(number)};
 }
 
 void ChannelPool::give_back(Channel &channel) {

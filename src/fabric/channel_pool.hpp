@@ -4,6 +4,7 @@
 
 #include "fabric/channel.hpp"
 #include "fabric/lane.hpp"
+#include "fabric/raw_endpoint.hpp"
 
 #include <deque>
 
@@ -11,9 +12,6 @@ namespace weft::fabric {
 
 class ChannelPool {
 public:
-  // Further private contexts share the main lane.
-  static constexpr std::uint32_t most_private_lanes = 16;
-
   explicit ChannelPool(Lane &main) : main_(main) {}
 
   Channel &take(Ownership ownership);
@@ -29,17 +27,22 @@ public:
   Lane &lane(std::size_t index) const { return index == 0 ? main_ : private_[index - 1]->lane; }
 
 private:
+  static constexpr std::uint32_t most_private_lanes = Domain::most_private_endpoints;
+
   struct Private {
-    Private(Network &network, std::uint32_t number) : lane(network), channel(lane, number) {}
+    Private(Network &network, RawEndpoint raw, std::uint32_t number)
+        : lane(network, std::move(raw)), channel(lane, number) {}
 
     Lane lane;
     Channel channel;
   };
 
   Channel *open_private();
+  RawEndpoint open_endpoint(std::uint32_t number);
 
   Lane &main_;
   std::mutex opening_;
+  std::optional<ScalableEndpoint> scalable_;
   std::array<std::unique_ptr<Private>, most_private_lanes> private_;
   std::atomic<std::uint32_t> private_count_ = 0;
 

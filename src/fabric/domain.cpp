@@ -1,13 +1,25 @@
 #include "fabric/domain.hpp"
 
-#include "base/random.hpp"
-#include "base/text.hpp"
+#include "fabric/tuning.hpp"
+#include "memory/system_sizes.hpp"
+
+#include <bit>
 
 namespace weft::fabric {
+namespace {
+
+// An address holds the index of a scalable endpoint's receive context in so many bits.
+constexpr int context_bits = std::bit_width(Domain::most_private_endpoints - 1);
+
+// rxm's pools hold 1,024 buffers. Each has a header, and the connections that use them have queues.
+std::size_t rxm_pool_size() { return 1024 * (rxm_buffer_size() + 512) / 7 * 8; }
+
+} // namespace
 
 Domain::Domain(Candidate candidate, const Settings &settings, int job_size)
     : choice_(std::move(candidate)),
-      protocols_(info().tx_attr->inject_size, info().ep_attr->max_msg_size),
+      protocols_(info().tx_attr->inject_size, info().ep_attr->max_msg_size), job_size_(job_size),
+      pool_size_(traits().pins_pools ? rxm_pool_size() : 0),
       card_does_atomics_(settings.ofi_atomics == AtomicsMode::nic && job_size > 1) {
   if (protocols_.limit(Protocol::bounce) < least_message_limit)
     throw Error("its messages hold less than {} bytes", least_message_limit);
@@ -16,15 +28,19 @@ Domain::Domain(Candidate candidate, const Settings &settings, int job_size)
   });
   domain_ = open<fid_domain>("open the domain",
                              [&](auto out) { return fi_domain(fabric(), &info(), out, nullptr); });
+  if (const auto limit = locked_.limit();
+      traits().pins_pools && limit && !can_pin(*limit + memory::page_size()))
+    locked_.enforce();
+
   fi_av_attr attributes{};
+  attributes.rx_ctx_bits = scalable_contexts() > 0 ? context_bits : 0;
   attributes.type = info().domain_attr->av_type;
   attributes.count = job_size;
   addresses_ = open<fid_av>("open the address table",
                             [&](auto out) { return fi_av_open(get(), &attributes, out, nullptr); });
 
   // A card's atomics and the CPU's must never meet on one word, and neighbours use the CPU's.
-  const bool may_race =
-      settings.ofi_atomics == AtomicsMode::automatic && choice_.traits.cpu_atomics;
+  const bool may_race = settings.ofi_atomics == AtomicsMode::automatic && traits().cpu_atomics;
   if ((card_does_atomics_ || may_race) && info().caps & FI_ATOMIC)
     query_atomics();
   if (card_does_atomics_ &&
@@ -53,29 +69,19 @@ void Domain::query_atomics() {
             offers(static_cast<AtomicOp>(op), number, width);
 }
 
-Registration Domain::register_memory(Bytes range, std::uint64_t access, fid_ep *endpoint) const {
-  // Peers are not authenticated, so where Weft picks the key it picks one that is hard to guess.
-  const std::size_t key_bits = 8 * std::clamp<std::size_t>(info().domain_attr->mr_key_size, 1, 8);
-  const std::string action = fmt::format("register {} with libfabric", format_size(range.size()));
-  Registration region = open<fid_mr>(action, [&](auto out) {
-    int result = -FI_ENOKEY;
-    for (int attempt = 0; result == -FI_ENOKEY && attempt < 100; ++attempt)
-      result = fi_mr_reg(get(), range.data(), range.size(), access, 0,
-                         random_word() >> (64 - key_bits), 0, out, nullptr);
-    return result;
-  });
-  if (demands(FI_MR_ENDPOINT)) {
-    check(fi_mr_bind(region.get(), &endpoint->fid, 0), action);
-    check(fi_mr_enable(region.get()), action);
-  }
-  return region;
+std::uint32_t Domain::scalable_contexts() const {
+  const fi_domain_attr &limits = *info().domain_attr;
+  const auto count =
+      std::min<std::size_t>({limits.max_ep_tx_ctx, limits.max_ep_rx_ctx, most_private_endpoints});
+  return traits().adds_endpoints && traits().scales_endpoints && count > 1 ? count : 0;
 }
 
-fi_addr_t Domain::insert_address(Bytes name) const {
+fi_addr_t Domain::insert_address(Bytes name, int context) const {
   fi_addr_t address = FI_ADDR_NOTAVAIL;
+  const auto guard = serialise();
   if (fi_av_insert(addresses(), name.data(), 1, &address, 0, nullptr) != 1)
     throw Error("libfabric does not accept its address");
-  return address;
+  return scalable_contexts() > 0 ? fi_rx_addr(address, context, context_bits) : address;
 }
 
 } // namespace weft::fabric

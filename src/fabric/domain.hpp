@@ -2,6 +2,8 @@
 #pragma once
 
 #include "base/types.hpp"
+#include "base/waiting.hpp"
+#include "fabric/locked_memory.hpp"
 #include "fabric/protocol.hpp"
 #include "fabric/providers.hpp"
 
@@ -9,15 +11,31 @@
 #include <rdma/fi_domain.h>
 #include <rdma/fi_endpoint.h>
 
+#include <mutex>
+
 namespace weft::fabric {
 
-using Registration = Handle<fid_mr>;
+class Domain;
+
+struct Deregister {
+  const Domain *domain;
+  LockedMemory::Charge charge;
+  void operator()(fid_mr *region);
+};
+using Registration = std::unique_ptr<fid_mr, Deregister>;
+
+// Only the main endpoint is the target of other PEs' operations.
+enum class Role { main, private_context };
 
 class Domain {
 public:
+  // Further private contexts share the main endpoint.
+  static constexpr std::uint32_t most_private_endpoints = 16;
+
   Domain(Candidate candidate, const Settings &settings, int job_size);
 
   const Candidate &choice() const { return choice_; }
+  const ProviderTraits &traits() const { return choice_.traits; }
   fi_info &info() const { return *choice_.info; }
   fid_fabric *fabric() const { return fabric_.get(); }
   fid_domain *get() const { return domain_.get(); }
@@ -26,9 +44,35 @@ public:
 
   // Whether the provider insists on one of the FI_MR_ modes.
   bool demands(int mode) const { return info().domain_attr->mr_mode & mode; }
+  bool pins() const { return demands(FI_MR_ALLOCATED); }
 
-  Registration register_memory(Bytes range, std::uint64_t access, fid_ep *endpoint) const;
-  fi_addr_t insert_address(Bytes name) const;
+  // Whether each operation's local buffer is to lie in a registration of Weft's. A provider that
+  // pins would otherwise register it through a cache, which asks to write even to a source, and
+  // keeps stale pages of a file that has been truncated.
+  bool needs_registered_buffers() const {
+    return demands(FI_MR_LOCAL) || (pins() && !traits().maps_any_buffer);
+  }
+
+  // The program's memory is for other PEs to reach, and leaves room under ulimit -l for buffers.
+  enum class Use { program, buffers };
+  Registration register_memory(Bytes range, Use use, fid_ep *endpoint) const;
+
+  // Sets aside the locked memory that an endpoint's provider will want, or throws.
+  LockedMemory::Charge reserve_for(Role role) const;
+
+  // Ends the job if something has taken that memory after all, such as an MPI library.
+  void check_reserve() const;
+
+  // Private contexts take up to so many transmit contexts of one scalable endpoint. It may be zero.
+  std::uint32_t scalable_contexts() const;
+
+  // `context` counts only for a scalable endpoint's name.
+  fi_addr_t insert_address(Bytes name, int context = 0) const;
+
+  // Hold this for each call that moves data or changes a table. Most providers get no lock.
+  std::unique_lock<SpinLock> serialise() const {
+    return traits().needs_domain_lock ? std::unique_lock(lock_) : std::unique_lock<SpinLock>();
+  }
 
   // Whether the job leaves every atomic to the card, and none to a CPU.
   bool card_does_atomics() const { return card_does_atomics_; }
@@ -41,9 +85,16 @@ public:
 private:
   bool offers(AtomicOp op, Number number, int width) const;
   void query_atomics();
+  int try_to_register(Bytes range, std::uint64_t access, fid_mr **region) const;
+  bool can_pin(std::size_t bytes) const;
+  std::size_t kept_free_by(Use use) const;
 
   Candidate choice_;
   ProtocolTable protocols_;
+  const int job_size_;
+  const std::size_t pool_size_; // Of the provider's pinned buffers, if it has such pools.
+  mutable LockedMemory locked_;
+  mutable SpinLock lock_;
   Handle<fid_fabric> fabric_;
   Handle<fid_domain> domain_;
   Handle<fid_av> addresses_;

@@ -1,13 +1,12 @@
 // An endpoint and its completion queue. Any thread may call anything here.
 //
 // Callers bound how many operations they start. Starting one never blocks: one that the provider
-// turns away joins a backlog, which poll() retries. So a message handler may send, and nothing here
-// assumes any order.
+// turns away joins a backlog, which poll() retries. So a message handler may send. Operations on
+// one PE reach the provider in the order of their calls, but it may reorder them.
 #pragma once
 
-#include "fabric/operation.hpp"
-
-#include <vector>
+#include "fabric/operation_pool.hpp"
+#include "fabric/raw_endpoint.hpp"
 
 namespace weft::fabric {
 
@@ -24,19 +23,21 @@ public:
     ~Events() = default;
   };
 
-  // Only the main endpoint is the target of other PEs' operations.
-  enum class Role { main, private_context };
-  static constexpr std::size_t longest_name = 512;
-
-  Endpoint(const Domain &domain, Events &events, Role role);
+  Endpoint(const Domain &domain, Events &events, RawEndpoint raw);
   ~Endpoint() { close(); }
 
-  fid_ep *get() const { return endpoint_.get(); }
-  const std::vector<std::byte> &name() const { return name_; }
+  const RawEndpoint &raw() const { return raw_; }
 
-  // Writes and atomics complete once the target's memory has changed.
-  void write(const Remote &to, Bytes source, Protocol protocol, Pending &pending);
-  void read(MutableBytes dest, const Remote &from, Pending &pending);
+  // These two go through a bounce buffer, and so move at most bounce_size bytes. The source is the
+  // caller's again on return.
+  void write_copy(const Remote &to, Bytes source, Pending &pending);
+  void read_copy(MutableBytes dest, const Remote &from, Pending &pending);
+
+  // Writes and atomics complete once the target's memory has changed, unless the provider
+  // acknowledges early. Then a flush completes once the earlier writes to its PE have landed.
+  void write(const Remote &to, LocalBuffer source, Pending &pending);
+  void read(LocalBuffer dest, const Remote &from, Pending &pending);
+  void flush(const Remote &readable, Pending &pending);
   void atomic(const Remote &at, const Atomic &atomic, void *fetched, Pending &pending);
 
   // Copies the parts into one message. `delivered`, if given, completes on its arrival.
@@ -48,47 +49,42 @@ public:
   bool poll();
 
   // A descriptor to sleep on, or -1. It may be used only after may_sleep() has said yes.
-  int wait_descriptor() const { return wait_descriptor_; }
+  int wait_descriptor() const { return raw_.wait_descriptor(); }
   bool may_sleep();
+
+  // Keeps other threads out of the provider, for a fork.
+  void pause() { lock_.lock(); }
+  void resume() { lock_.unlock(); }
 
   // From here on, operations are accepted but go nowhere.
   void close();
 
 private:
-  static constexpr int queue_size = 1024;
-
   struct Failure {
     std::optional<WorldPe> peer;
     std::string reason;
   };
 
-  void open_queue();
-  void open_endpoint(Role role);
   Operation &prepare(Operation::Kind kind, const Remote &remote, Pending *pending);
-  void use_callers_memory(Operation &op, Bytes memory, std::uint64_t access);
   void start(Operation &op);
 
   // These need the lock.
-  void add_spare();
+  bool is_backlogged(const Remote &peer) const;
   bool try_post(Operation &op);
   void post_receive(Operation &op);
   int &slots_of(WorldPe pe);
   void take_slots(WorldPe pe, int count);
   void retry_backlog();
   void finish(Operation &op);
+  ssize_t read_completions(std::span<fi_cq_msg_entry> entries);
   void read_failure();
 
   const Domain &domain_;
   Events &events_;
-  Handle<fid_cq> queue_;
-  Handle<fid_stx> transmit_context_;
-  Handle<fid_ep> endpoint_;
-  std::vector<std::byte> name_;
-  int wait_descriptor_ = -1;
+  RawEndpoint raw_;
 
   SpinLock lock_;
-  std::vector<std::unique_ptr<Operation>> operations_;
-  std::vector<Operation *> spare_;
+  OperationPool operations_;
   std::vector<Operation *> backlog_;
   long free_slots_; // Of the provider's transmit queue.
   std::vector<int> slots_by_pe_;

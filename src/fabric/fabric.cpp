@@ -1,43 +1,44 @@
 #include "fabric/fabric.hpp"
 
-#include "base/random.hpp"
-#include "base/signals.hpp"
-#include "base/text.hpp"
-#include "fabric/network.hpp"
+#include "fabric/opener.hpp"
+#include "fabric/tuning.hpp"
+
+#include <pthread.h>
 
 namespace weft::fabric {
 namespace {
 
-std::string describe_choice(const Candidate &choice) {
-  return fmt::format("{} on {}", choice.provider(), choice.domain());
+// A provider's registration cache has a lock that munmap takes too. A child that was forked while
+// another thread held it would hang, and threads take it as they post operations.
+void pause_during_forks(ChannelPool &lanes) {
+  static ChannelPool &pool = lanes;
+  static const pid_t owner = getpid();
+  thread_local std::size_t paused = 0;
+  const auto pause = [] {
+    for (; getpid() == owner && paused < pool.lane_count(); ++paused)
+      pool.lane(paused).endpoint().pause();
+  };
+  const auto resume = [] {
+    while (paused > 0)
+      pool.lane(--paused).endpoint().resume();
+  };
+  pthread_atfork(pause, resume, resume);
 }
 
 std::string describe_protocols(const ProtocolTable &table) { return describe_rules(table.rules()); }
 
 } // namespace
 
-Fabric::Fabric(job::Job &job, const Settings &settings, const SegmentRanges &segments) {
-  const SignalsBlocked for_providers_threads;
-  name_job_for_providers(job.size() > 1 ? job.name() : std::to_string(random_word()));
-  limit_peers_for_providers((1UL + ChannelPool::most_private_lanes) * job.size());
-  const job::Vantage vantage = job::vantage_of(job);
-  for (Candidate &candidate : find_candidates(settings, vantage)) {
-    const std::string name = describe_choice(candidate);
-    try {
-      network_ = std::make_unique<Network>(job, settings, std::move(candidate), vantage, segments);
-      return;
-    } catch (const Error &error) {
-      if (const auto failure = fmt::format("{}: {}", name, error.what());
-          std::ranges::count(passed_over_, failure) == 0)
-        passed_over_.push_back(failure);
-    }
-  }
-  throw Error("no libfabric provider works here:\n  {}", join(passed_over_, "\n  "));
-}
+Fabric::Fabric(job::Job &job, const Settings &settings, const SegmentRanges &segments)
+    : opener_(std::make_unique<Opener>(job, settings, segments)) {}
 
 Fabric::~Fabric() = default;
 
+void Fabric::agree() { network_ = opener_->agree(); }
+
 void Fabric::start() {
+  if (pins())
+    pause_during_forks(network_->channels);
   network_->lifelines.start();
   network_->progress.start();
 }
@@ -68,23 +69,23 @@ bool Fabric::card_does_atomics() const { return network_->domain.card_does_atomi
 
 bool Fabric::has_our_globals(WorldPe pe) { return network_->directory.has_our_globals(pe); }
 
-bool Fabric::pins() const { return network_->directory.pins(); }
+bool Fabric::pins() const { return network_->domain.pins(); }
 
-std::size_t Fabric::registered_heap() const { return network_->directory.registered_heap(); }
+std::size_t Fabric::registered_heap() const { return network_->registry.registered_heap(); }
 
 std::uint64_t Fabric::register_heap_to(std::size_t end) {
-  return network_->directory.register_heap_to(end);
+  return network_->registry.register_heap_to(end);
 }
 
 void Fabric::add_heap_chunk(std::vector<std::uint64_t> keys) {
-  network_->directory.add_chunk(std::move(keys));
+  network_->registry.add_chunk(std::move(keys));
 }
 
-void Fabric::drop_heap_chunk() { network_->directory.drop_chunk(); }
+void Fabric::drop_heap_chunk() { network_->registry.drop_chunk(); }
 
-Window Fabric::open_window(Bytes range) { return network_->directory.open_window(range); }
+Window Fabric::open_window(Bytes range) { return network_->registry.open_window(range); }
 
-void Fabric::close_window(const Window &window) { network_->directory.close_window(window); }
+void Fabric::close_window(Bytes range) { network_->registry.close_window(range); }
 
 void Fabric::add_block(Place start, const Window &window) {
   network_->directory.add_block(start, window);
@@ -97,7 +98,7 @@ void Fabric::expect_departures(bool expected) { network_->departures_expected = 
 void Fabric::close() {
   expect_departures(true);
   network_->progress.stop();
-  network_->directory.close();
+  network_->registry.close();
   for (std::size_t index = 0; index < network_->channels.lane_count(); ++index)
     network_->channels.lane(index).endpoint().close();
 }
@@ -105,12 +106,12 @@ void Fabric::close() {
 Summary Fabric::summary() const {
   const Candidate &choice = network_->domain.choice();
   return {std::string(choice.provider()), std::string(choice.domain()), choice.traits.uses_sockets,
-          pins(), passed_over_};
+          pins(), opener_->failures()};
 }
 
 std::string Fabric::describe() const {
   const Domain &domain = network_->domain;
-  return fmt::format("{}; {} atomics; {}", describe_choice(domain.choice()),
+  return fmt::format("{}; {} atomics; {}", domain.choice().describe(),
                      domain.card_does_atomics()             ? "NIC"
                      : domain.is_native({AtomicOp::add, 8}) ? "its own"
                                                             : "software",
@@ -118,6 +119,7 @@ std::string Fabric::describe() const {
 }
 
 std::string describe_providers(const Settings &settings) {
+  tune_providers(settings, "oshinfo", 1);
   const std::uint32_t version = library().version();
   std::string text = fmt::format("  libfabric {}.{}\n", FI_MAJOR(version), FI_MINOR(version));
   for (const bool one_host : {false, true}) {
@@ -125,7 +127,7 @@ std::string describe_providers(const Settings &settings) {
     try {
       std::vector<std::string> seen;
       for (const Candidate &candidate : find_candidates(settings, {.one_host = one_host})) {
-        const std::string name = describe_choice(candidate);
+        const std::string name = candidate.describe();
         if (std::ranges::count(seen, name) > 0)
           continue;
         seen.push_back(name);

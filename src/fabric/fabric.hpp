@@ -28,6 +28,7 @@ struct Summary {
 };
 
 struct Network;
+class Opener;
 
 class Fabric {
 public:
@@ -35,7 +36,10 @@ public:
   Fabric(job::Job &job, const Settings &settings, const SegmentRanges &segments);
   ~Fabric();
 
-  // Call after the exchange, and after every subscribe().
+  // Collective, after the exchange and before all else. Settles on a provider that every PE has.
+  void agree();
+
+  // Call after every subscribe().
   void start();
   void subscribe(Topic topic, Handler handler);
 
@@ -59,14 +63,14 @@ public:
   // Whether a PE runs an executable with the same layout of globals.
   bool has_our_globals(WorldPe pe);
 
-  // See Directory.
+  // See Registry and Directory.
   bool pins() const;
   std::size_t registered_heap() const;
   std::uint64_t register_heap_to(std::size_t end);
   void add_heap_chunk(std::vector<std::uint64_t> keys);
   void drop_heap_chunk();
   Window open_window(Bytes range);
-  void close_window(const Window &window);
+  void close_window(Bytes range);
   void add_block(Place start, const Window &window);
   void remove_block(Place start);
 
@@ -80,7 +84,7 @@ public:
   std::string describe() const;
 
 private:
-  std::vector<std::string> passed_over_;
+  std::unique_ptr<Opener> opener_;
   std::unique_ptr<Network> network_;
 };
 

@@ -84,15 +84,17 @@ Receipt Inbox::take_receipt_for(WorldPe pe) {
 }
 
 void Inbox::on_introduction(WorldPe from, Bytes message) try {
-  const auto channel = take<std::uint32_t>(message);
-  if (!channel || message.size() > Endpoint::longest_name)
+  const auto introduction = take<Introduction>(message);
+  if (!introduction || introduction->context >= Domain::most_private_endpoints ||
+      message.size() > RawEndpoint::longest_name)
     return;
   // The provider reads as much as its kind of address takes, however short the message.
-  std::array<std::byte, Endpoint::longest_name + 1> name{};
+  std::array<std::byte, RawEndpoint::longest_name + 1> name{};
   std::ranges::copy(message, name.begin());
-  const fi_addr_t address = network_.domain.insert_address(name);
+  const fi_addr_t address =
+      network_.domain.insert_address(name, static_cast<int>(introduction->context));
   const std::lock_guard guard(lock_);
-  sender(from, *channel).own_endpoint = address;
+  sender(from, introduction->channel).own_endpoint = address;
 } catch (const Error &) { // The PE's main endpoint takes any channel's answers.
 }
 

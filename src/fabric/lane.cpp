@@ -7,9 +7,8 @@ namespace weft::fabric {
 
 Lane::Lane(Network &network, Endpoint &endpoint) : network_(network), endpoint_(endpoint) {}
 
-Lane::Lane(Network &network)
-    : network_(network),
-      own_(std::make_unique<Endpoint>(network.domain, network, Endpoint::Role::private_context)),
+Lane::Lane(Network &network, RawEndpoint raw)
+    : network_(network), own_(std::make_unique<Endpoint>(network.domain, network, std::move(raw))),
       endpoint_(*own_) {}
 
 Lane::~Lane() = default;
@@ -22,7 +21,10 @@ bool Lane::serve() {
 
 bool Lane::poll() {
   note_attention();
-  return serve();
+  const bool found_work = serve();
+  if (network_.domain.traits().polling_disarms) // The progress thread must arm the queue again.
+    network_.progress.note_work();
+  return found_work;
 }
 
 void Lane::before_waiting() { Outbox::hurry_latest(); }
@@ -64,10 +66,11 @@ void Lane::send_batch(WorldPe to, std::uint32_t channel, std::uint32_t number, B
 void Lane::introduce(WorldPe to, std::uint32_t channel) {
   if (is_main())
     return;
-  const Bytes name = endpoint_.name();
-  if (sizeof channel + name.size() <= network_.largest_message())
+  const Bytes name = endpoint_.raw().name();
+  const Introduction introduction{channel, static_cast<std::uint32_t>(endpoint_.raw().context())};
+  if (sizeof introduction + name.size() <= network_.largest_message())
     network_.send(endpoint_, network_.directory.endpoint_of(to), Topic::introduction,
-                  bytes_of(channel), name);
+                  bytes_of(introduction), name);
 }
 
 } // namespace weft::fabric

@@ -11,17 +11,19 @@
 namespace weft::fabric {
 
 class Endpoint;
+class RawEndpoint;
 struct Network;
 
 class alignas(cache_line) Lane final : public Progress {
 public:
-  // The main lane, or one with a new endpoint. The second throws if the provider has none to give.
+  // The main lane, or one with an endpoint of its own.
   Lane(Network &network, Endpoint &endpoint);
-  explicit Lane(Network &network);
+  Lane(Network &network, RawEndpoint raw);
   ~Lane();
 
   Network &network() const { return network_; }
   Endpoint &endpoint() const { return endpoint_; }
+  bool is_main() const { return !own_; }
 
   // For the program's threads.
   bool poll() override;
@@ -49,8 +51,6 @@ public:
   void introduce(WorldPe to, std::uint32_t channel);
 
 private:
-  bool is_main() const { return !own_; }
-
   Network &network_;
   std::unique_ptr<Endpoint> own_;
   Endpoint &endpoint_;

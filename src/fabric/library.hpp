@@ -22,14 +22,6 @@ struct Library {
 
 const Library &library();
 
-// psm3 and opx keep jobs apart by a UUID, which they read as they load. This derives one from the
-// launcher's name for the job, unless the user has set it.
-void name_job_for_providers(std::string_view job);
-
-// rxm has a ring with 12 KB for each possible peer, and touches all of it in time. This shrinks it
-// for a small job, unless the user has set its size.
-void limit_peers_for_providers(std::size_t endpoints);
-
 // Throws if a libfabric call has failed.
 inline void check(long result, std::string_view action) {
   if (result < 0)

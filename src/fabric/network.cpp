@@ -21,14 +21,17 @@ job::Lifelines::Interface interface_for_lifelines(const Candidate &choice,
 } // namespace
 
 Network::Network(job::Job &job, const Settings &settings, Candidate candidate,
-                 const job::Vantage &vantage, const SegmentRanges &segments)
+                 const job::Vantage &vantage, const SegmentRanges &segments, int round)
     : job(job), aggregation(settings.aggregation),
       domain(std::move(candidate), settings, job.size()),
-      endpoint(domain, *this, Endpoint::Role::main),
-      lifelines(job, settings, interface_for_lifelines(domain.choice(), vantage),
-                departures_expected),
-      directory(job, domain, endpoint, lifelines, segments), inbox(*this, segments),
-      main_lane(*this, endpoint), channels(main_lane), progress(channels) {}
+      endpoint(domain, *this, RawEndpoint(domain, Role::main)),
+      registry(domain, endpoint.raw().transmitter(), segments),
+      lifelines(job, fmt::format("weft.lifeline.{}", round), settings,
+                interface_for_lifelines(domain.choice(), vantage), departures_expected),
+      directory(job, fmt::format("weft.fabric.{}", round), domain, endpoint, registry, lifelines,
+                segments),
+      inbox(*this, segments), main_lane(*this, endpoint), channels(main_lane),
+      progress(channels, domain) {}
 
 void Network::send(Endpoint &from, const Remote &to, Topic topic, Bytes head, Bytes body,
                    Pending *delivered) {
@@ -84,6 +87,7 @@ void Network::on_failure(std::optional<WorldPe> peer, std::string_view reason) {
   failing = !departures_expected;
   if (!failing)
     return;
+  domain.check_reserve();
   if (peer)
     fail("libfabric", "lost contact with PE {}: {}", number(*peer), reason);
   fail("libfabric", "an operation failed: {}", reason);

@@ -9,8 +9,9 @@
 namespace weft::fabric {
 
 struct Network final : Endpoint::Events {
+  // Publishes its addresses under keys that name the round of the agreement.
   Network(job::Job &job, const Settings &settings, Candidate candidate, const job::Vantage &vantage,
-          const SegmentRanges &segments);
+          const SegmentRanges &segments, int round);
 
   void send(Endpoint &from, const Remote &to, Topic topic, Bytes head, Bytes body = {},
             Pending *delivered = nullptr);
@@ -26,6 +27,7 @@ struct Network final : Endpoint::Events {
   const Aggregation aggregation;
   Domain domain;
   Endpoint endpoint;
+  Registry registry;
   std::atomic<bool> departures_expected = false;
   job::Lifelines lifelines;
   Directory directory;

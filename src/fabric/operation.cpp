@@ -5,7 +5,8 @@
 namespace weft::fabric {
 namespace {
 
-ssize_t post_atomic(Operation &op, fid_ep *endpoint, void *descriptor, std::uint64_t flags) {
+ssize_t post_atomic(Operation &op, fid_ep *endpoint, std::uint64_t flags) {
+  void *&descriptor = op.descriptor;
   const Atomic &atomic = op.atomic;
   const auto stage = [&](int word, std::uint64_t value) {
     const auto narrow = static_cast<std::uint32_t>(value);
@@ -39,8 +40,6 @@ ssize_t post_atomic(Operation &op, fid_ep *endpoint, void *descriptor, std::uint
 } // namespace
 
 ssize_t Operation::post(fid_ep *endpoint) {
-  fid_mr *region = local_region ? local_region.get() : buffer_region.get();
-  void *descriptor = region ? fi_mr_desc(region) : nullptr;
   const iovec here{local.data(), local.size()};
   const fi_rma_iov there{remote.address, local.size(), remote.key};
   const fi_msg_rma transfer{&here, &descriptor, 1, remote.endpoint, &there, 1, this, 0};
@@ -50,7 +49,7 @@ ssize_t Operation::post(fid_ep *endpoint) {
   switch (kind) {
   case Kind::write: return fi_writemsg(endpoint, &transfer, all_flags);
   case Kind::read: return fi_readmsg(endpoint, &transfer, all_flags);
-  case Kind::atomic: return post_atomic(*this, endpoint, descriptor, all_flags);
+  case Kind::atomic: return post_atomic(*this, endpoint, all_flags);
   case Kind::send: return fi_sendmsg(endpoint, &message, all_flags);
   case Kind::receive: return fi_recvmsg(endpoint, &message, all_flags);
   }

@@ -3,6 +3,7 @@
 
 #include "fabric/domain.hpp"
 #include "fabric/pending.hpp"
+#include "fabric/place.hpp"
 
 namespace weft::fabric {
 
@@ -18,19 +19,24 @@ struct Remote {
 struct Operation : fi_context2 {
   enum class Kind { write, read, atomic, send, receive };
 
+  void use(LocalBuffer callers) {
+    local = {const_cast<std::byte *>(callers.bytes.data()), callers.bytes.size()};
+    descriptor = callers.descriptor;
+  }
+
   // Passes the operation to libfabric and returns its result.
   ssize_t post(fid_ep *endpoint);
 
   Kind kind = Kind::send;
   Remote remote{};
   std::uint64_t flags = 0;
-  MutableBytes local;        // In `buffer`, or the caller's own memory.
-  Registration local_region; // Of the caller's memory, under FI_MR_LOCAL.
-  Atomic atomic{};           // Its operands and result are the first words of `buffer`.
-  void *result = nullptr;    // Where `local` is copied on completion.
+  MutableBytes local;         // In `buffer`, or the caller's own memory.
+  void *descriptor = nullptr; // Of `local`.
+  Atomic atomic{};            // Its operands and result are the first words of `buffer`.
+  void *result = nullptr;     // Where `local` is copied on completion.
   Pending *pending = nullptr;
 
-  Registration buffer_region; // Under FI_MR_LOCAL.
+  void *buffer_descriptor = nullptr;
   alignas(cache_line) std::array<std::byte, bounce_size> buffer;
 };
 

@@ -12,11 +12,23 @@ struct Place {
   Place operator+(std::ptrdiff_t bytes) const { return {pe, location + bytes}; }
 };
 
-// A range that a PE has registered apart from its segments, as other PEs address it.
+// Any range that a PE has opened to the others, as they address it.
 struct Window {
+  static Window in_segment(memory::Location start, std::size_t size) {
+    return {start.offset, start.segment, size, true};
+  }
+  memory::Location location() const { return {key, address}; }
+
   std::uint64_t address;
   std::uint64_t key;
-  std::size_t size;
+  std::size_t size : 63;
+  std::size_t is_in_segment : 1; // Then the first two hold its location.
+};
+
+// The caller's memory, with its registration's descriptor if the provider needs one.
+struct LocalBuffer {
+  Bytes bytes;
+  void *descriptor = nullptr;
 };
 
 // This PE's own segments, the heap's whole reserved range among them.

@@ -17,6 +17,7 @@ using namespace std::chrono_literals;
 constexpr Clock::duration tick = 900us;
 constexpr Clock::duration absent_after = 100us;
 constexpr Clock::duration dormant_tick = 100ms;
+constexpr Clock::duration reserve_check_interval = 1s;
 
 // Without a wait descriptor, naps grow from the one to the other while nothing arrives.
 constexpr Clock::duration shortest_nap = 10us;
@@ -24,8 +25,8 @@ constexpr Clock::duration longest_nap = 1ms;
 
 } // namespace
 
-ProgressThread::ProgressThread(const ChannelPool &lanes)
-    : lanes_(lanes),
+ProgressThread::ProgressThread(const ChannelPool &lanes, const Domain &domain)
+    : lanes_(lanes), domain_(domain),
       wake_up_(check_system(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "create an event")) {}
 
 void ProgressThread::start() {
@@ -41,7 +42,12 @@ void ProgressThread::stop() {
 
 void ProgressThread::run() {
   std::vector<Clock::duration> naps;
+  auto next_reserve_check = Clock::now() + reserve_check_interval;
   while (!stopping_) {
+    if (const auto now = Clock::now(); now >= next_reserve_check) {
+      domain_.check_reserve();
+      next_reserve_check = now + reserve_check_interval;
+    }
     naps.resize(lanes_.lane_count());
     watched_ = {{wake_up_.get(), POLLIN, 0}};
     Clock::duration limit = dormant_tick;

@@ -13,7 +13,7 @@ namespace weft::fabric {
 
 class ProgressThread {
 public:
-  explicit ProgressThread(const ChannelPool &lanes);
+  ProgressThread(const ChannelPool &lanes, const Domain &domain);
   ~ProgressThread() { stop(); }
 
   void start();
@@ -33,6 +33,7 @@ private:
   void sleep(Clock::duration limit);
 
   const ChannelPool &lanes_;
+  const Domain &domain_;
   Descriptor wake_up_;
   std::vector<pollfd> watched_;
   std::atomic<bool> dormant_ = false;

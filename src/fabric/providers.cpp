@@ -1,30 +1,15 @@
 #include "fabric/providers.hpp"
 
 #include "base/text.hpp"
+#include "fabric/tuning.hpp"
+
+#include <fnmatch.h>
 
 #include <algorithm>
 #include <tuple>
 
 namespace weft::fabric {
 namespace {
-
-// Best first. A provider that is not here is used only when the settings name it.
-constexpr ProviderTraits known_providers[] = {
-    {.name = "cxi"},
-    {.name = "efa", .wakes = false},
-    {.name = "opx", .wakes = false},
-    {.name = "verbs;ofi_rxm", .cpu_atomics = true},
-    {.name = "psm3", .wakes = false},
-    {.name = "tcp", .uses_sockets = true}, // From libfabric 1.18 on, it needs no rxm.
-    {.name = "tcp;ofi_rxm", .uses_sockets = true, .cpu_atomics = true},
-    // Its wait descriptor stays ready for good, so a thread that slept on it would spin.
-    {.name = "net;ofi_rxm", .uses_sockets = true, .cpu_atomics = true, .wakes = false},
-    {.name = "net", .uses_sockets = true, .wakes = false},
-    // Its atomics are the CPU's, but in 1.17 a run of non-fetching ones crashes it.
-    // In 2.6 it maps each new peer into every endpoint, even one that is still being opened.
-    {.name = "shm", .wakes = false, .crosses_hosts = false, .adds_endpoints = false},
-    {.name = "sockets", .uses_sockets = true, .cpu_atomics = true, .wakes = false},
-};
 
 // rxd loses atomic updates, crashes and hangs. efa-direct lets a PE be written to only by those
 // whose addresses it has fetched, and its messages are shorter than it says in max_msg_size.
@@ -33,7 +18,20 @@ bool is_unusable(const fi_fabric_attr &fabric) {
          (fabric.name && std::string_view(fabric.name) == "efa-direct");
 }
 
-Info query(std::uint64_t capabilities) {
+ProviderTraits traits_of(const fi_fabric_attr &fabric) {
+  const auto *known = std::ranges::find(known_providers, fabric.prov_name, &ProviderTraits::name);
+  ProviderTraits traits = known == std::end(known_providers) ? ProviderTraits{} : *known;
+  // With no card, psm3 takes any Ethernet interface. Then it is no match for tcp, so it goes
+  // unranked. It names such fabrics "TCP-..." or "UDP-...", perhaps after "autoselect".
+  if (const std::string_view name = fabric.name ? fabric.name : "";
+      traits.name == "psm3" && (name.find("TCP-") != name.npos || name.find("UDP-") != name.npos)) {
+    traits.name = {};
+    traits.uses_sockets = true;
+  }
+  return traits;
+}
+
+Info query(std::uint64_t capabilities, int local_mode) {
   const Info hints(library().dupinfo(nullptr));
   hints->caps = capabilities;
   hints->mode = FI_CONTEXT | FI_CONTEXT2;
@@ -43,7 +41,7 @@ Info query(std::uint64_t capabilities) {
   hints->domain_attr->data_progress = FI_PROGRESS_MANUAL;
   hints->domain_attr->resource_mgmt = FI_RM_ENABLED;
   hints->domain_attr->mr_mode =
-      FI_MR_LOCAL | FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY | FI_MR_ENDPOINT;
+      local_mode | FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY | FI_MR_ENDPOINT;
 
   const std::uint32_t version =
       std::min<std::uint32_t>(library().version(), FI_VERSION(FI_MAJOR_VERSION, FI_MINOR_VERSION));
@@ -55,24 +53,30 @@ Info query(std::uint64_t capabilities) {
 }
 
 // Entries with atomics come first. Without them, the target applies each one.
+//
+// FI_MR_LOCAL is the last resort, since providers that are offered it adopt it, and efa then drops
+// its registration cache. But without that cache, they would pin a buffer for every operation.
 std::vector<Candidate> all_candidates() {
+  std::array local_modes{0, FI_MR_LOCAL};
+  if (!has_registration_cache())
+    std::ranges::reverse(local_modes);
+
   std::vector<Candidate> candidates;
-  for (const std::uint64_t wanted : {FI_MSG | FI_RMA | FI_ATOMIC, FI_MSG | FI_RMA}) {
-    const Info list = query(wanted);
-    for (const fi_info *info = list.get(); info; info = info->next) {
-      const auto *known =
-          std::ranges::find(known_providers, info->fabric_attr->prov_name, &ProviderTraits::name);
-      if (!is_unusable(*info->fabric_attr))
-        candidates.push_back({Info(library().dupinfo(info)),
-                              known == std::end(known_providers) ? ProviderTraits{} : *known});
+  for (const std::uint64_t wanted : {FI_MSG | FI_RMA | FI_ATOMIC, FI_MSG | FI_RMA})
+    for (const int local_mode : local_modes) {
+      const Info list = query(wanted, local_mode);
+      for (const fi_info *info = list.get(); info; info = info->next)
+        if ((info->domain_attr->mr_mode & FI_MR_LOCAL) == local_mode &&
+            !is_unusable(*info->fabric_attr))
+          candidates.push_back({Info(library().dupinfo(info)), traits_of(*info->fabric_attr)});
     }
-  }
   return candidates;
 }
 
-bool is_loopback(const Candidate &candidate) {
+// Unless told otherwise, a job on one host is not reachable from others.
+bool is_on_wrong_network(const Candidate &candidate, bool one_host) {
   const auto address = candidate.ip_address();
-  return address && address->is_loopback();
+  return candidate.traits.uses_sockets && address && address->is_loopback() != one_host;
 }
 
 enum class Reach { routed, unknown, link_down };
@@ -101,10 +105,13 @@ void prefer_near_card(std::span<Candidate> equals, const job::Vantage &vantage) 
   });
 }
 
-// The place of a name in a priority list. "tcp" stands for "tcp;ofi_rxm" too.
+// The place of a name in a priority list.
 std::size_t priority(const std::vector<std::string> &list, std::string_view name) {
   const auto matches = [&](const std::string &item) {
-    return (lowercase(name) + ';').starts_with(lowercase(join(split(item, ';'), ";")) + ';');
+    const std::string pattern = join(split(item, ';'), ";");
+    return std::ranges::any_of(std::array{name, name.substr(0, name.find(';'))}, [&](auto form) {
+      return fnmatch(pattern.c_str(), std::string(form).c_str(), FNM_CASEFOLD) == 0;
+    });
   };
   return std::ranges::find_if(list, matches) - list.begin();
 }
@@ -118,9 +125,8 @@ void keep_named(std::vector<Candidate> &candidates, const char *setting,
   for (const Candidate &candidate : candidates)
     if (std::ranges::count(usable, (candidate.*name)()) == 0)
       usable.emplace_back((candidate.*name)());
-  std::erase_if(candidates, [&](const Candidate &candidate) {
-    return priority(list, (candidate.*name)()) == list.size();
-  });
+  std::erase_if(candidates,
+                [&](const Candidate &candidate) { return !names(list, (candidate.*name)()); });
   if (candidates.empty())
     throw Error("{} is \"{}\", but what Weft can use here is: {}", setting, join(list, ","),
                 usable.empty() ? "nothing" : join(usable, ", "));
@@ -143,6 +149,10 @@ std::optional<job::PciAddress> Candidate::card() const {
   return job::PciAddress{pci.domain_id, pci.bus_id, pci.device_id, pci.function_id};
 }
 
+bool names(const std::vector<std::string> &list, std::string_view name) {
+  return priority(list, name) < list.size();
+}
+
 std::vector<Candidate> find_candidates(const Settings &settings, const job::Vantage &vantage) {
   const bool one_host = vantage.one_host;
   std::vector<Candidate> candidates = all_candidates();
@@ -153,10 +163,9 @@ std::vector<Candidate> find_candidates(const Settings &settings, const job::Vant
   keep_named(candidates, "SHMEM_OFI_PROVIDER", settings.ofi_providers, &Candidate::provider);
   keep_named(candidates, "SHMEM_OFI_DOMAIN", settings.ofi_domains, &Candidate::domain);
 
-  // Unless told otherwise, a job on one host is not reachable from others.
   if (settings.ofi_domains.empty())
     std::erase_if(candidates, [&](const Candidate &candidate) {
-      return candidate.traits.uses_sockets && is_loopback(candidate) != one_host;
+      return is_on_wrong_network(candidate, one_host);
     });
   if (candidates.empty())
     throw Error("libfabric has no provider that can join this job's PEs{}; see oshinfo",

@@ -3,6 +3,7 @@
 
 #include "base/settings.hpp"
 #include "fabric/library.hpp"
+#include "fabric/traits.hpp"
 #include "job/topology.hpp"
 #include "job/vantage.hpp"
 
@@ -10,25 +11,20 @@
 
 namespace weft::fabric {
 
-// What fi_getinfo does not tell about a provider.
-struct ProviderTraits {
-  std::string_view name;
-  bool uses_sockets = false;
-  bool cpu_atomics = false; // It applies atomics with the CPU's, so neighbours may race with it.
-  bool wakes = true;        // Its wait descriptor becomes ready for incoming transfers.
-  bool crosses_hosts = true;
-  bool adds_endpoints = true; // One may be opened while others are in use.
-};
-
 struct Candidate {
   Info info;
   ProviderTraits traits;
 
   std::string_view provider() const { return info->fabric_attr->prov_name; }
   std::string_view domain() const { return info->domain_attr->name; }
+  std::string describe() const { return fmt::format("{} on {}", provider(), domain()); }
   std::optional<job::IpAddress> ip_address() const;
   std::optional<job::PciAddress> card() const;
 };
+
+// Whether a setting's list has a provider or domain. An item may have the shell's wildcards, and
+// "tcp" stands for "tcp;ofi_rxm" too.
+bool names(const std::vector<std::string> &list, std::string_view name);
 
 // Throws, naming what there is, if the settings leave none.
 std::vector<Candidate> find_candidates(const Settings &settings, const job::Vantage &vantage);

@@ -13,7 +13,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr const char *address_key = "weft.lifeline";
 constexpr const char *subject = "network";
 
 // A launcher knows why a PE died, and a global exit may be on its way here. Both take less.
@@ -42,9 +41,9 @@ int take_error(const Descriptor &socket) {
 
 } // namespace
 
-Lifelines::Lifelines(Job &job, const Settings &settings, const Interface &interface,
-                     const std::atomic<bool> &departures_expected)
-    : job_(job), timeout_(settings.peer_timeout), debug_(settings.debug),
+Lifelines::Lifelines(Job &job, std::string key, const Settings &settings,
+                     const Interface &interface, const std::atomic<bool> &departures_expected)
+    : job_(job), key_(std::move(key)), timeout_(settings.peer_timeout), debug_(settings.debug),
       must_connect_(interface.carries_the_job), departures_expected_(departures_expected),
       most_guests_(std::min<long>(job.size(), sysconf(_SC_OPEN_MAX) / 2)) {
   if (job.is_on_one_host())
@@ -60,7 +59,7 @@ Lifelines::Lifelines(Job &job, const Settings &settings, const Interface &interf
     own_ = IpAddress::of_socket(listener_.get());
   }
   // Even with no address: looking up a key that was never published can block.
-  job.publish(address_key, bytes_of(own_.value_or(IpAddress())));
+  job.publish(key_.c_str(), bytes_of(own_.value_or(IpAddress())));
 }
 
 Lifelines::~Lifelines() {
@@ -96,7 +95,7 @@ void Lifelines::watch_host_of(WorldPe pe) {
 }
 
 std::optional<IpAddress> Lifelines::address_of(WorldPe pe) const {
-  const auto address = IpAddress::from(job_.lookup<IpAddress>(pe, address_key).get());
+  const auto address = IpAddress::from(job_.lookup<IpAddress>(pe, key_.c_str()).get());
   return address && own_ ? std::optional(address->seen_from(*own_)) : std::nullopt;
 }
 

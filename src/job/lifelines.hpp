@@ -29,8 +29,9 @@ public:
     bool carries_the_job; // If not, a lifeline that never connects says nothing of the job's path.
   };
 
-  // Listens and publishes where, so call it before the exchange. With one host it does nothing.
-  Lifelines(Job &job, const Settings &settings, const Interface &interface,
+  // Listens, and publishes where under `key`, so call it before the exchange. With one host it does
+  // nothing.
+  Lifelines(Job &job, std::string key, const Settings &settings, const Interface &interface,
             const std::atomic<bool> &departures_expected);
   ~Lifelines();
 
@@ -64,6 +65,7 @@ private:
   void on_no_connection(const Line &line, int error) const;
 
   const Job &job_;
+  const std::string key_;
   const std::chrono::seconds timeout_;
   const bool debug_;
   const bool must_connect_;

@@ -9,8 +9,6 @@ namespace weft::runtime {
 namespace {
 
 constexpr std::size_t guard_gap = 256;
-constexpr const char *cannot_register =
-    "some PE cannot register the memory with libfabric (see ulimit -l)";
 
 memory::HeapSize least_over_job(Call &world, memory::HeapSize own) {
   return collectives::agree(world, own, [](memory::HeapSize left, memory::HeapSize right) {
@@ -32,15 +30,15 @@ void *Heap::allocate(Call &&world, std::size_t size, std::size_t alignment, Fill
   const Offset offset = agree_on(world, {size, derive_tag(static_cast<int>(fill), alignment)},
                                  decides_ && fits ? place(size, alignment) : std::nullopt);
   if (alignment > memory::heap_alignment)
-    return refuse(world.routine(), size, "no alignment above 1 GiB can be had");
+    return refuse(world, size, "no alignment above 1 GiB can be had");
   if (!offset)
-    return refuse(world.routine(), size, why_full(size));
+    return refuse(world, size, why_full(size));
 
   const std::size_t stale = fill == Fill::zero ? pages_.used_before(*offset, size) : 0;
-  if (!pages_.cover(world, *offset + size)) {
+  if (const auto refusal = pages_.cover(world, *offset + size)) {
     if (decides_)
       arena_->free(*offset);
-    return refuse(world.routine(), size, cannot_register);
+    return refuse(world, size, refusal->reason, refusal->pe);
   }
   record(*offset, size);
   if (stale > 0) {
@@ -58,12 +56,12 @@ void *Heap::reallocate(Call &&world, void *block, std::size_t size) {
     decision = arena_->resize_in_place(from, size + gap_) ? from : place(size, 1);
   const Offset to = agree_on(world, {size, from + 1}, decision);
   if (!to)
-    return refuse(world.routine(), size, why_full(size - std::min(size, old_size)));
+    return refuse(world, size, why_full(size - std::min(size, old_size)));
 
-  if (!pages_.cover(world, *to + size)) {
+  if (const auto refusal = pages_.cover(world, *to + size)) {
     if (decides_ && to != from)
       arena_->free(*to);
-    return refuse(world.routine(), size, cannot_register);
+    return refuse(world, size, refusal->reason, refusal->pe);
   }
   record(*to, size);
   if (to != from) {
@@ -169,9 +167,9 @@ void Heap::release(std::size_t offset) {
 }
 
 // Programs probe for the largest block that they can get, so this speaks only once.
-void *Heap::refuse(Routine routine, std::size_t size, std::string_view reason) {
-  if (decides_ && !std::exchange(has_refused_, true))
-    report(routine, fmt::format("returning NULL for {}: {}", format_size(size), reason));
+void *Heap::refuse(const Call &world, std::size_t size, std::string_view reason, int speaker) {
+  if (!std::exchange(has_refused_, true) && world.rank() == speaker)
+    report(world.routine(), fmt::format("returning NULL for {}: {}", format_size(size), reason));
   return nullptr;
 }
 

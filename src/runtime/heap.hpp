@@ -55,7 +55,7 @@ private:
   std::size_t offset_of_block(Routine routine, void *block) const;
   void record(std::size_t offset, std::size_t size);
   void release(std::size_t offset);
-  void *refuse(Routine routine, std::size_t size, std::string_view reason);
+  void *refuse(const Call &world, std::size_t size, std::string_view reason, int speaker = 0);
   std::string why_full(std::size_t size) const;
 
   const bool decides_;

@@ -28,38 +28,41 @@ HeapPages::HeapPages(const comm::Paths &paths, memory::Segment &segment, std::si
       // On a crowded host the copying would hold up each collective for whole time slices.
       wants_huge_pages_(!pinning_ && settings.huge_pages.value_or(!is_oversubscribed())) {}
 
-bool HeapPages::cover(Call &world, std::size_t end) {
+std::optional<HeapPages::Refusal> HeapPages::cover(Call &world, std::size_t end) {
   if (const std::size_t registered = pinning_ ? pinning_->registered_heap() : end;
       end > registered) {
     // Growing by a share of what there is keeps registrations few, but may not fit ulimit -l.
     const std::size_t ample = registered + std::max(least_registration, registered / 4);
-    if (!(ample > end && register_up_to(world, ample)) && !register_up_to(world, end))
-      return false;
+    const bool needs_exact = ample <= end || register_up_to(world, ample).has_value();
+    if (auto refusal = needs_exact ? register_up_to(world, end) : std::nullopt)
+      return refusal;
   }
   segment_.grow_to(std::max(round_up(end, segment_step), segment_.range().size()));
   if (end >= std::max(huge_pages_from, memory::huge_page_size()) &&
       std::exchange(wants_huge_pages_, false))
     memory::keep_on_huge_pages(memory::SharedFile::own(), {{at(0), reserved_}, file_offset_});
-  return true;
+  return std::nullopt;
 }
 
-bool HeapPages::register_up_to(Call &world, std::size_t end) {
+std::optional<HeapPages::Refusal> HeapPages::register_up_to(Call &world, std::size_t end) {
   std::optional<std::uint64_t> key;
+  std::string reason;
   try {
     key = pinning_->register_heap_to(std::min(round_up(end, memory::heap_unit), reserved_));
-  } catch (const Error &) { // The allocation reports it.
+  } catch (const Error &error) {
+    reason = error.what();
   }
 
   std::vector<std::uint64_t> keys;
   for (const auto &theirs : collectives::gather_all(world, key)) {
     if (!theirs) {
       pinning_->drop_heap_chunk();
-      return false;
+      return Refusal{static_cast<int>(keys.size()), reason};
     }
     keys.push_back(*theirs);
   }
   pinning_->add_heap_chunk(std::move(keys));
-  return true;
+  return std::nullopt;
 }
 
 std::size_t HeapPages::used_before(std::size_t offset, std::size_t size) const {

@@ -14,8 +14,14 @@ public:
   std::byte *at(std::size_t offset) const { return segment_.range().data() + offset; }
   std::size_t offset_of(const void *address) const { return segment_.offset_of(address); }
 
-  // Collective. Makes the heap up to `end` symmetric. If any PE fails to, all return false.
-  bool cover(Call &world, std::size_t end);
+  // The first PE that could not register memory, and on that PE, why.
+  struct Refusal {
+    int pe;
+    std::string reason;
+  };
+
+  // Collective. Makes the heap up to `end` symmetric, unless some PE cannot.
+  std::optional<Refusal> cover(Call &world, std::size_t end);
 
   // How many leading bytes of a range may be other than zero. It is the same on every PE.
   std::size_t used_before(std::size_t offset, std::size_t size) const;
@@ -26,7 +32,7 @@ public:
   void discard(std::size_t offset, std::size_t size);
 
 private:
-  bool register_up_to(Call &world, std::size_t end);
+  std::optional<Refusal> register_up_to(Call &world, std::size_t end);
   MutableBytes punch_within(std::size_t offset, std::size_t size);
 
   memory::Segment &segment_;

@@ -28,8 +28,9 @@ struct Regions::Descriptor {
 };
 
 Regions::Area Regions::expose(MutableBytes buffer) const {
-  return {buffer.data(), paths_.fabric && !buffer.empty() ? paths_.fabric->open_window(buffer)
-                                                          : fabric::Window{0, 0, buffer.size()}};
+  return {buffer.data(), paths_.fabric && !buffer.empty()
+                             ? paths_.fabric->open_window(buffer)
+                             : fabric::Window{0, 0, buffer.size(), false}};
 }
 
 shmemx_region_t Regions::add(MutableBytes buffer) {
@@ -50,7 +51,7 @@ shmemx_region_t Regions::add(MutableBytes buffer) {
                   table_,    0};
   made.check = made.checksum();
   free_slots_.pop_back();
-  live_[made.slot] = made.buffer.window;
+  live_[made.slot] = buffer;
   std::atomic_ref(stamps_[made.slot]).store(made.stamp);
   return std::bit_cast<shmemx_region_t>(made);
 }
@@ -75,8 +76,8 @@ void Regions::remove(Routine routine, const shmemx_region_t &region) {
 
 void Regions::release(std::size_t slot) {
   std::atomic_ref(stamps_[slot]).store(0);
-  if (const fabric::Window window = live_.extract(slot).mapped(); paths_.fabric && window.size > 0)
-    paths_.fabric->close_window(window);
+  if (const Bytes buffer = live_.extract(slot).mapped(); paths_.fabric && !buffer.empty())
+    paths_.fabric->close_window(buffer);
   free_slots_.push_back(slot);
 }
 

@@ -54,7 +54,7 @@ private:
   std::vector<std::uint64_t> stamps_; // Made by the first add(). Zero marks a free slot.
   Area table_{};
   std::vector<std::size_t> free_slots_;
-  std::map<std::size_t, fabric::Window> live_;
+  std::map<std::size_t, Bytes> live_;
 };
 
 } // namespace weft::runtime

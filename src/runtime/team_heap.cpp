@@ -11,24 +11,26 @@ std::size_t TeamHeap::offset_in_heap(const std::byte *address) const {
   return address - paths_.host.own().heap().data();
 }
 
-// Null if there is no room, or the fabric cannot register it.
+// Throws if there is no room, or the fabric cannot register it.
 std::byte *TeamHeap::place(std::size_t size, std::uint64_t team_tag) {
   const std::lock_guard guard(lock_);
-  if (size > area_.size())
-    return nullptr;
   if (!arena_)
     arena_.emplace(area_);
-  const auto offset = arena_->allocate(size, memory::cache_line_size());
+  // A page is pinned once, so blocks do not share one.
+  const bool pins = paths_.fabric && paths_.fabric->pins();
+  const std::size_t unit = pins ? memory::page_size() : memory::cache_line_size();
+  const auto offset =
+      size <= area_.size() ? arena_->allocate(round_up(size, unit), unit) : std::nullopt;
   if (!offset)
-    return nullptr;
+    throw Error("this PE has too little of its {} for teams left; raise SHMEM_SYMMETRIC_SIZE",
+                format_size(area_.size()));
   Owned owned{team_tag, {}};
-  if (paths_.fabric && paths_.fabric->pins()) {
-    try {
-      owned.window = paths_.fabric->open_window(area_.subspan(*offset, size));
-    } catch (const Error &) { // The allocation reports it.
-      arena_->free(*offset);
-      return nullptr;
-    }
+  try {
+    if (pins)
+      owned.window = paths_.fabric->open_window(area_.subspan(*offset, round_up(size, unit)));
+  } catch (const Error &) {
+    arena_->free(*offset);
+    throw;
   }
   return owned_.emplace(&area_[*offset], owned).first->first;
 }
@@ -42,10 +44,14 @@ void *TeamHeap::allocate(Call &&team, std::size_t size) {
   // A 16-bit atomic reads its whole word.
   const std::size_t length = round_up(std::min<std::size_t>(size, PTRDIFF_MAX), 4);
   const comm::Conversation &members = team.conversation();
-  std::byte *address = place(length, members.tag);
-  if (address) {
+  std::byte *address = nullptr;
+  std::string refusal;
+  try {
+    address = place(length, members.tag);
     const std::lock_guard guard(lock_);
     own = {size, offset_in_heap(address), owned_[address].window};
+  } catch (const Error &error) {
+    refusal = error.what();
   }
 
   const std::vector<Share> shares = collectives::gather_all(team, own);
@@ -55,15 +61,14 @@ void *TeamHeap::allocate(Call &&team, std::size_t size) {
          "the size must be the same on every PE of the team, but it is {} here, and "
          "from {} to {} over the team",
          size, least.size, most.size);
-  if (!std::ranges::all_of(shares, [](const Share &share) { return share.start.has_value(); })) {
+  if (const auto failed =
+          std::ranges::find_if_not(shares, [](auto &share) { return share.start.has_value(); });
+      failed != shares.end()) {
     const std::lock_guard guard(lock_);
     if (address)
       release(address);
-    if (team.rank() == 0 && !std::exchange(has_refused_, true))
-      report(team.routine(),
-             fmt::format("returning NULL for {}: a PE has too little of its {} for teams left "
-                         "(raise SHMEM_SYMMETRIC_SIZE), or cannot register it (see ulimit -l)",
-                         format_size(size), format_size(area_.size())));
+    if (team.rank() == failed - shares.begin() && !std::exchange(has_refused_, true))
+      report(team.routine(), fmt::format("returning NULL for {}: {}", format_size(size), refusal));
     return nullptr;
   }
 
@@ -111,7 +116,7 @@ void TeamHeap::release(std::byte *block) {
     }
   }
   if (window)
-    paths_.fabric->close_window(*window);
+    paths_.fabric->close_window({block, window->size});
   arena_->free(block - area_.data());
 }
 

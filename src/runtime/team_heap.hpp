@@ -25,7 +25,7 @@ public:
 private:
   struct Owned {
     std::uint64_t team_tag;
-    std::optional<fabric::Window> window; // Where the fabric pins memory.
+    std::optional<fabric::Window> window; // Of whole pages, where the fabric pins memory.
   };
 
   std::size_t offset_in_heap(const std::byte *address) const;

@@ -21,7 +21,7 @@ memory::HostMemory make_memory(job::Job &job, const Settings &settings) {
   return {job, std::move(neighbours), mailboxes, heap};
 }
 
-// Makes the job's exchange, and returns the fabric if the job needs one. A second exchange follows
+// Makes the job's exchange, and returns the fabric if the job needs one. Another exchange follows
 // if only the first reveals that need.
 std::unique_ptr<fabric::Fabric> connect(job::Job &job, const Settings &settings,
                                         memory::HostMemory &host) {
@@ -40,6 +40,8 @@ std::unique_ptr<fabric::Fabric> connect(job::Job &job, const Settings &settings,
     open_fabric();
     job.exchange();
   }
+  if (fabric)
+    fabric->agree();
   return fabric;
 }
 

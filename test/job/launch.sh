@@ -4,6 +4,7 @@
 #   launch.sh PATH[+VARIANT]...-PES[.job] [GOOGLETEST OPTION]...
 #
 # The paths verbs, cxi, efa, psm3, opx and frugal are models of the strict provider in test/strict.
+# The path rdma takes this machine's real device, or with WEFT_TEST_RDMA_HOSTS those of other hosts.
 # For example, in the build tree: ../test/job/launch.sh tcp-3 --gtest_filter='Atomics.*'
 set -eu
 
@@ -49,6 +50,7 @@ verbs | cxi | efa | psm3 | opx | frugal)
   filter="$transfers:$atomics:Allocation.*:Globals.*:Contexts.*"
   filter="$filter-Allocation.AGib*:*Floods*/global:Strided.*/global"
   ;;
+rdma) over_fabric "${WEFT_TEST_RDMA_PROVIDER:-verbs}" ;;
 sockets | shm)
   over_fabric "$path"
   filter=$transfers:$atomics
@@ -60,7 +62,7 @@ software-atomics)
   ;;
 *)
   echo "$0: the path '$path' is not memory, hosts, two-hosts, three-hosts, lossy-hosts, tcp," \
-    "sockets, shm, software-atomics or a model" >&2
+    "rdma, sockets, shm, software-atomics or a model" >&2
   exit 99
   ;;
 esac
@@ -69,6 +71,7 @@ for variant in $variants; do
   case $variant in
   batched) export SHMEM_AGGREGATE=on ;;
   unbatched) export SHMEM_AGGREGATE=off ;;
+  software) export SHMEM_OFI_ATOMICS=software ;;
   nic) export SHMEM_OFI_ATOMICS=nic ;;
   checked) export SHMEM_CHECK=1 ;;
   profiled) export SHMEM_PROFILE="$build/test/job/run.html" SHMEM_TRACE="$build/test/job/run.trace" ;;
@@ -79,8 +82,8 @@ for variant in $variants; do
     hosts=2 virtual_hosts=2
     ;;
   *)
-    echo "$0: the variant '$variant' is not batched, unbatched, nic, checked, profiled, asan," \
-      "tsan or mixed" >&2
+    echo "$0: the variant '$variant' is not batched, unbatched, software, nic, checked," \
+      "profiled, asan, tsan or mixed" >&2
     exit 99
     ;;
   esac

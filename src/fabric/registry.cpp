@@ -1,0 +1,177 @@
+#include "fabric/registry.hpp"
+
+#include "memory/mapping.hpp"
+
+namespace weft::fabric {
+namespace {
+
+using memory::heap_segment;
+
+// Wraps around if `inner` begins before `outer`.
+std::size_t offset_in(Bytes outer, Bytes inner) {
+  return reinterpret_cast<std::uintptr_t>(inner.data()) -
+         reinterpret_cast<std::uintptr_t>(outer.data());
+}
+
+bool encloses(Bytes outer, Bytes inner) {
+  const std::size_t offset = offset_in(outer, inner);
+  return offset < outer.size() && inner.size() <= outer.size() - offset;
+}
+
+void advise(Bytes range, int advice) {
+  const MutableBytes pages =
+      memory::pages_around({const_cast<std::byte *>(range.data()), range.size()});
+  madvise(pages.data(), pages.size(), advice);
+}
+
+} // namespace
+
+Registry::Registry(const Domain &domain, fid_ep *endpoint, const SegmentRanges &segments)
+    : domain_(domain), endpoint_(endpoint), segments_(segments),
+      flush_(expose(bytes_of(flush_word_))) {
+  // libibverbs may keep registered pages out of a forked child, which needs these to run at all.
+  advise(bytes_of(flush_word_), MADV_DOFORK);
+  for (std::uint32_t segment = memory::globals_segment; segment < memory::segment_count; ++segment)
+    if (!segments[segment].empty()) {
+      regions_[segment] = expose(segments[segment]);
+      advise(segments[segment], MADV_DOFORK);
+    }
+  if (!domain.pins())
+    regions_[heap_segment] = expose(segments[heap_segment]);
+}
+
+Registration Registry::expose(Bytes range) const {
+  return domain_.register_memory(range, Domain::Use::program, endpoint_);
+}
+
+std::uint64_t Registry::address_of(Bytes range) const {
+  return domain_.demands(FI_MR_VIRT_ADDR) ? reinterpret_cast<std::uintptr_t>(range.data()) : 0;
+}
+
+Registry::Region Registry::region_of(std::uint32_t segment) const {
+  return {address_of(segments_[segment]),
+          regions_[segment] ? fi_mr_key(regions_[segment].get()) : 0};
+}
+
+std::optional<memory::Location> Registry::locate(Bytes range) const {
+  for (std::uint32_t segment = 0; segment < memory::segment_count; ++segment) {
+    const Bytes whole = segments_[segment];
+    if (encloses(segment == heap_segment ? whole.first(registered_heap()) : whole, range))
+      return memory::Location{segment, offset_in(whole, range)};
+  }
+  return std::nullopt;
+}
+
+LocalBuffer Registry::first_part_of(Bytes buffer) const {
+  const auto location = locate(buffer);
+  if (!location)
+    return {buffer, fi_mr_desc(lender_in_heap(buffer))};
+  if (const Registration &region = regions_[location->segment])
+    return {buffer, fi_mr_desc(region.get())};
+  const Chunk &chunk = chunk_at(location->offset);
+  return {buffer.first(std::min(buffer.size(), chunk.end - location->offset)),
+          fi_mr_desc(chunk.region.get())};
+}
+
+std::size_t Registry::registered_heap() const {
+  if (!domain_.pins())
+    return segments_[heap_segment].size();
+  return chunk_count_ == 0 ? 0 : chunks_[chunk_count_ - 1]->end;
+}
+
+std::uint64_t Registry::register_heap_to(std::size_t end) {
+  if (chunk_count_ == chunks_.size())
+    throw Error("the heap has too many registrations");
+  const std::size_t begin = registered_heap();
+  growing_ = std::make_unique<Chunk>(
+      Chunk{begin, end, expose(segments_[heap_segment].subspan(begin, end - begin)), {}});
+  return fi_mr_key(growing_->region.get());
+}
+
+void Registry::add_chunk(std::vector<std::uint64_t> keys) {
+  growing_->keys = std::move(keys);
+  chunks_.at(chunk_count_) = std::move(growing_);
+  ++chunk_count_;
+}
+
+void Registry::drop_chunk() {
+  if (!growing_)
+    return;
+  const Bytes range = segments_[heap_segment].first(growing_->end).subspan(growing_->begin);
+  growing_.reset();
+  evict(range);
+}
+
+const Registry::Chunk &Registry::chunk_at(std::size_t offset) const {
+  return **std::ranges::upper_bound(std::span(chunks_).first(chunk_count_), offset, {},
+                                    &Chunk::end);
+}
+
+// The provider's cache keeps a closed registration, and would give its key to every later one
+// inside it. The cache watches for this advice, which leaves a shared mapping's contents alone.
+void Registry::evict(Bytes range) const {
+  if (encloses(segments_[heap_segment], range))
+    advise(range, MADV_DONTNEED);
+}
+
+const Registry::Lender *Registry::lender_of(Bytes range) const {
+  const auto after = lenders_.upper_bound(range.data());
+  if (after == lenders_.begin() || !encloses(std::prev(after)->second.range, range))
+    return nullptr;
+  return &std::prev(after)->second;
+}
+
+// Beyond its chunks, the heap's range holds the teams' blocks.
+fid_mr *Registry::lender_in_heap(Bytes range) const {
+  if (!encloses(segments_[heap_segment], range))
+    return nullptr;
+  const std::lock_guard guard(lock_);
+  const Lender *lender = lender_of(range);
+  return lender ? lender->region.get() : nullptr;
+}
+
+const Registry::Lender &Registry::add_lender(Bytes range) {
+  Registration region = expose(range);
+  auto next = lenders_.lower_bound(range.data());
+  while (next != lenders_.end() && encloses(range, next->second.range))
+    next = lenders_.erase(next);
+  const auto owner = std::make_shared<Registration>(std::move(region));
+  return lenders_.emplace_hint(next, range.data(), Lender{range, {owner, owner->get()}})->second;
+}
+
+Window Registry::open_window(Bytes range) {
+  if (const auto location = locate(range))
+    return Window::in_segment(*location, range.size());
+
+  const std::lock_guard guard(lock_);
+  const Lender *found = lender_of(range);
+  const Lender &lender = found ? *found : add_lender(range);
+  windows_.emplace(RangeKey(range.data(), range.size()), lender.region);
+  return {address_of(lender.range) + offset_in(lender.range, range), fi_mr_key(lender.region.get()),
+          range.size(), false};
+}
+
+void Registry::close_window(Bytes range) {
+  const std::lock_guard guard(lock_);
+  const RangeKey key(range.data(), range.size());
+  if (!windows_.extract(key) || windows_.contains(key))
+    return;
+  if (const auto lender = lenders_.find(range.data());
+      lender != lenders_.end() && lender->second.range.size() == range.size()) {
+    lenders_.erase(lender);
+    evict(range);
+  }
+}
+
+void Registry::close() {
+  const std::lock_guard guard(lock_);
+  windows_.clear();
+  lenders_.clear();
+  flush_.reset();
+  for (Registration &region : regions_)
+    region.reset();
+  for (const auto &chunk : std::span(chunks_).first(chunk_count_))
+    chunk->region.reset();
+}
+
+} // namespace weft::fabric
