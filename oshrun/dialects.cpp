@@ -6,8 +6,10 @@
 #include "payload.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
 
 namespace weft::oshrun {
 namespace {
@@ -71,6 +73,20 @@ Words keepalive(const Environment &environment, const char *option) {
           option, "oob_tcp_keepalive_probes", std::to_string(std::clamp(timeout - 3, 1L, 4L))};
 }
 
+// mpirun gives the other hosts the PATH of a fresh ssh login, which lacks what the user has added,
+// so a bare name is looked up here. One that is not found is left for those hosts to find.
+Words with_full_path(Words command, const Environment &environment) {
+  if (command.front().find('/') != std::string::npos)
+    return command;
+  for (const std::filesystem::path folder : split(environment.value_of("PATH"), ':'))
+    if (const auto file = folder / command.front();
+        access(file.c_str(), X_OK) == 0 && is_regular_file(file)) {
+      command.front() = absolute(file);
+      break;
+    }
+  return command;
+}
+
 } // namespace
 
 Words srun_arguments(const Options &options, const Layout &layout,
@@ -127,7 +143,7 @@ Words mpirun_arguments(const Options &options, const Layout &layout, Launcher::D
       append(words, {"-x", assignment});
     else
       fragile.push_back(assignment);
-  append(words, payload(fragile, options.command));
+  append(words, payload(fragile, with_full_path(options.command, environment)));
   return words;
 }
 

@@ -170,6 +170,11 @@ class Translation(TestCase):
                              "10 --mca oob_tcp_keepalive_intvl 10 --mca oob_tcp_keepalive_probes 4 "
                              f"-x {TUNABLES} prog")
 
+    def test_mpirun_is_given_the_program_that_this_hosts_path_has(self):
+        folder = stand_ins(prog="1.0")
+        self.assertEqual(self.command("-H", "a", PATH=f"{self.path}:{folder}")[-1],
+                         f"{folder}/prog")
+
     def test_the_launchers_keepalive_follows_the_peer_timeout(self):
         self.assertIn("keepalive_time 100", " ".join(
             self.command("-H", "a", "-x", "SHMEM_PEER_TIMEOUT=600")))
