@@ -180,6 +180,7 @@ libweft_la_SOURCES = \
   src/api/extensions/request_kinds.cpp \
   src/api/extensions/requests.cpp src/api/extensions/requests.hpp \
   src/api/fortran.cpp src/api/fortran.hpp \
+  src/api/inspection.cpp src/api/inspection.hpp \
   src/api/memory.cpp src/api/memory.hpp \
   src/api/setup.cpp src/api/setup.hpp \
   src/api/synchronisation.cpp src/api/synchronisation.hpp \
