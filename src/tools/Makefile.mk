@@ -43,7 +43,27 @@ install-exec-local: install-wrappers
 uninstall-local: uninstall-wrappers
 .PHONY: install-wrappers uninstall-wrappers
 
+# oshinfo describes this host with its own copy of the lower layers, and runs --test through
+# libweft.so as any program does. libtool gives it no run path for a folder such as /usr/local/lib,
+# where only ldconfig would make a new library visible, so it gets one relative to itself.
 bin_PROGRAMS += bin/oshinfo
-bin_oshinfo_SOURCES = src/tools/oshinfo.cpp
-bin_oshinfo_LDADD = src/libcore.la
+bin_oshinfo_LDADD = libweft.la src/libcore.la
+bin_oshinfo_LDFLAGS = -Wl,--enable-new-dtags \
+  -Wl,-rpath,'$$ORIGIN/$(shell realpath -m --relative-to='$(bindir)' '$(libdir)')'
+bin_oshinfo_SOURCES = \
+  src/tools/oshinfo.cpp \
+  src/tools/site/atomics.cpp \
+  src/tools/site/buffers.cpp src/tools/site/buffers.hpp \
+  src/tools/site/cards.cpp src/tools/site/cards.hpp \
+  src/tools/site/checklist.cpp src/tools/site/checklist.hpp \
+  src/tools/site/checks.hpp \
+  src/tools/site/collectives.cpp \
+  src/tools/site/hosts.cpp src/tools/site/hosts.hpp \
+  src/tools/site/ordering.cpp \
+  src/tools/site/site_check.cpp src/tools/site/site_check.hpp \
+  src/tools/site/speeds.cpp src/tools/site/speeds.hpp \
+  src/tools/site/strided.cpp \
+  src/tools/site/transfers.cpp \
+  src/tools/site/warnings.cpp src/tools/site/warnings.hpp \
+  src/tools/site/world.cpp src/tools/site/world.hpp
 dist_man_MANS += man/oshinfo.1

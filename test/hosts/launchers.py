@@ -116,6 +116,13 @@ class LauncherTests:
         self.assert_ring(result, TWO_EACH)
         self.assertRegex(result.stderr, "4 puts, gets and atomics .* 50% by shared memory")
 
+    def test_the_site_check_is_found_in_this_hosts_path_and_passes(self):
+        result = launch(*self.oshrun("hosta,hostb:2"), "oshinfo", "--test", "--measure", 5)
+        self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
+        self.assertRegex(result.stdout, r"3 PEs on 2 hosts:\n  hosta, hostb: provider tcp.* eth0,")
+        self.assertRegex(result.stdout, r"latency, get .* (hosta to hostb|hostb to hosta)\n")
+        self.assertIn("Passed: all", result.stdout)
+
     def test_binding_keeps_each_hosts_share(self):
         for binding in "core", "numa":
             with self.subTest(binding):

@@ -30,6 +30,7 @@ TOOL_TESTS += test/tools/test_check.py test/tools/test_hangs.py test/tools/test_
 TOOL_TESTS += test/tools/test_extensions.py test/tools/test_cxx_layer.py
 TOOL_TESTS += test/tools/test_layers.py test/tools/test_limits.py test/tools/test_soak.py
 TOOL_TESTS += test/tools/test_tutorial.py
+TOOL_TESTS += test/tools/test_oshinfo.py
 EXTRA_DIST += test/tools/soak_support.py
 
 if HAVE_PYTHON
