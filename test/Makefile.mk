@@ -13,6 +13,7 @@ include test/strict/Makefile.mk
 include test/job/Makefile.mk
 include test/tools/Makefile.mk
 include test/hosts/Makefile.mk
+include test/rdma/Makefile.mk
 include test/bench/Makefile.mk
 include test/fuzz/Makefile.mk
 include test/mutants/Makefile.mk

@@ -18,7 +18,4 @@ struct Inspection {
 extern "C" {
 
 [[gnu::visibility("default")]] void weft_inspect(weft::api::Inspection &inspection);
-
-// Whether the provider could register this buffer now. Unlike shmemx_register, it prints nothing.
-[[gnu::visibility("default")]] bool weft_can_register(weft::Bytes buffer);
 }

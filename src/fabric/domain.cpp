@@ -29,7 +29,7 @@ Domain::Domain(Candidate candidate, const Settings &settings, int job_size)
   domain_ = open<fid_domain>("open the domain",
                              [&](auto out) { return fi_domain(fabric(), &info(), out, nullptr); });
   if (const auto limit = locked_.limit();
-      traits().pins_pools && limit && !can_pin(*limit + memory::page_size()))
+      pins() && needs_registered_buffers() && limit && !can_pin(*limit + memory::page_size()))
     locked_.enforce();
 
   fi_av_attr attributes{};

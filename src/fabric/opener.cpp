@@ -100,10 +100,10 @@ std::string Opener::setback() const {
                                   settings_.ofi_domains.empty() &&
                                   !environment_variable("FI_PROVIDER");
   if (was_free_to_choose && candidates_.front().traits.uses_sockets)
-    if (const auto cards = job::active_cards(); !cards.empty())
+    if (const auto card = job::active_card())
       return fmt::format("libfabric has no provider for the card {}; verbs needs its driver "
                          "(ibverbs-providers), an IP address on it, and room under ulimit -l",
-                         cards.front());
+                         *card);
   return {};
 }
 

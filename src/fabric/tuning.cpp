@@ -27,7 +27,7 @@ bool has_eager_limit() { return library().version() < FI_VERSION(1, 20); }
 
 bool may_use_card(const Settings &settings) {
   if (settings.ofi_providers.empty())
-    return !job::active_cards().empty();
+    return job::active_card().has_value();
   return names(settings.ofi_providers, "verbs;ofi_rxm") || names(settings.ofi_providers, "cxi");
 }
 

@@ -1,34 +1,45 @@
 #include "job/cards.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <fstream>
 
 namespace weft::job {
 namespace {
 
-// Empty if there is no such folder.
-std::filesystem::directory_iterator entries_of(const std::filesystem::path &folder) {
+using std::filesystem::path;
+
+// A folder that is missing is empty.
+std::vector<path> entries_of(const path &folder) {
   std::error_code ignored;
-  return {folder, ignored};
+  return {std::filesystem::directory_iterator(folder, ignored), {}};
 }
 
-bool is_active(const std::filesystem::directory_entry &port) {
-  std::string state;
-  std::getline(std::ifstream(port.path() / "state"), state);
-  return state.ends_with(" ACTIVE");
+// The file reads "4: ACTIVE", "1: DOWN", or "2: INIT" while there is no subnet manager.
+bool is_active(const path &port) {
+  std::string number, state;
+  std::ifstream(port / "state") >> number >> state;
+  return state == "ACTIVE";
 }
 
 } // namespace
 
-std::vector<std::string> active_cards(const std::filesystem::path &classes) {
-  std::vector<std::string> names;
-  for (const auto &device : entries_of(classes / "infiniband"))
-    if (std::ranges::any_of(entries_of(device.path() / "ports"), is_active))
-      names.push_back(device.path().filename());
-  for (const auto &device : entries_of(classes / "cxi"))
-    names.push_back(device.path().filename());
-  std::ranges::sort(names);
-  return names;
+std::vector<Card> find_cards() {
+  std::vector<Card> cards;
+  for (const char *kind : {"/sys/class/infiniband", "/sys/class/cxi"})
+    for (const path &card : entries_of(kind)) {
+      const std::vector<path> ports = entries_of(card / "ports");
+      cards.push_back({card.filename(), !ports.empty() && std::ranges::none_of(ports, is_active)});
+    }
+  std::ranges::sort(cards, {}, &Card::name);
+  return cards;
+}
+
+std::optional<std::string> active_card() {
+  for (const Card &card : find_cards())
+    if (!card.is_down)
+      return card.name;
+  return std::nullopt;
 }
 
 } // namespace weft::job

@@ -1,13 +1,21 @@
-// This host's RDMA devices, as the kernel lists them, whether or not libfabric can use them.
+// The RDMA cards that the kernel knows, whether or not libfabric can use them.
 #pragma once
 
-#include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
 namespace weft::job {
 
-// The names, in order, of Slingshot cards and of other devices that have an active port.
-std::vector<std::string> active_cards(const std::filesystem::path &classes = "/sys/class");
+struct Card {
+  std::string name;
+  bool is_down; // It has ports, and none is active.
+};
+
+// In order of name.
+std::vector<Card> find_cards();
+
+// The first that is not down.
+std::optional<std::string> active_card();
 
 } // namespace weft::job

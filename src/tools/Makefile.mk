@@ -54,7 +54,6 @@ bin_oshinfo_SOURCES = \
   src/tools/oshinfo.cpp \
   src/tools/site/atomics.cpp \
   src/tools/site/buffers.cpp src/tools/site/buffers.hpp \
-  src/tools/site/cards.cpp src/tools/site/cards.hpp \
   src/tools/site/checklist.cpp src/tools/site/checklist.hpp \
   src/tools/site/checks.hpp \
   src/tools/site/collectives.cpp \

@@ -8,7 +8,7 @@ JOB_CONFIGURATIONS = \
   test/job/sockets-3.job test/job/shm-3.job test/job/software-atomics-3.job
 JOB_CONFIGURATIONS += \
   test/job/tcp+unbatched-3.job test/job/hosts+unbatched-3.job \
-  test/job/verbs-3.job test/job/verbs+batched+mixed-3.job \
+  test/job/verbs-3.job test/job/verbs+unbatched-3.job test/job/verbs+batched+mixed-3.job \
   test/job/cxi+unbatched+mixed-3.job test/job/cxi+nic+batched+mixed-3.job \
   test/job/efa+unbatched-3.job test/job/efa+batched-3.job \
   test/job/psm3+nic+unbatched-3.job test/job/opx+mixed-3.job \
@@ -26,6 +26,7 @@ test_job_suite_SOURCES = \
   test/job/atomics.cpp \
   test/job/atomics_contended.cpp \
   test/job/batching.cpp \
+  test/job/buffers.cpp \
   test/job/collective_habits.cpp \
   test/job/collectives.cpp \
   test/job/contexts.cpp \

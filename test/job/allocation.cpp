@@ -179,7 +179,9 @@ TEST(Allocation, AGibibyteNeedsNoSettingAndCostsNothingUntouched) {
   for (const bool zeroed : {false, true}) {
     void *block = zeroed ? shmem_calloc(GiB, 1) : shmem_malloc(GiB);
     ASSERT_TRUE(is_symmetric(block, GiB));
-    EXPECT_LT(resident_bytes(block, GiB), GiB / 8);
+    if (!pins_memory()) {
+      EXPECT_LT(resident_bytes(block, GiB), GiB / 8);
+    }
     shmem_free(block);
   }
 }

@@ -46,7 +46,9 @@ TEST(Globals, AHugeArrayCostsNothingUntouched) {
   shmem_char_p(&huge[sizeof huge - 1], 'z', next_pe());
   shmem_barrier_all();
   EXPECT_EQ(huge[sizeof huge - 1], 'z');
-  EXPECT_LT(resident_bytes(huge, sizeof huge), sizeof huge / 8);
+  if (!pins_memory()) {
+    EXPECT_LT(resident_bytes(huge, sizeof huge), sizeof huge / 8);
+  }
 }
 
 // The check is made on the way out of the process, after main has finalized the library.

@@ -4,7 +4,7 @@
 #   launch.sh PATH[+VARIANT]...-PES[.job] [GOOGLETEST OPTION]...
 #
 # The paths verbs, cxi, efa, psm3, opx and frugal are models of the strict provider in test/strict.
-# The path rdma takes this machine's real device, or with WEFT_TEST_RDMA_HOSTS those of other hosts.
+# The path rdma takes this machine's real device, or those of the two WEFT_TEST_RDMA_HOSTS.
 # For example, in the build tree: ../test/job/launch.sh tcp-3 --gtest_filter='Atomics.*'
 set -eu
 
@@ -25,7 +25,7 @@ done
 # The shorter set: what a provider can get wrong, without going through every type.
 transfers='PutGet.S*:PutGet.Floods*:Strided.Shapes*:Signals.S*:Collectives.Sizes*:Allocation.AGib*'
 atomics='Atomics.*/heap:ContendedAtomics.*:Vendors.Short*/heap:Signals.One*:Locks.*:Ordering.*:Batching.*:Progress.*:Threads.*/heap'
-transfers="$transfers:Requests.S*:Notices.S*:Messages.*:TeamMemory.*:Regions.*:Started*.S*/heap"
+transfers="$transfers:Buffers.*/heap:Requests.S*:Notices.S*:Messages.*:TeamMemory.*:Regions.*:Started*.S*/heap"
 atomics="$atomics:MoreAtomics.*/heap:Litmus.*/heap:RandomProgram.*"
 
 # over_fabric PROVIDER: no PE shares memory with another.
@@ -34,7 +34,7 @@ over_fabric() {
   hosts=$pes
 }
 
-filter='*' hosts=1 virtual_hosts='' test_hosts='' lossy=''
+filter='*' hosts=1 virtual_hosts='' test_hosts='' real_hosts='' lossy=''
 case $path in
 memory) ;;
 hosts) hosts=$((pes > 3 ? 3 : pes > 1 ? 2 : 1)) virtual_hosts=$hosts ;;
@@ -50,7 +50,11 @@ verbs | cxi | efa | psm3 | opx | frugal)
   filter="$transfers:$atomics:Allocation.*:Globals.*:Contexts.*"
   filter="$filter-Allocation.AGib*:*Floods*/global:Strided.*/global"
   ;;
-rdma) over_fabric "${WEFT_TEST_RDMA_PROVIDER:-verbs}" ;;
+rdma)
+  over_fabric "${WEFT_TEST_RDMA_PROVIDER:-verbs}"
+  export WEFT_TEST_PINS=1
+  real_hosts=${WEFT_TEST_RDMA_HOSTS:-}
+  ;;
 sockets | shm)
   over_fabric "$path"
   filter=$transfers:$atomics
@@ -79,7 +83,8 @@ for variant in $variants; do
   tsan) oshrun=$build/test/sanitizers/thread/oshrun suite=$build/test/sanitizers/thread/suite ;;
   mixed) # Some PEs share memory after all.
     unset SHMEM_TRANSPORT
-    hosts=2 virtual_hosts=2
+    hosts=2
+    [ -n "$real_hosts" ] || virtual_hosts=2
     ;;
   *)
     echo "$0: the variant '$variant' is not batched, unbatched, software, nic, checked," \
@@ -92,6 +97,7 @@ done
 export WEFT_TEST_PES="$pes" WEFT_TEST_HOSTS="$hosts"
 set -- --timeout "${WEFT_TEST_TIMEOUT:-300}" -np "$pes" \
   ${virtual_hosts:+--virtual-hosts "$virtual_hosts"} \
+  ${real_hosts:+--host "$real_hosts" -x WEFT_TEST_PES -x WEFT_TEST_HOSTS -x WEFT_TEST_PINS} \
   ${WEFT_TEST_PRELOAD:+-x LD_PRELOAD="$WEFT_TEST_PRELOAD"} ${WEFT_TEST_SEEDS:+-x WEFT_TEST_SEEDS} \
   "$suite" --gtest_filter="$filter" "$@"
 [ -n "$test_hosts" ] || exec "$oshrun" "$@"

@@ -2,12 +2,14 @@
 
 check_LTLIBRARIES += test/strict/libprovider.la
 test_strict_libprovider_la_SOURCES = \
+  test/strict/cache.cpp test/strict/cache.hpp \
   test/strict/endpoint.cpp test/strict/endpoint.hpp \
   test/strict/forgery.hpp \
   test/strict/initiator.cpp \
   test/strict/model.cpp test/strict/model.hpp \
   test/strict/object.hpp \
   test/strict/provider.cpp \
+  test/strict/quirks.cpp test/strict/quirks.hpp \
   test/strict/region.cpp test/strict/region.hpp \
   test/strict/target.cpp \
   test/strict/wire.cpp test/strict/wire.hpp

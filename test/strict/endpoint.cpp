@@ -1,5 +1,7 @@
 #include "endpoint.hpp"
 
+#include "region.hpp"
+
 #include <sys/epoll.h>
 
 #include <algorithm>
@@ -38,6 +40,7 @@ int AddressTable::insert(const void *names, std::size_t count, fi_addr_t *out, s
     std::memcpy(&address, static_cast<const Address *>(names) + i, sizeof address);
     require(address.job == job_identity(), "the peer has another UUID");
   }
+  move_table();
   return static_cast<int>(count);
 }
 
@@ -50,7 +53,18 @@ Queue::Queue(bool has_descriptor)
   common_.control = Entry<&Queue::control>::call;
 }
 
+void Queue::arm(bool wanted) {
+  if (!endpoint || std::exchange(is_armed, wanted) == wanted)
+    return;
+  armings += wanted;
+  epoll_event readable{EPOLLIN, {}};
+  for (const int source : endpoint->descriptors())
+    epoll_ctl(descriptor.get(), wanted ? EPOLL_CTL_ADD : EPOLL_CTL_DEL, source, &readable);
+}
+
 ssize_t Queue::read(void *entries, std::size_t count) {
+  if (model().polling_disarms)
+    arm(false);
   return endpoint ? endpoint->read_completions({static_cast<fi_cq_msg_entry *>(entries), count})
                   : -FI_EAGAIN;
 }
@@ -88,9 +102,13 @@ Endpoint::~Endpoint() {
     queue_->endpoint = nullptr;
   if (!std::getenv("STRICT_COUNTS"))
     return;
-  std::printf("endpoint messages=%ld writes=%ld reads=%ld atomics=%ld transmit_contexts=%d\n",
+  std::printf("endpoint messages=%ld writes=%ld reads=%ld atomics=%ld transmit_contexts=%d "
+              "segmented=%ld most_in_flight=%zu armings=%ld local_mode=%d repeated=%ld "
+              "pinned_in_passing=%ld\n",
               counts_[Header::message], counts_[Header::write], counts_[Header::read],
-              counts_[Header::atomic], has_transmit_context_);
+              counts_[Header::atomic], has_transmit_context_, segmented_, most_in_flight_,
+              queue_ ? queue_->armings : 0, demands(FI_MR_LOCAL), Region::repeated,
+              Region::made_for_operations);
   std::fflush(stdout);
 }
 
@@ -104,9 +122,7 @@ int Endpoint::bind(struct fid *other, std::uint64_t) {
   } else if (other->fclass == FI_CLASS_CQ && !as<Queue>(other).endpoint) {
     depend_on(*(queue_ = &as<Queue>(other)));
     queue_->endpoint = this;
-    epoll_event readable{EPOLLIN, {}};
-    for (const int descriptor : wire_.descriptors())
-      epoll_ctl(queue_->descriptor.get(), EPOLL_CTL_ADD, descriptor, &readable);
+    queue_->arm(true);
   } else {
     return -FI_ENOSYS;
   }

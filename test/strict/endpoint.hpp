@@ -25,8 +25,11 @@ struct Queue : Object<Queue, fid_cq> {
   explicit Queue(bool has_descriptor);
   ssize_t read(void *entries, std::size_t count);
   int control(int command, void *argument);
+  void arm(bool wanted);
 
   bool has_descriptor;
+  bool is_armed = false;
+  long armings = 0;
   Endpoint *endpoint = nullptr;
   // An epoll set, since the descriptor may be asked for before an endpoint is bound.
   weft::Descriptor descriptor;
@@ -46,6 +49,7 @@ public:
   ~Endpoint();
 
   ssize_t read_completions(std::span<fi_cq_msg_entry> entries);
+  std::array<int, 2> descriptors() const { return wire_.descriptors(); }
   bool has_completions() const { return !completed_.empty(); }
 
 private:
@@ -78,12 +82,14 @@ private:
                   std::size_t, fi_ioc *result, void **result_descriptor, std::size_t,
                   std::uint64_t flags);
   ssize_t start(fi_addr_t to, Header header, Operation operation, std::uint64_t flags);
-  bool admit(const Operation &operation, std::size_t queued);
+  ssize_t admit(const Operation &operation, std::size_t queued);
   void check_buffers(const Operation &operation) const;
   void take_reply(const Packet &reply);
 
   // Serving peers, in target.cpp.
   void serve(const Packet &packet);
+  void hold_write(const Packet &packet);
+  void land_writes(const Address &from);
   void match_messages();
 
   Wire wire_;
@@ -104,6 +110,12 @@ private:
   std::deque<fi_cq_msg_entry> completed_;
   std::set<void *> contexts_in_use_;
   std::array<long, Header::reply> counts_{}; // By kind.
+  long segmented_ = 0;                       // Messages too large for one of rxm's buffers.
+  std::size_t most_in_flight_ = 0;
+  bool has_pool_ = false;
+
+  // Writes that have been acknowledged, by their sender.
+  std::map<Address, std::vector<std::pair<Header, std::vector<std::byte>>>> unlanded_;
 };
 
 } // namespace strict

@@ -38,7 +38,7 @@ Header transfer_header(Header::Kind kind, const fi_msg_rma &message) {
 ssize_t Endpoint::receive(const fi_msg *message, std::uint64_t) {
   const Operation operation{
       message->context, {}, {only_buffer(*message), first(message->desc), FI_RECV}};
-  if (!admit(operation, receives_.size()))
+  if (admit(operation, receives_.size()) != 0)
     return -FI_EAGAIN;
   receives_.push_back(operation);
   match_messages();
@@ -108,9 +108,17 @@ ssize_t Endpoint::start(fi_addr_t to, Header header, Operation operation, std::u
           "FI_INJECT: the operation is larger than inject_size");
   require(!(flags & FI_FENCE), "FI_FENCE is not offered");
   require(!is_enabled_ || addresses_->entries.contains(to), "the peer is not in the address table");
-  if (!admit(operation, started_.size()))
+  if (model().is_verbs && !has_pool_ && !(has_pool_ = Region::pin_pool()))
     return -FI_EAGAIN;
+  if (header.kind == Header::read || (header.kind == Header::write && !(flags & FI_INJECT)))
+    if (const int result =
+            Region::pin_for_operation(source.empty() ? operation.dest.bytes : source))
+      return result;
+  if (const ssize_t result = admit(operation, started_.size()))
+    return result;
   ++counts_[header.kind];
+  segmented_ += model().is_verbs && header.kind == Header::message &&
+                size > number_from("FI_OFI_RXM_BUFFER_SIZE", 16384);
 
   // Unless delivery was asked for, the completion comes before anything has left.
   const bool awaits_replies = flags & FI_DELIVERY_COMPLETE || !operation.dest.bytes.empty();
@@ -130,21 +138,22 @@ ssize_t Endpoint::start(fi_addr_t to, Header header, Operation operation, std::u
     started_.emplace(header.operation, operation);
   else
     completed_.push_back({operation.context, 0, 0});
+  most_in_flight_ = std::max(most_in_flight_, started_.size());
   wire_.release_due();
   return 0;
 }
 
-// Returns false to turn the operation away.
-bool Endpoint::admit(const Operation &operation, std::size_t queued) {
+// Returns an error to turn the operation away.
+ssize_t Endpoint::admit(const Operation &operation, std::size_t queued) {
   require(is_enabled_, "the endpoint is not enabled");
   check_buffers(operation);
   const Bytes scratch = scratch_space(operation.context);
   if (queued >= model().queue_depth || roll(16) == 0)
-    return false;
+    return roll(2) == 0 ? -FI_EAGAIN : -model().busy_error;
   require(scratch.empty() || contexts_in_use_.insert(operation.context).second,
           "FI_CONTEXT: the context belongs to an unfinished operation");
   std::ranges::fill(scratch, scribble);
-  return true;
+  return 0;
 }
 
 void Endpoint::check_buffers(const Operation &operation) const {

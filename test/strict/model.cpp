@@ -8,7 +8,7 @@
 namespace strict {
 namespace {
 
-constexpr int basic_registration = FI_MR_LOCAL | FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY;
+constexpr int basic_registration = FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY;
 
 // Each is at least as demanding as the manual page of the provider that it is named after.
 constexpr Model models[] = {
@@ -17,12 +17,15 @@ constexpr Model models[] = {
      .core = "verbs",
      .mr_mode = basic_registration,
      .key_size = 4,
-     .atomics = Atomics::cpu},
+     .atomics = Atomics::cpu,
+     .adopts_local = true,
+     .is_verbs = true},
     {.name = "cxi",
      .provider = "cxi",
      .mr_mode = FI_MR_ENDPOINT | FI_MR_ALLOCATED,
      .key_size = 4,
-     .inject_size = 192},
+     .inject_size = 192,
+     .polling_disarms = true},
     {.name = "efa",
      .provider = "efa",
      .mr_mode = basic_registration,
@@ -31,19 +34,30 @@ constexpr Model models[] = {
      .inject_size = 0,
      .message_size = 8928,
      .atomics = Atomics::none,
-     .has_wait_descriptor = false},
+     .has_wait_descriptor = false,
+     .adopts_local = true,
+     .aborts_on_fork = true},
     {.name = "psm3",
      .provider = "psm3",
      .mode = FI_CONTEXT,
      .has_transmit_contexts = true,
      .uuid_variable = "FI_PSM3_UUID",
-     .uuid_form = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx"},
+     .uuid_form = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx",
+     .hides_queue_depth = true,
+     .busy_error = FI_ENOSPC},
+    {.name = "psm3-sockets",
+     .provider = "psm3",
+     .mode = FI_CONTEXT,
+     .fabric = "autoselect_one:TCP-10.0.0.0/8"},
     {.name = "opx",
      .provider = "opx",
      .mode = FI_CONTEXT2,
      .has_wait_descriptor = false,
      .uuid_variable = "FI_OPX_UUID",
-     .uuid_form = "xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx"},
+     .uuid_form = "xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx",
+     .hides_queue_depth = true,
+     .moves_tables = true,
+     .takes_signals = true},
     // No real card is as short of everything.
     {.name = "frugal",
      .provider = "frugal",
@@ -58,11 +72,6 @@ constexpr Model models[] = {
      .has_wait_descriptor = false},
 };
 
-std::uint64_t number_from(const char *variable, std::uint64_t when_unset) {
-  const char *text = std::getenv(variable);
-  return text ? std::strtoull(text, nullptr, 0) : when_unset;
-}
-
 Model choose_model() {
   const char *name = std::getenv("STRICT_MODEL");
   const Model *found = std::ranges::find(models, name ? name : "", &Model::name);
@@ -73,6 +82,11 @@ Model choose_model() {
 }
 
 } // namespace
+
+std::uint64_t number_from(const char *variable, std::uint64_t when_unset) {
+  const char *text = std::getenv(variable);
+  return text ? std::strtoull(text, nullptr, 0) : when_unset;
+}
 
 const Model &model() {
   static const Model chosen = choose_model();

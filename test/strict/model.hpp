@@ -9,6 +9,7 @@
 #pragma once
 
 #include <rdma/fabric.h>
+#include <rdma/fi_errno.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -43,10 +44,32 @@ struct Model {
   bool has_transmit_contexts = false;
   const char *uuid_variable = nullptr;
   std::string_view uuid_form = {}; // Each x is a hexadecimal digit.
+
+  // The rest is in the provider's source, and not in its manual.
+  const char *fabric = "strict";
+  bool adopts_local = false; // It takes FI_MR_LOCAL if offered, and else pins buffers for itself.
+  // It has verbs's cache, and rxm's table of keys and lazily pinned pools. It keeps each
+  // connection in order, and acknowledges a write before that has landed.
+  bool is_verbs = false;
+  bool hides_queue_depth = false; // It gives SIZE_MAX.
+  int busy_error = FI_EAGAIN;
+  bool polling_disarms = false; // Reading a queue silences its descriptor until fi_trywait.
+  bool aborts_on_fork = false;
+  bool moves_tables = false;
+  bool takes_signals = false;
 };
 
 const Model &model();
-inline bool demands(int mr_mode) { return (model().mr_mode & mr_mode) != 0; }
+
+// The mode that the open domain was given, which may be more than its model's.
+inline int domain_mr_mode = 0;
+inline bool demands(int mr_mode) { return (domain_mr_mode & mr_mode) != 0; }
+
+inline bool encloses(Bytes outer, Bytes inner) {
+  return outer.data() <= inner.data() && inner.data() + inner.size() <= outer.data() + outer.size();
+}
+
+std::uint64_t number_from(const char *variable, std::uint64_t when_unset);
 
 // Aborts with the message unless the rule has been kept.
 void require(bool kept, const char *violation);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model.hpp"
+#include "quirks.hpp"
 
 #include <rdma/fi_errno.h>
 
@@ -27,6 +28,7 @@ template <class Class, class Result, class... Arguments, Result (Class::*Method)
 struct Entry<Method> {
   template <class Handle>
   static Result call(Handle *handle, Arguments... arguments) {
+    require(!table_is_moving, "a thread called in while another was moving a table");
     const std::lock_guard guard(provider_lock);
     return (as<Class>(handle).*Method)(arguments...);
   }

@@ -33,7 +33,12 @@ private:
     return 0;
   }
 
-  int open_addresses(fi_av_attr *, fid_av **out, void *) { return adopt(new AddressTable, out); }
+  int open_addresses(fi_av_attr *wanted, fid_av **out, void *) {
+    // rxm's default is 1,024. This one is within the reach of a test.
+    require(!model().is_verbs || !wanted || wanted->count <= number_from("FI_UNIVERSE_SIZE", 48),
+            "the job has more PEs than FI_UNIVERSE_SIZE, and so could overrun the card's queue");
+    return adopt(new AddressTable, out);
+  }
 
   int open_queue(fi_cq_attr *wanted, fid_cq **out, void *) {
     const bool has_descriptor = wanted->wait_obj == FI_WAIT_FD && model().has_wait_descriptor;
@@ -69,7 +74,9 @@ public:
   }
 
 private:
-  int open_domain(fi_info *, fid_domain **out, void *) {
+  int open_domain(fi_info *info, fid_domain **out, void *) {
+    domain_mr_mode = info->domain_attr->mr_mode;
+    on_domain_opened();
     auto *domain = new Domain;
     domain->depend_on(*this);
     *out = domain;
@@ -78,8 +85,9 @@ private:
 
   int try_wait(struct fid **queues, int count) {
     for (struct fid *handle : std::span(queues, count)) {
-      const Queue &queue = as<Queue>(handle);
+      Queue &queue = as<Queue>(handle);
       require(queue.has_descriptor, "fi_trywait: the queue has no wait descriptor");
+      queue.arm(true);
       if (queue.endpoint && queue.endpoint->has_completions())
         return -FI_EAGAIN;
     }
@@ -112,15 +120,18 @@ int describe(std::uint32_t, const char *, const char *, std::uint64_t, const fi_
   info.ep_attr->max_msg_size = model().message_size;
   info.tx_attr->inject_size = model().inject_size;
   info.tx_attr->size = info.rx_attr->size = model().queue_depth;
+  if (model().hides_queue_depth)
+    info.tx_attr->size = SIZE_MAX;
   info.tx_attr->iov_limit = info.tx_attr->rma_iov_limit = info.rx_attr->iov_limit = 1;
   info.domain_attr->name = strdup("strict");
   info.domain_attr->threading = FI_THREAD_SAFE;
   info.domain_attr->data_progress = FI_PROGRESS_MANUAL;
-  info.domain_attr->mr_mode = model().mr_mode;
+  info.domain_attr->mr_mode =
+      model().mr_mode | (model().adopts_local ? hints->domain_attr->mr_mode & FI_MR_LOCAL : 0);
   info.domain_attr->mr_key_size = model().key_size;
   info.domain_attr->ep_cnt = model().endpoints;
   info.domain_attr->max_ep_stx_ctx = model().has_transmit_contexts;
-  info.fabric_attr->name = strdup("strict");
+  info.fabric_attr->name = strdup(model().fabric);
   info.fabric_attr->prov_name = model().core ? strdup(model().core) : nullptr;
   return 0;
 }
@@ -135,6 +146,7 @@ extern "C" fi_provider *fi_prov_ini() {
   provider.name = strict::model().provider;
   provider.getinfo = strict::describe;
   provider.fabric = [](fi_fabric_attr *, fid_fabric **out, void *) {
+    strict::on_fabric_opened();
     *out = new strict::Fabric;
     return 0;
   };

@@ -1,5 +1,6 @@
 #include "region.hpp"
 
+#include "cache.hpp"
 #include "endpoint.hpp"
 
 #include <sys/mman.h>
@@ -7,12 +8,14 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace strict {
 namespace {
 
 // Never destroyed: Weft closes its regions after exit handlers have run.
-auto &by_key = *new std::map<std::uint64_t, Region *>;
+auto &by_key = *new std::multimap<std::uint64_t, Region *>;
+auto &atomic_keys = *new std::set<std::uint64_t>;
 auto &by_descriptor = *new std::map<void *, Region *>;
 std::uintptr_t last_descriptor = 0;
 std::size_t registered = 0;
@@ -33,14 +36,19 @@ bool is_pinned(Bytes range) { return demands(FI_MR_ALLOCATED) && range.size() <=
 
 // Pinning makes pages resident, so one that is absent later has been given back. The system call
 // reads no variable of the program's, which a sanitizer would object to.
-void pin(Bytes range) {
+bool pin(Bytes range, bool for_writing) {
   require(!residence(range).empty(), "FI_MR_ALLOCATED: the range is not mapped");
   const std::size_t skew = reinterpret_cast<std::uintptr_t>(range.data()) % page;
-  require(madvise(range.data() - skew, skew + range.size(), MADV_POPULATE_READ) == 0,
-          "FI_MR_ALLOCATED: the range cannot be pinned (which takes Linux 5.14)");
+  return madvise(range.data() - skew, skew + range.size(),
+                 for_writing ? MADV_POPULATE_WRITE : MADV_POPULATE_READ) == 0; // Linux 5.14
 }
 
 } // namespace
+
+bool Region::is_held(Bytes range) {
+  return std::ranges::any_of(by_key,
+                             [&](auto &open) { return encloses(open.second->range_, range); });
+}
 
 int Region::open(Lifetime &domain, Bytes range, std::uint64_t access, std::uint64_t key,
                  fid_mr **out) {
@@ -54,8 +62,20 @@ int Region::open(Lifetime &domain, Bytes range, std::uint64_t access, std::uint6
     return -FI_ENOKEY;
   if (demands(FI_MR_ALLOCATED) && registered + range.size() > model().pin_limit)
     return -FI_ENOMEM;
-  if (is_pinned(range))
-    pin(range);
+  const auto cached_key = model().is_verbs ? cache::key_of(range) : std::nullopt;
+  if (is_pinned(range) && !pin(range, model().is_verbs || access & (FI_REMOTE_WRITE | FI_READ)))
+    return -FI_EFAULT;
+  if (cached_key)
+    key = *cached_key;
+  else if (model().is_verbs && is_pinned(range))
+    cache::add(range, key);
+  // rxm refuses a key that its table has, and in tidying up removes it.
+  if (!atomic_keys.insert(key).second) {
+    atomic_keys.erase(key);
+    return -FI_ENOKEY;
+  }
+  repeated += is_held(range);
+  move_table();
   auto *region = new Region(range, access, key);
   region->depend_on(domain);
   *out = region;
@@ -68,12 +88,14 @@ Region::Region(Bytes range, std::uint64_t access, std::uint64_t chosen_key)
   common_.control = Entry<&Region::control>::call;
   key = chosen_key;
   mem_desc = reinterpret_cast<void *>(++last_descriptor);
-  by_key[key] = by_descriptor[mem_desc] = this;
+  by_key.emplace(key, by_descriptor[mem_desc] = this);
   registered += range.size();
 }
 
 Region::~Region() {
-  by_key.erase(key);
+  move_table();
+  std::erase_if(by_key, [&](auto &open) { return open.second == this; });
+  atomic_keys.erase(key);
   by_descriptor.erase(mem_desc);
   registered -= range_.size();
 }
@@ -105,7 +127,7 @@ Bytes Region::reach(const struct fid &endpoint, std::uint64_t offset, std::size_
 
 void Region::check_local(const struct fid &endpoint, void *descriptor, Bytes buffer,
                          std::uint64_t access) {
-  if (!demands(FI_MR_LOCAL) || buffer.empty())
+  if (!(demands(FI_MR_LOCAL) || descriptor) || buffer.empty())
     return;
   const auto found = by_descriptor.find(descriptor);
   require(found != by_descriptor.end(), "FI_MR_LOCAL: the descriptor is not an open region's");
@@ -113,11 +135,34 @@ void Region::check_local(const struct fid &endpoint, void *descriptor, Bytes buf
   region.reach(endpoint, buffer.data() - region.range_.data(), buffer.size(), access);
 }
 
+int Region::pin_for_operation(Bytes buffer) {
+  if (!model().adopts_local || demands(FI_MR_LOCAL) || buffer.empty() || is_held(buffer))
+    return 0;
+  ++made_for_operations;
+  return pin(buffer, true) ? 0 : model().is_verbs ? -FI_EFAULT : -FI_EAGAIN;
+}
+
+bool Region::pin_pool() {
+  const std::size_t size = 1024 * number_from("FI_OFI_RXM_BUFFER_SIZE", 16384);
+  if (registered + size > model().pin_limit)
+    return false;
+  registered += size;
+  return true;
+}
+
+void Region::check_atomic_key(std::uint64_t key) {
+  require(atomic_keys.contains(key), "rxm has forgotten the atomic's key");
+}
+
 Bytes Region::find_remote(const struct fid &endpoint, std::uint64_t key, std::uint64_t address,
                           std::size_t size, std::uint64_t access) {
-  const auto found = by_key.find(key);
-  require(found != by_key.end(), "the key is not an open region's");
-  const Region &region = *found->second;
+  // Regions that the cache has given one key differ in their addresses.
+  const auto [first, last] = by_key.equal_range(key);
+  require(first != last, "the key is not an open region's");
+  const auto holder = std::find_if(first, last, [&](auto &open) {
+    return encloses(open.second->range_, {reinterpret_cast<std::byte *>(address), size});
+  });
+  const Region &region = *(holder == last ? first : holder)->second;
   if (demands(FI_MR_VIRT_ADDR))
     address -= reinterpret_cast<std::uintptr_t>(region.range_.data());
   const Bytes memory = region.reach(endpoint, address, size, access);

@@ -100,21 +100,47 @@ void Endpoint::serve(const Packet &packet) {
   Packet reply{request, {}};
   reply.header.kind = Header::reply;
 
+  if (request.kind == Header::landing)
+    return land_writes(request.delayed);
+  if (request.kind != Header::write)
+    land_writes(request.from);
+
   if (request.kind == Header::message) {
     if (auto forged = forge(packet.payload))
       unmatched_.push_back(std::move(*forged));
     unmatched_.emplace_back(packet.payload.begin(), packet.payload.end());
     match_messages();
+  } else if (request.kind == Header::write && model().is_verbs &&
+             (unlanded_.contains(request.from) || roll(8) == 0)) {
+    hold_write(packet);
   } else if (request.kind == Header::write) {
     std::ranges::copy(packet.payload, memory(FI_REMOTE_WRITE).begin());
   } else if (request.kind == Header::read) {
     reply.payload = memory(FI_REMOTE_READ);
   } else {
+    Region::check_atomic_key(request.key);
     reply.payload = Bytes(word).first(request.size);
     apply(request, memory(FI_REMOTE_READ | FI_REMOTE_WRITE), reply.payload);
   }
   if (request.operation != 0)
     wire_.send(request.from, reply, Wire::Payload::copied);
+}
+
+// The write is on the bus. It lands in a while, or before the connection's next read or message.
+void Endpoint::hold_write(const Packet &packet) {
+  auto &writes = unlanded_[packet.header.from];
+  if (writes.empty())
+    wire_.send(wire_.address(), {{.kind = Header::landing, .delayed = packet.header.from}, {}},
+               Wire::Payload::copied, std::chrono::milliseconds(1));
+  writes.emplace_back(packet.header, std::vector(packet.payload.begin(), packet.payload.end()));
+}
+
+void Endpoint::land_writes(const Address &from) {
+  if (const auto writes = unlanded_.extract(from))
+    for (const auto &[header, data] : writes.mapped())
+      std::ranges::copy(data, Region::find_remote(fid, header.key, header.address + header.offset,
+                                                  header.size, FI_REMOTE_WRITE)
+                                  .begin());
 }
 
 void Endpoint::match_messages() {

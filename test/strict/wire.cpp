@@ -41,7 +41,8 @@ Wire::Wire(std::uint64_t job)
   address_.job = job;
 }
 
-void Wire::send(const Address &to, Packet packet, Payload payload) {
+void Wire::send(const Address &to, Packet packet, Payload payload,
+                std::chrono::microseconds delay) {
   const auto [entry, is_new] = peers_.try_emplace(to);
   Peer &peer = entry->second;
   if (is_new) {
@@ -53,7 +54,10 @@ void Wire::send(const Address &to, Packet packet, Payload payload) {
                           sizeof name.sun_family + name_length);
   }
   packet.header.from = address_;
-  Held &held = peer.held.emplace(Clock::now() + random_delay(), Held{packet, {}})->second;
+  auto due = Clock::now() + delay + random_delay();
+  if (model().is_verbs && packet.header.kind != Header::landing)
+    due = peer.last_due = std::max(due, peer.last_due);
+  Held &held = peer.held.emplace(due, Held{packet, {}})->second;
   if (payload == Payload::copied) {
     held.copy.assign(packet.payload.begin(), packet.payload.end());
     held.packet.payload = held.copy;

@@ -1,4 +1,5 @@
-// Carries packets between endpoints, reliably and in no order. Each is held for a random time.
+// Carries packets between endpoints, reliably, and in order only for verbs. Each is held for a
+// random time.
 #pragma once
 
 #include "base/descriptor.hpp"
@@ -22,7 +23,7 @@ struct Address {
 };
 
 struct Header {
-  enum Kind { message, write, read, atomic, reply };
+  enum Kind { message, write, read, atomic, reply, landing };
 
   Kind kind;
   Address from = {};
@@ -35,6 +36,7 @@ struct Header {
   fi_datatype type = FI_UINT64;
   std::uint64_t operand = 0;
   std::uint64_t expected = 0;
+  Address delayed = {}; // Whose writes a landing is for.
 };
 
 struct Packet {
@@ -56,7 +58,8 @@ public:
   // One is ready when a packet has arrived, and the other when one is due to leave.
   std::array<int, 2> descriptors() const { return {socket_.get(), timer_.get()}; }
 
-  void send(const Address &to, Packet packet, Payload payload);
+  void send(const Address &to, Packet packet, Payload payload,
+            std::chrono::microseconds delay = {});
   void release_due();
 
   // The payload lasts until the next call.
@@ -73,6 +76,7 @@ private:
   struct Peer {
     weft::Descriptor socket;
     std::multimap<Clock::time_point, Held> held;
+    Clock::time_point last_due;
   };
 
   void set_timer(Clock::time_point when);

@@ -21,7 +21,7 @@ TOOL_TESTS += test/tools/test_errors.py test/tools/test_lifecycle.py test/tools/
 TOOL_TESTS += test/tools/test_scale.py
 EXTRA_DIST += test/tools/job_support.py
 
-TOOL_TESTS += test/tools/test_batching.py test/tools/test_cards.py
+TOOL_TESTS += test/tools/test_batching.py test/tools/test_cards.py test/tools/test_providers.py
 EXTRA_DIST += test/tools/strict_support.py
 TOOL_TESTS += test/tools/test_inline.py
 TOOL_TESTS += test/tools/test_fortran.py test/tools/test_users_tools.py

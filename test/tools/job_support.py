@@ -1,5 +1,6 @@
 """What the tests of whole jobs share: the paths, launching under a time limit, and verdicts."""
 
+import shlex
 import unittest
 
 from support import run
@@ -15,6 +16,12 @@ MIXED = {"SHMEM_VIRTUAL_HOSTS": "2"}
 def launch(*command, pes=2, env=None, before=(), **options):
     return run(*before, "oshrun", "--timeout", TIME_LIMIT, "-np", pes, *command, env=env,
                timeout=TIME_LIMIT + 10, **options)
+
+
+def on_pe(pe, *prefix, **settings):
+    """A command's prefix that gives one PE a further prefix, or other settings."""
+    words = shlex.join(map(str, ["env", *(f"{k}={v}" for k, v in settings.items()), *prefix]))
+    return ["sh", "-c", f'[ "$PMIX_RANK" != {pe} ] || exec {words} "$@"; exec "$@"', "sh"]
 
 
 def each_pe(text, pes=2):

@@ -7,17 +7,17 @@ from job_support import FABRIC, TestCase, launch
 from strict_support import card, endpoints
 from support import program
 
-UPDATES = 2000  # As in traffic.c.
+UPDATES, BLOCKS = 2000, 100  # As in traffic.c.
 
 
 class Choice(TestCase):
-    def started(self, setting, *scenario):
+    def started(self, setting, *scenario, model="verbs", **settings):
         """What the whole job asked of the provider."""
         result = launch(program("traffic.c"), *scenario,
-                        env=card("verbs", SHMEM_AGGREGATE=setting, STRICT_COUNTS="1"))
+                        env=card(model, SHMEM_AGGREGATE=setting, STRICT_COUNTS="1", **settings))
         self.assert_succeeds(result)
         return {kind: sum(counts[kind] for counts in endpoints(result))
-                for kind in ("messages", "writes", "atomics")}
+                for kind in ("messages", "writes", "reads", "atomics")}
 
     def test_batches_when_set_or_asked(self):
         for setting, session in [("auto", "open"), ("on", "none"), ("on", "closed")]:
@@ -26,11 +26,31 @@ class Choice(TestCase):
                 self.assertEqual((started["writes"], started["atomics"]), (0, 0))
                 self.assertLess(started["messages"], UPDATES)
 
-    def test_otherwise_each_operation_is_the_providers(self):
-        for setting, session in [("auto", "none"), ("auto", "closed"), ("off", "open")]:
-            with self.subTest(setting=setting, session=session):
-                started = self.started(setting, "stream", session)
-                self.assertEqual((started["writes"], started["atomics"]), (UPDATES, UPDATES))
+    def test_none_when_set_off(self):
+        started = self.started("off", "stream", "open")
+        self.assertEqual((started["writes"], started["atomics"]), (UPDATES, UPDATES))
+        self.assertEqual(self.started("off", "strided", 8)["writes"], BLOCKS)
+
+    def test_a_sustained_stream_is_batched_after_its_first_few(self):
+        for model, session in ("verbs", "none"), ("cxi", "closed"):
+            with self.subTest(model):
+                started = self.started("auto", "stream", session, model=model)
+                self.assertIn(started["writes"], range(1, UPDATES // 4))
+                self.assertEqual(started["atomics"], 0)
+                self.assertLess(started["messages"], UPDATES // 2)
+
+    def test_the_cards_own_atomics_are_never_batched(self):
+        started = self.started("auto", "stream", "none", model="cxi", SHMEM_OFI_ATOMICS="nic")
+        self.assertEqual(started["atomics"], UPDATES)
+
+    def test_lone_puts_and_gets_stay_native(self):
+        started = self.started("auto", "lone", model="cxi")
+        self.assertEqual((started["writes"], started["reads"]), (BLOCKS, BLOCKS))
+
+    def test_only_small_strided_blocks_are_batched(self):
+        for size, expected in (8, 0), (512, 0), (513, BLOCKS):
+            started = self.started("auto", "strided", size, model="cxi")
+            self.assertEqual((started["writes"], started["reads"]), (expected, expected))
 
     def test_the_limit_is_8_kib(self):
         self.assertEqual(self.started("on", "put", 8191, 8192)["writes"], 0)

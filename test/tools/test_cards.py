@@ -1,5 +1,6 @@
-"""How a job shares out a card's endpoints, and what it says when the card runs short."""
+"""How a job uses each model of a card, and what it says when the card runs short."""
 
+import resource
 import unittest
 
 from job_support import FABRIC, TestCase, launch
@@ -25,6 +26,10 @@ class Endpoints(TestCase):
     def test_shared_contexts_open_none(self):
         self.assertEqual(self.opened("verbs", "shared", 5), 0)
 
+    def test_none_is_opened_where_it_would_cost_much_and_gain_nothing(self):
+        for model in "efa", "opx":
+            self.assertEqual(self.opened(model, "private", 5), 0)
+
     def test_private_contexts_beyond_sixteen_share(self):
         for setting in ("on", "off"):
             self.assertEqual(self.opened("cxi", "private", 20, setting), 16)
@@ -43,21 +48,78 @@ class Endpoints(TestCase):
                                             env={**FABRIC, "SHMEM_OFI_PROVIDER": provider}))
 
 
+class Behaviours(TestCase):
+    """What the providers' source does, and their manuals do not say."""
+
+    def counts(self, model, name, *scenario, pes=2, **settings):
+        result = launch(program(name), *scenario, pes=pes,
+                        env=card(model, STRICT_COUNTS="1", **settings))
+        self.assert_succeeds(result)
+        found = endpoints(result)
+        return {kind: [counts[kind] for counts in found] for kind in found[0]}
+
+    def test_no_memory_is_registered_twice_or_for_one_transfer(self):
+        for model in "verbs", "efa", "cxi", "frugal":
+            with self.subTest(model):
+                counts = self.counts(model, "card.c", "large", SHMEM_AGGREGATE="off")
+                self.assertEqual(counts["repeated"] + counts["pinned_in_passing"], [0] * 4)
+
+    def test_local_registration_is_asked_for_only_where_needed(self):
+        for model, settings, expected in (("verbs", {}, 0), ("efa", {}, 0), ("frugal", {}, 1),
+                                          ("verbs", {"FI_MR_CACHE_MAX_COUNT": "0"}, 1),
+                                          ("efa", {"FI_MR_CACHE_MONITOR": "disabled"}, 1)):
+            with self.subTest(model, **settings):
+                counts = self.counts(model, "card.c", "large", **settings)
+                self.assertEqual(counts["local_mode"], [expected] * 2)
+
+    def test_fork_and_system(self):
+        for model in "verbs", "efa", "cxi":
+            with self.subTest(model):
+                self.assert_succeeds(launch(program("card.c"), "forks", env=card(model)))
+
+    def test_a_quiet_waits_for_more_than_the_acknowledgement(self):
+        self.assert_succeeds(launch(program("card.c"), "relay", pes=3, env=card("verbs")))
+
+    def test_an_unbounded_queue_takes_many_operations(self):
+        for model in "psm3", "opx":
+            counts = self.counts(model, "traffic.c", "stream", "none", SHMEM_AGGREGATE="off")
+            self.assertGreater(max(counts["most_in_flight"]), 8)
+
+    def test_a_queue_is_armed_again_after_each_poll(self):
+        self.assertGreater(min(self.counts("cxi", "card.c", "doze", 40)["armings"]), 20)
+
+    def test_the_program_keeps_its_signal_handlers(self):
+        self.assert_succeeds(launch(program("card.c"), "terminate", env=card("opx")))
+
+    def test_a_batch_is_one_of_rxms_messages(self):
+        counts = self.counts("verbs", "traffic.c", "put", 8192, SHMEM_AGGREGATE="on")
+        self.assertEqual((counts["segmented"], counts["writes"]), ([0, 0], [0, 0]))
+
+    def test_queues_are_sized_for_a_large_job(self):
+        self.assert_succeeds(launch(program("traffic.c"), "text", pes=61, env=card("verbs")),
+                             ["genuine"])
+
+
 class Shortages(TestCase):
     def run_within(self, limit, *scenario, model="verbs"):
         return launch(program("traffic.c"), *scenario, env=card(model, STRICT_PIN_LIMIT=str(limit)))
 
     def test_an_allocation_that_cannot_be_registered_is_null(self):
-        result = self.run_within(80 * MIB, "outgrow")
+        result = self.run_within(90 * MIB, "outgrow")
         self.assertEqual(result.returncode, 0, result.stderr)
 
-    def test_a_put_whose_source_cannot_be_registered_says_so(self):
-        self.assert_fails(self.run_within(80 * MIB, "put", 32 * MIB),
-                          r"\[PE 0\] libfabric: cannot register 32 MiB .*ulimit -l")
+    def test_a_put_needs_no_room_to_register_its_source(self):
+        self.assert_succeeds(self.run_within(90 * MIB, "put", 32 * MIB))
+
+    def test_a_limit_with_no_room_for_the_providers_pools_is_named(self):
+        limit = min(8 * MIB, resource.getrlimit(resource.RLIMIT_MEMLOCK)[1] % 2**64)
+        result = launch("prlimit", f"--memlock={limit}", program("traffic.c"), "text",
+                        env=card("verbs", STRICT_PIN_LIMIT=str(limit)))
+        self.assert_fails(result, r"would need about \S+ MiB of locked memory, and ulimit -l is \d")
 
     def test_init_says_when_buffers_cannot_be_registered(self):
-        for model in ("verbs", "frugal"):
-            self.assert_fails(self.run_within(100000, "text", model=model),
+        for model in ("cxi", "frugal"):
+            self.assert_fails(self.run_within(10000, "text", model=model),
                               r"shmem_init: no libfabric provider works here:\s+.*cannot register")
 
     def test_nic_atomics_need_a_card_that_has_them(self):

@@ -129,7 +129,7 @@ class Warnings(SiteTestCase):
         """Runs on a host whose only cards are these, each with one port in the given state."""
         if not can_mount():
             self.skipTest("needs a private mount namespace")
-        script = ["mount -t tmpfs none /sys/class", "ulimit -Sl 64"]
+        script = ["mount -t tmpfs none /sys/class", "ulimit -l 64"]
         for name, state in ports.items():
             port = f"/sys/class/infiniband/{name}/ports/1"
             script.append(f"mkdir -p {port}; echo '{state}' >{port}/state" if state
@@ -194,11 +194,9 @@ class Warnings(SiteTestCase):
         def lower_limit():
             resource.setrlimit(resource.RLIMIT_MEMLOCK, (65536, 65536))
 
-        for limit, finding in (8 * MIB, "cannot be registered"), (4 * MIB, "heap do not fit"):
-            with self.subTest(limit):
-                result = site_check(env=card("verbs", STRICT_PIN_LIMIT=str(limit)), measure=1,
-                                    preexec_fn=lower_limit)
-                self.assert_warns(result, "ulimit -l is 64 KiB", finding)
+        result = site_check(env=card("cxi", STRICT_PIN_LIMIT=str(3 * MIB)), measure=1,
+                            preexec_fn=lower_limit)
+        self.assert_warns(result, "ulimit -l is 64 KiB", "heap do not fit")
 
 
 if __name__ == "__main__":

@@ -14,13 +14,13 @@ test_unit_suite_SOURCES = \
   test/unit/neighbourhood.cpp \
   test/unit/numa.cpp \
   test/unit/providers.cpp \
+  test/unit/raw_endpoint.cpp \
   test/unit/reports.cpp \
   test/unit/settings.cpp \
   test/unit/size_rules.cpp \
   test/unit/stream.cpp \
   test/unit/system_sizes.cpp \
   test/unit/text.cpp \
-  test/unit/transmit_context.cpp \
   test/unit/support/operations.hpp \
   test/unit/support/simulation.cpp \
   test/unit/support/simulation.hpp

@@ -1,7 +1,5 @@
 #include "tools/site/buffers.hpp"
 
-#include "api/inspection.hpp"
-#include "fabric/protocol.hpp"
 #include "tools/site/world.hpp"
 
 #include <algorithm>
@@ -9,7 +7,6 @@
 namespace weft::site {
 namespace {
 
-constexpr std::size_t heap_registration_step = 2_MiB;
 constexpr std::size_t large_transfer = 1536_KiB;
 constexpr std::size_t wanted_heap = 2 * (guard + large_transfer + guard);
 
@@ -22,27 +19,6 @@ constexpr struct Table {
   }
   std::byte bytes[small_buffer]{};
 } table;
-
-// Collective. The job ends if a transfer cannot register what it needs, so this keeps room for the
-// bounce buffers that the library registers as traffic grows.
-bool has_room_to_register(std::size_t size) {
-  constexpr std::size_t for_bounce_buffers = 3_MiB;
-  return !first_pe_where(!weft_can_register(std::vector<std::byte>(size + for_bounce_buffers)));
-}
-
-// Null on every PE or on none.
-std::byte *try_to_allocate(std::size_t size) {
-  const bool has_room = has_room_to_register(round_up(size, heap_registration_step));
-  return has_room ? static_cast<std::byte *>(shmem_malloc(size)) : nullptr;
-}
-
-// A provider may register the local buffer of each transfer in flight, unless it is bounced.
-std::size_t find_registration_limit() {
-  std::size_t size = large_transfer;
-  while (size > fabric::bounce_size && !has_room_to_register(Buffers::window * size))
-    size = std::max(size / 2, fabric::bounce_size);
-  return size;
-}
 
 } // namespace
 
@@ -77,14 +53,13 @@ Bytes const_table() { return table.bytes; }
 
 Buffers::Buffers() : heap_size_(wanted_heap) {
   for (; heap_size_ >= 2 * small_buffer; heap_size_ = round_down(heap_size_ / 2, 2 * cache_line))
-    if (heap_.reset(try_to_allocate(heap_size_)); heap_)
+    if (heap_.reset(static_cast<std::byte *>(shmem_malloc(heap_size_))); heap_)
       break;
   if (heap_) {
     const MutableBytes block(heap_.get(), heap_size_);
     remote_.push_back({"heap", block.first(heap_size_ / 2)});
     local_.push_back({"heap", block.last(heap_size_ / 2)});
   }
-  registration_limit_ = find_registration_limit();
   malloced_.resize(guard + large_transfer + guard);
   remote_.push_back({"globals", remote_global});
   local_.insert(local_.end(),
@@ -94,7 +69,7 @@ Buffers::Buffers() : heap_size_(wanted_heap) {
 void Buffers::FreeSymmetric::operator()(std::byte *block) const { shmem_free(block); }
 
 std::size_t Buffers::largest_transfer(Bytes one, Bytes other) const {
-  return std::min(std::min(one.size(), other.size()) - 2 * guard, registration_limit_);
+  return std::min(one.size(), other.size()) - 2 * guard;
 }
 
 std::size_t Buffers::largest_transfer() const {
@@ -102,7 +77,5 @@ std::size_t Buffers::largest_transfer() const {
 }
 
 bool Buffers::has_full_heap() const { return heap_size_ == wanted_heap; }
-
-bool Buffers::can_register_enough() const { return registration_limit_ == large_transfer; }
 
 } // namespace weft::site

@@ -68,7 +68,6 @@ public:
   std::size_t largest_transfer() const;
 
   bool has_full_heap() const;
-  bool can_register_enough() const;
 
   // So many of the largest transfers may be in flight at once.
   static constexpr int window = 4;
@@ -80,7 +79,6 @@ private:
 
   std::unique_ptr<std::byte, FreeSymmetric> heap_;
   std::size_t heap_size_;
-  std::size_t registration_limit_;
   std::vector<std::byte> malloced_;
   alignas(cache_line) std::array<std::byte, small_buffer> stack_{};
   std::vector<Memory> remote_;

@@ -2,7 +2,7 @@
 
 #include "base/shared_library.hpp"
 #include "base/text.hpp"
-#include "tools/site/cards.hpp"
+#include "job/cards.hpp"
 #include "tools/site/world.hpp"
 
 #include <sys/resource.h>
@@ -52,20 +52,16 @@ void check_memory(Warnings &warnings, const Buffers &buffers) {
     warnings.add(fmt::format("3 MiB of symmetric heap do not fit, so the checks {}stop at {}",
                              buffers.remote().size() > 1 ? "" : "leave out the heap and ", largest),
                  "Raise ulimit -l on every host, or SHMEM_SYMMETRIC_SIZE if it is set.");
-  else if (!buffers.can_register_enough())
-    warnings.add(
-        fmt::format("large buffers cannot be registered, so the checks stop at {}", largest),
-        "Raise ulimit -l on every host.");
 }
 
 void check_network(Warnings &warnings, const fabric::Summary &fabric, const Variables &variables,
-                   const std::vector<Card> &cards) {
+                   const std::vector<job::Card> &cards) {
   for (const std::string &failure : fabric.passed_over)
     warnings.add(
         fmt::format("a better provider failed and was passed over: {}", failure),
         "Check ulimit -l and the card's driver. FI_LOG_LEVEL=warn gives libfabric's reason.");
 
-  for (const Card &card : cards)
+  for (const job::Card &card : cards)
     // A spare port often has no cable, which is no fault while the job runs on another.
     if (card.is_down && (fabric.uses_sockets || fabric.nic == card.name))
       warnings.add(fmt::format("the card {} has no active port", card.name),
@@ -154,7 +150,7 @@ std::string libfabric_version() {
 int warn(const Hosts &hosts, const api::Inspection &library, const Variables &variables,
          const Buffers &buffers) {
   Warnings warnings;
-  const std::vector<Card> cards = find_cards();
+  const std::vector<job::Card> cards = job::find_cards();
   if (library.fabric)
     check_network(warnings, *library.fabric, variables, cards);
   check_limits(warnings, library, !cards.empty());

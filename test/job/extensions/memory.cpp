@@ -3,6 +3,8 @@
 #include "../support/group.hpp"
 
 #include <algorithm>
+#include <array>
+#include <span>
 
 namespace job {
 namespace {
@@ -79,6 +81,19 @@ TEST(TeamMemory, IsReusedAndLeavesTheHeapAlone) {
   EXPECT_EQ(during, before);
 }
 
+// A provider's cache may remember the large block's registration, and give its key to both.
+TEST(TeamMemory, BlocksInAFreedOnesPlaceEachTakeAtomics) {
+  shmemx_team_free(SHMEM_TEAM_WORLD, shmemx_team_malloc(SHMEM_TEAM_WORLD, 4 * MiB));
+  std::array<long *, 3> blocks{};
+  for (long *&block : blocks)
+    *(block = static_cast<long *>(shmemx_team_malloc(SHMEM_TEAM_WORLD, 100 * KiB))) = 5;
+  shmem_barrier_all();
+  for (long *block : blocks)
+    EXPECT_EQ(shmem_long_atomic_fetch_inc(block, next_pe()), 5);
+  for (long *block : blocks)
+    shmemx_team_free(SHMEM_TEAM_WORLD, block);
+}
+
 TEST(HeapInfo, CountsLiveBlocks) {
   size_t size = 0, before = 0, during = 0, after = 0;
   shmemx_heap_info(&size, &before);
@@ -133,6 +148,49 @@ TEST(Regions, OfTheStackMayOverlapAndServeThreads) {
   shmem_sync_all();
   shmemx_deregister(&own[1]);
   EXPECT_EQ(std::vector(words, words + threads), (std::vector<long>{20, 40, 60}));
+}
+
+// Writes the whole of each region of the next PE's, and reads it back.
+void check_regions(std::initializer_list<std::span<std::byte>> ranges) {
+  std::vector<shmemx_region_t> own;
+  for (const auto range : ranges)
+    ASSERT_EQ(shmemx_register(range.data(), range.size(), &own.emplace_back()), 0);
+  for (size_t index = 0; const auto range : ranges) {
+    const shmemx_region_t next = pass_on(own[index]);
+    Bytes back(range.size());
+    shmemx_region_put(&next, 0, data_of(me()) + index, range.size());
+    shmemx_region_get(back.data(), &next, 0, back.size());
+    shmem_sync_all();
+    EXPECT_TRUE(holds(back.data(), data_of(me()) + index, back.size()));
+    EXPECT_TRUE(holds(range.data(), data_of(previous_pe()) + index, range.size()));
+    shmemx_deregister(&own[index++]);
+    shmem_sync_all();
+  }
+}
+
+TEST(Regions, MayEncloseOrOverlapOthers) {
+  Bytes buffer(400 * KiB);
+  const std::span all(buffer);
+  check_regions({all.subspan(100 * KiB, 100 * KiB), all.subspan(150 * KiB, 1), all.first(300 * KiB),
+                 all.subspan(7, 200 * KiB), all.last(200 * KiB), all.last(100 * KiB)});
+}
+
+// A card registers the heap in chunks. Run alone, this has a region that spans two.
+TEST(Regions, OfSymmetricMemoryLeaveItsAtomicsWorking) {
+  alignas(long) static std::byte global[100 * KiB];
+  constexpr size_t size = 66 * MiB;
+  void *first = shmem_malloc(1);
+  const std::span heap(static_cast<std::byte *>(shmem_malloc(size)), size);
+  const std::span team(static_cast<std::byte *>(shmemx_team_malloc(SHMEM_TEAM_WORLD, MiB)), MiB);
+  check_regions({global, heap.subspan(61 * MiB, 4 * MiB - 8), team.subspan(9, 100 * KiB)});
+  for (std::byte *start : {&global[0], heap.data(), team.data()}) {
+    long *word = new (start) long(5);
+    shmem_barrier_all();
+    EXPECT_EQ(shmem_long_atomic_fetch_inc(word, next_pe()), 5);
+  }
+  shmemx_team_free(SHMEM_TEAM_WORLD, team.data());
+  shmem_free(heap.data());
+  shmem_free(first);
 }
 
 SUITE_ON_EACH_SEGMENT(Addresses);

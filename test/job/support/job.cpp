@@ -13,6 +13,8 @@ bool shares_memory_with(int pe) {
   return pe * hosts / n_pes() == me() * hosts / n_pes();
 }
 
+bool pins_memory() { return std::getenv("WEFT_TEST_PINS") != nullptr; }
+
 long sum_over_pes(long value) {
   static long mine;
   mine = value;

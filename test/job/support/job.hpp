@@ -24,6 +24,9 @@ inline int previous_pe() { return (me() + last_pe()) % n_pes(); }
 // Whether the job was launched so that `pe` shares memory with the caller.
 bool shares_memory_with(int pe);
 
+// Whether it was launched on a card, which commits symmetric memory as it pins it.
+bool pins_memory();
+
 // The sum of `value` over all PEs. Uses only gets and barriers, so it can judge the reductions.
 long sum_over_pes(long value);
 

@@ -114,13 +114,18 @@ struct Card {
   // Each of these repeats its call until the provider takes it.
   void post(auto call) {
     ssize_t result = 0;
-    while ((result = call()) == -FI_EAGAIN)
+    while ((result = call()) == -FI_EAGAIN || result == -FI_ENOSPC)
       ++refusals;
     must(result == 0);
   }
   void write(std::uint64_t flags = FI_DELIVERY_COMPLETE) {
     const fi_msg_rma message{&here, &descriptor, iov_count, peer, &there, 1, context, 0};
     post([&] { return fi_writemsg(endpoint, &message, flags); });
+  }
+  void read_back() {
+    const fi_msg_rma message{&here, &descriptor, 1, peer, &there, 1, context, 0};
+    post([&] { return fi_readmsg(endpoint, &message, 0); });
+    complete();
   }
   void atomic(fi_op op) {
     const fi_ioc operand{memory, 1};

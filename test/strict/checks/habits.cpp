@@ -18,7 +18,9 @@ TEST(Habits, EveryModelServesALawfulClient) {
     expect_on(model, [](Card &card) {
       *card.memory = 42;
       card.write();
-      must(card.complete() == card.context && *card.target == 42);
+      must(card.complete() == card.context);
+      card.read_back();
+      must(*card.target == 42);
       *card.memory = 43;
       card.exchange(8, 8);
       must(card.complete() != card.complete() && *card.target == 43);
@@ -29,7 +31,7 @@ TEST(Habits, EveryModelServesALawfulClient) {
 }
 
 TEST(Habits, AClientMustAcceptEveryMode) {
-  expect_on("efa", [](Card &card) {
+  expect_on("frugal", [](Card &card) {
     fi_info *without_context = agreeable_hints(), *without_local = agreeable_hints();
     without_context->mode = 0;
     without_local->domain_attr->mr_mode &= ~FI_MR_LOCAL;
@@ -57,6 +59,27 @@ TEST(Habits, AWriteCompletesBeforeItLandsUnlessToldNotTo) {
       card.write(0);
       card.complete();
     } while (*card.target == *card.memory);
+  });
+}
+
+TEST(Habits, VerbsAcknowledgesAWriteBeforeItLandsAndAReadFlushesIt) {
+  expect_on("verbs", [](Card &card) {
+    do {
+      ++*card.memory;
+      card.write();
+      card.complete();
+    } while (*card.target == *card.memory);
+    const std::uint64_t written = *card.memory;
+    card.read_back();
+    must(*card.target == written);
+  });
+}
+
+TEST(Habits, VerbsPinsOnlyWritableMemory) {
+  expect_on("verbs", [](Card &card) {
+    card.memory = map_memory();
+    mprotect(card.memory, memory_size, PROT_READ);
+    must(!card.registered(FI_WRITE));
   });
 }
 

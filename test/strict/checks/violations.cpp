@@ -1,6 +1,8 @@
 // Each of the provider's checks fires when its rule is broken.
 #include "card.hpp"
 
+#include <thread>
+
 namespace strict::checks {
 namespace {
 
@@ -18,7 +20,7 @@ const Violation of_registration[] = {
     {"verbs", "outside its region", [](Card &c) { c.there.addr = 0; }},
     {"cxi", "outside its region", [](Card &c) { c.there.addr = memory_size - 7; }},
     {"verbs", "the key is not", [](Card &c) { c.there.key = c.next_key - 1; }},
-    {"verbs", "for this access", [](Card &c) { c.use(c.registered(any_access & ~FI_WRITE)); }},
+    {"efa", "for this access", [](Card &c) { c.use(c.registered(any_access & ~FI_WRITE)); }},
     {"opx", "for this access", [](Card &c) { c.use(c.registered(FI_REMOTE_READ)); }},
     {"cxi", "longer than mr_key_size",
      [](Card &c) {
@@ -35,13 +37,14 @@ const Violation of_registration[] = {
        munmap(c.target, memory_size / 2);
        c.registered(any_access);
      }},
-    {"cxi", "cannot be pinned",
+    {"verbs", "forgotten the atomic's key",
      [](Card &c) {
-       mprotect(c.target, memory_size / 2, PROT_NONE);
-       c.registered(any_access);
+       must(!c.registered(any_access, 8));
+       c.atomic(FI_SUM);
+       c.complete();
      }},
     {"cxi", "given back", [](Card &c) { madvise(c.target, memory_size / 2, MADV_DONTNEED); }},
-    {"verbs", "FI_MR_LOCAL: the descriptor",
+    {"efa", "FI_MR_LOCAL: the descriptor",
      [](Card &c) {
        fid_mr *local = c.registered(FI_WRITE);
        c.descriptor = fi_mr_desc(local);
@@ -97,6 +100,20 @@ const Violation of_objects[] = {
      [](Card &c) {
        fid *queue = &c.queue->fid;
        fi_trywait(c.fabric, &queue, 1);
+     }},
+    {"efa", "FI_EFA_FORK_SAFE", [](Card &) { std::ignore = fork(); }},
+    {"opx", "taken the program's signal", [](Card &) { raise(SIGTERM); }},
+    {"opx", "moving a table",
+     [](Card &c) {
+       std::thread([&c] { c.complete(); }).detach();
+       for (;;)
+         c.insert_own_address();
+     }},
+    {"verbs", "FI_UNIVERSE_SIZE",
+     [](Card &c) {
+       fi_av_attr attributes{};
+       attributes.count = 49;
+       fi_av_open(c.domain, &attributes, &c.addresses, nullptr);
      }},
     {"psm3", "no well-formed UUID",
      [](Card &c) {

@@ -3,7 +3,7 @@
 
 #include <shmem.h>
 
-enum { updates = 2000, most_contexts = 32, mebibyte = 1 << 20 };
+enum { updates = 2000, blocks = 100, most_contexts = 32, mebibyte = 1 << 20 };
 
 static long words[updates], sum;
 
@@ -20,6 +20,35 @@ static void stream(char **arguments) {
   shmem_barrier_all();
   for (long i = 0; i < updates && shmem_my_pe() == 1; ++i)
     CHECK(words[i] == i && sum == updates);
+}
+
+/* Each put and get is complete before the next. */
+static void lone(char **unused) {
+  (void)unused;
+  for (long i = 0; i < blocks && shmem_my_pe() == 0; ++i) {
+    shmem_long_p(&sum, i, 1);
+    shmem_quiet();
+    CHECK(shmem_long_g(&sum, 1) == i);
+  }
+}
+
+/* A put and a get of blocks of this many bytes, with gaps between. */
+static void strided(char **arguments) {
+  const size_t size = strtoul(arguments[0], NULL, 0);
+  const ptrdiff_t stride = (ptrdiff_t)size + 1;
+  char *remote = shmem_malloc(blocks * stride), *sent = calloc(blocks, stride);
+  char *got = calloc(blocks, stride);
+  CHECK(remote && sent && got);
+  if (shmem_my_pe() == 0) {
+    sent[(blocks - 1) * stride] = 'x';
+    shmem_char_ibput(remote, sent, stride, stride, size, blocks, 1);
+    shmem_quiet();
+    shmem_char_ibget(got, remote, stride, stride, size, blocks, 1);
+    CHECK(memcmp(got, sent, blocks * stride) == 0);
+  }
+  shmem_free(remote);
+  free(sent);
+  free(got);
 }
 
 /* One put of each size. */
@@ -76,8 +105,9 @@ static void outgrow(char **unused) {
 
 int main(int argc, char **argv) {
   CHECK(argc > 1);
-  static const struct scenario list[] = {SCENARIO(stream),   SCENARIO(put),     SCENARIO(text),
-                                         SCENARIO(contexts), SCENARIO(outgrow), {0}};
+  static const struct scenario list[] = {
+      SCENARIO(stream), SCENARIO(lone),     SCENARIO(strided), SCENARIO(put),
+      SCENARIO(text),   SCENARIO(contexts), SCENARIO(outgrow), {0}};
   shmem_init();
   run_scenario(list, argv);
   shmem_finalize();
