@@ -35,7 +35,9 @@ Domain::Domain(Candidate candidate, const Settings &settings, int job_size)
   fi_av_attr attributes{};
   attributes.rx_ctx_bits = scalable_contexts() > 0 ? context_bits : 0;
   attributes.type = info().domain_attr->av_type;
-  attributes.count = job_size;
+  // With private contexts a PE may have 17 addresses. rxm moves its table, under any thread that is
+  // sending, when that outgrows 16 times this count.
+  attributes.count = 2UL * job_size;
   addresses_ = open<fid_av>("open the address table",
                             [&](auto out) { return fi_av_open(get(), &attributes, out, nullptr); });
 
