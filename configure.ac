@@ -25,17 +25,47 @@ AS_IF([test "$PYTHON" = : && test ! -f "$srcdir/include/shmem.h"],
 AC_LANG([C++])
 WEFT_CXX20
 
+dnl Above each least version is what sets it. docs/running.md states the versions too.
 WEFT_DEPENDENCY([libfabric], [libfabric-dev], [rdma/fabric.h], [fabric], [fi_getinfo])
+dnl The oldest that is tested.
+WEFT_LEAST_VERSION([libfabric], [1.17], [rdma/fabric.h],
+                   [FI_MAJOR_VERSION], [FI_MINOR_VERSION], [FI_REVISION_VERSION])
 dnl Weft loads it by its full path, since mpirun changes LD_LIBRARY_PATH on some hosts and not others.
-AS_IF([test -z "$LIBFABRIC_LIBDIR" &&
+dnl A cross build knows only the path in its sysroot.
+AS_IF([test -z "$LIBFABRIC_LIBDIR" && test "$cross_compiling" = no &&
        weft_file=`realpath -eq "$($PKG_CONFIG --variable=libdir libfabric)/libfabric.so"`],
       [LIBFABRIC_LIBDIR=${weft_file%/*}])
+
 WEFT_DEPENDENCY([pmix], [libpmix-dev], [pmix.h], [pmix], [PMIx_Init])
+dnl PMIx_Info_load, PMIx_Value_destruct and PMIx_Info_list_*.
+WEFT_LEAST_VERSION([pmix], [4.1.3], [pmix.h],
+                   [PMIX_VERSION_MAJOR], [PMIX_VERSION_MINOR], [PMIX_VERSION_RELEASE])
+
 WEFT_DEPENDENCY([hwloc], [libhwloc-dev], [hwloc.h], [hwloc], [hwloc_topology_init])
+dnl HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING.
+WEFT_LEAST_VERSION([hwloc], [2.5], [hwloc.h],
+                   [HWLOC_VERSION_MAJOR], [HWLOC_VERSION_MINOR], [HWLOC_VERSION_RELEASE])
+
 WEFT_DEPENDENCY([fmt], [libfmt-dev], [fmt/core.h], [fmt])
+dnl fmt::format_string, fmt::runtime and fmt::appender.
+WEFT_LEAST_VERSION([fmt], [8.0], [fmt/core.h],
+                   [FMT_VERSION / 10000], [FMT_VERSION / 100 % 100], [FMT_VERSION % 100])
+
 WEFT_DEPENDENCY([libdw], [libdw-dev], [elfutils/libdwfl.h], [dw], [dwfl_begin])
+dnl DWARF 5, which is what compilers with C++20 write.
+WEFT_LEAST_VERSION([libdw], [0.171], [elfutils/version.h],
+                   [_ELFUTILS_VERSION / 1000], [_ELFUTILS_VERSION % 1000], [0])
+
 WEFT_HEADER_DEPENDENCY([nlohmann_json], [nlohmann-json3-dev], [nlohmann/json.hpp])
+dnl NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE.
+WEFT_LEAST_VERSION([nlohmann_json], [3.9], [nlohmann/json.hpp], [NLOHMANN_JSON_VERSION_MAJOR],
+                   [NLOHMANN_JSON_VERSION_MINOR], [NLOHMANN_JSON_VERSION_PATCH])
+
 WEFT_JEMALLOC
+dnl experimental.arenas_create_ext.
+WEFT_LEAST_VERSION([jemalloc], [5.3], [jemalloc/jemalloc.h],
+                   [JEMALLOC_VERSION_MAJOR], [JEMALLOC_VERSION_MINOR], [JEMALLOC_VERSION_BUGFIX])
+
 WEFT_GTEST
 WEFT_FORTRAN
 
