@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <unistd.h>
 
 namespace job {
 namespace {
@@ -31,6 +32,16 @@ TEST(Allocation, BlocksAreSymmetricAndAlignedForAnyType) {
     void *block = shmem_malloc(size);
     EXPECT_TRUE(is_symmetric(block, size));
     EXPECT_EQ(misalignment(block, alignof(std::max_align_t)), 0U) << size;
+    shmem_free(block);
+  }
+}
+
+TEST(Allocation, BlocksShareNoCacheLineOfThisProcessor) {
+  const size_t line = std::max(sysconf(_SC_LEVEL1_DCACHE_LINESIZE), 64L);
+  void *blocks[] = {shmem_malloc(1), shmem_malloc(1), shmem_malloc(65), shmem_malloc(65)};
+  for (void *block : blocks) {
+    EXPECT_NE(block, nullptr);
+    EXPECT_EQ(misalignment(block, line), 0U);
     shmem_free(block);
   }
 }

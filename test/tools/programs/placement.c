@@ -15,7 +15,7 @@
 
 /* NOLINTBEGIN(clang-analyzer-security.insecureAPI.*): glibc has no memset_s and its kin. */
 
-enum { MiB = 1 << 20, huge_page = 2 * MiB, madv_collapse = 25, threads = 4 };
+enum { MiB = 1 << 20, madv_collapse = 25, threads = 4 };
 
 static int me, pes;
 static long counter;
@@ -123,7 +123,11 @@ static void numa_policy(char **arguments) {
     puts(mode == MPOL_PREFERRED ? "preferred" : mode == MPOL_INTERLEAVE ? "interleaved" : "other");
 }
 
+/* A huge page is what one page of page-table entries maps. */
+static size_t huge_page_size(void) { return (size_t)getpagesize() / 8 * getpagesize(); }
+
 static int kernel_collapses(void) {
+  const size_t huge_page = huge_page_size();
   const int file = memfd_create("probe", 0);
   char *room = mmap(NULL, 2L * huge_page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   CHECK(ftruncate(file, huge_page) == 0 && room != MAP_FAILED);
@@ -163,7 +167,8 @@ static void huge_pages(char **arguments) {
     puts("unsupported");
     return;
   }
-  const size_t part = 8L * huge_page;
+  const size_t huge_page = huge_page_size();
+  const size_t part = huge_page > 16L * MiB ? huge_page : 16L * MiB;
   char *untouched = shmem_align(huge_page, 3 * part);
   char *sparse = untouched + part, *full = sparse + part;
   for (size_t at = 0; at < part; at += MiB)
