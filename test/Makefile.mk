@@ -17,6 +17,7 @@ include test/bench/Makefile.mk
 include test/fuzz/Makefile.mk
 include test/mutants/Makefile.mk
 include test/sanitizers/Makefile.mk
+include test/aarch64/Makefile.mk
 
 EXTRA_DIST += test/protocol/batches.pml test/protocol/wake_up.pml test/protocol/test_protocol.py
 if HAVE_PYTHON
