@@ -228,10 +228,12 @@ bool Endpoint::poll() {
   return count > 0;
 }
 
-bool Endpoint::may_sleep() {
-  const std::lock_guard guard(lock_);
+Endpoint::Arming Endpoint::arm() {
+  const std::unique_lock guard(lock_, std::try_to_lock);
+  if (!guard)
+    return Arming::in_use;
   fid *queue = &raw_.queue()->fid;
-  return fi_trywait(domain_.fabric(), &queue, 1) == FI_SUCCESS;
+  return fi_trywait(domain_.fabric(), &queue, 1) == FI_SUCCESS ? Arming::armed : Arming::has_work;
 }
 
 void Endpoint::close() {

@@ -48,9 +48,10 @@ public:
   // Returns whether anything completed or arrived.
   bool poll();
 
-  // A descriptor to sleep on, or -1. It may be used only after may_sleep() has said yes.
+  // A descriptor to sleep on, or -1. It may be used only after arm() has succeeded.
   int wait_descriptor() const { return raw_.wait_descriptor(); }
-  bool may_sleep();
+  enum class Arming { armed, has_work, in_use };
+  Arming arm();
 
   // Keeps other threads out of the provider, for a fork.
   void pause() { lock_.lock(); }

@@ -80,9 +80,10 @@ Clock::duration ProgressThread::visit(Lane &lane, Clock::duration &nap) {
   Endpoint &endpoint = lane.endpoint();
   if (endpoint.wait_descriptor() < 0)
     return nap = std::clamp(nap + nap / 8, shortest_nap, longest_nap);
-  if (!endpoint.may_sleep()) {
-    std::this_thread::yield();
-    return 0s;
+  switch (endpoint.arm()) {
+  case Endpoint::Arming::in_use: return tick; // The program is in a long call to the provider.
+  case Endpoint::Arming::has_work: std::this_thread::yield(); return 0s;
+  case Endpoint::Arming::armed: break;
   }
   watched_.push_back({endpoint.wait_descriptor(), POLLIN, 0});
   return dormant_tick;

@@ -37,7 +37,7 @@ active proctype progress_thread() {
         serve();
         if
         :: !found && arrived == 0 -> watches = true; is_long = true /* fi_trywait() agrees. */
-        :: else
+        :: skip /* It disagrees, or the program holds the endpoint's lock. */
         fi
      fi;
      if

@@ -22,7 +22,7 @@ test/rdma/%: examples/%.cpp $(WRAPPERS) libweft.la
 
 .PHONY: rdma rdma-card rdma-programs
 rdma-programs: all
-	@$(MAKE) $(AM_MAKEFLAGS) $(RDMA_NEEDS)
+	@$(MAKE) -s $(AM_MAKEFLAGS) $(RDMA_NEEDS)
 rdma: rdma-programs
 	@$(AM_TESTS_ENVIRONMENT) $(srcdir)/test/rdma/on-soft-roce $(PYTHON) $(srcdir)/test/rdma/test_rdma.py
 rdma-card: rdma-programs
