@@ -12,7 +12,9 @@ std::string key(std::string_view name, int round) { return fmt::format("weft.{}.
 
 // What is published is a list of texts, each ended by a null.
 void publish_fields(job::Job &job, const std::string &key, const std::vector<std::string> &fields) {
-  const std::string text = join(fields, std::string_view("", 1)) + '\0';
+  std::string text;
+  for (const std::string &field : fields)
+    text += field + '\0';
   job.publish(key.c_str(), std::as_bytes(std::span(text)));
 }
 

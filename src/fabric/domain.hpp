@@ -69,7 +69,10 @@ public:
   // `context` counts only for a scalable endpoint's name.
   fi_addr_t insert_address(Bytes name, int context = 0) const;
 
-  // Hold this for each call that moves data or changes a table. Most providers get no lock.
+  // Held while memory is registered or released.
+  SpinLock &lock() const { return lock_; }
+
+  // The same lock, for each call that moves data or inserts an address, if the provider needs that.
   std::unique_lock<SpinLock> serialise() const {
     return traits().needs_domain_lock ? std::unique_lock(lock_) : std::unique_lock<SpinLock>();
   }

@@ -9,18 +9,23 @@ namespace weft::fabric {
 namespace {
 
 // A provider's registration cache has a lock that munmap takes too. A child that was forked while
-// another thread held it would hang, and threads take it as they post operations.
-void pause_during_forks(ChannelPool &lanes) {
-  static ChannelPool &pool = lanes;
+// another thread held it would hang, and threads take it as they post operations or register.
+void pause_during_forks(Network &opened) {
+  static Network &network = opened;
   static const pid_t owner = getpid();
   thread_local std::size_t paused = 0;
   const auto pause = [] {
-    for (; getpid() == owner && paused < pool.lane_count(); ++paused)
-      pool.lane(paused).endpoint().pause();
+    if (getpid() != owner) // A child has left the fabric alone.
+      return;
+    for (; paused < network.channels.lane_count(); ++paused)
+      network.channels.lane(paused).endpoint().pause();
+    network.domain.lock().lock();
   };
   const auto resume = [] {
+    if (paused > 0)
+      network.domain.lock().unlock();
     while (paused > 0)
-      pool.lane(--paused).endpoint().resume();
+      network.channels.lane(--paused).endpoint().resume();
   };
   pthread_atfork(pause, resume, resume);
 }
@@ -38,7 +43,7 @@ void Fabric::agree() { network_ = opener_->agree(); }
 
 void Fabric::start() {
   if (pins())
-    pause_during_forks(network_->channels);
+    pause_during_forks(*network_);
   network_->lifelines.start();
   network_->progress.start();
 }

@@ -24,15 +24,15 @@ bool is_over_limit(int result) { return result == -FI_ENOMEM || result == -FI_EP
 } // namespace
 
 void Deregister::operator()(fid_mr *region) {
-  const auto guard = domain->serialise();
+  const std::lock_guard guard(domain->lock());
   fi_close(&region->fid);
   charge.reset();
 }
 
+// It needs the lock.
 int Domain::try_to_register(Bytes range, std::uint64_t access, fid_mr **region) const {
   // Peers are not authenticated, so where Weft picks the key it picks one that is hard to guess.
   const std::size_t key_bits = 8 * std::clamp<std::size_t>(info().domain_attr->mr_key_size, 1, 8);
-  const auto guard = serialise();
   int result = -FI_ENOKEY;
   for (int attempt = 0; result == -FI_ENOKEY && attempt < 100; ++attempt)
     result = fi_mr_reg(get(), range.data(), range.size(), access, 0,
@@ -47,8 +47,10 @@ Registration Domain::register_memory(Bytes range, Use use, fid_ep *endpoint) con
   LockedMemory::Charge charge = locked_.charge(action, pages.size(), kept_free_by(use));
 
   fid_mr *opened = nullptr;
+  std::unique_lock guard(lock_);
   const int result =
       try_to_register(range, use == Use::program ? any_access : local_access, &opened);
+  guard.unlock();
   if (is_over_limit(result) && pins() && locked_.limit())
     throw locked_.shortage(action, kept_free_by(use));
   if (result == -FI_EFAULT)
@@ -65,6 +67,7 @@ Registration Domain::register_memory(Bytes range, Use use, fid_ep *endpoint) con
 
 // The kernel tests the limit before it looks at the pages, so inaccessible ones cost nothing.
 bool Domain::can_pin(std::size_t bytes) const {
+  const std::lock_guard guard(lock_);
   const auto pages = memory::Mapping::anonymous(bytes, PROT_NONE);
   if (!pages.data())
     return true;
@@ -75,9 +78,9 @@ bool Domain::can_pin(std::size_t bytes) const {
   return !is_over_limit(result);
 }
 
-// One pool stays spare, since messages that arrive before their receive also take buffers.
+// One pool is for messages that arrive before their receive, and one for check_reserve() to find.
 std::size_t Domain::kept_free_by(Use use) const {
-  return pool_size_ + (use == Use::program ? room_for_buffers : 0);
+  return 2 * pool_size_ + (use == Use::program ? room_for_buffers : 0);
 }
 
 LockedMemory::Charge Domain::reserve_for(Role role) const {

@@ -1,5 +1,6 @@
 #include "fabric/registry.hpp"
 
+#include "memory/globals.hpp"
 #include "memory/mapping.hpp"
 
 namespace weft::fabric {
@@ -30,11 +31,13 @@ Registry::Registry(const Domain &domain, fid_ep *endpoint, const SegmentRanges &
     : domain_(domain), endpoint_(endpoint), segments_(segments),
       flush_(expose(bytes_of(flush_word_))) {
   // libibverbs may keep registered pages out of a forked child, which needs these to run at all.
+  // Shared globals are never copy-on-write, and the flush word's value does not matter.
   advise(bytes_of(flush_word_), MADV_DOFORK);
   for (std::uint32_t segment = memory::globals_segment; segment < memory::segment_count; ++segment)
     if (!segments[segment].empty()) {
       regions_[segment] = expose(segments[segment]);
-      advise(segments[segment], MADV_DOFORK);
+      if (memory::globals_layout().sharing == memory::Sharing::mapped)
+        advise(segments[segment], MADV_DOFORK);
     }
   if (!domain.pins())
     regions_[heap_segment] = expose(segments[heap_segment]);
@@ -65,7 +68,7 @@ std::optional<memory::Location> Registry::locate(Bytes range) const {
 LocalBuffer Registry::first_part_of(Bytes buffer) const {
   const auto location = locate(buffer);
   if (!location)
-    return {buffer, fi_mr_desc(lender_in_heap(buffer))};
+    return {buffer, fi_mr_desc(team_block_of(buffer))};
   if (const Registration &region = regions_[location->segment])
     return {buffer, fi_mr_desc(region.get())};
   const Chunk &chunk = chunk_at(location->offset);
@@ -114,29 +117,34 @@ void Registry::evict(Bytes range) const {
     advise(range, MADV_DONTNEED);
 }
 
-const Registry::Lender *Registry::lender_of(Bytes range) const {
-  const auto after = lenders_.upper_bound(range.data());
-  if (after == lenders_.begin() || !encloses(std::prev(after)->second.range, range))
-    return nullptr;
-  return &std::prev(after)->second;
+auto Registry::window_around(Bytes range) const -> const Windows::value_type * {
+  for (auto next = windows_.upper_bound({range.data(), any_size}); next != windows_.begin();) {
+    const auto &[start, size] = (--next)->first;
+    if (encloses({start, size}, range))
+      return &*next;
+    if (offset_in({start, size}, range) >= longest_)
+      break;
+  }
+  return nullptr;
 }
 
 // Beyond its chunks, the heap's range holds the teams' blocks.
-fid_mr *Registry::lender_in_heap(Bytes range) const {
+fid_mr *Registry::team_block_of(Bytes range) const {
   if (!encloses(segments_[heap_segment], range))
     return nullptr;
   const std::lock_guard guard(lock_);
-  const Lender *lender = lender_of(range);
-  return lender ? lender->region.get() : nullptr;
+  const auto *block = window_around(range);
+  return block ? block->second.region.get() : nullptr;
 }
 
-const Registry::Lender &Registry::add_lender(Bytes range) {
-  Registration region = expose(range);
-  auto next = lenders_.lower_bound(range.data());
-  while (next != lenders_.end() && encloses(range, next->second.range))
-    next = lenders_.erase(next);
-  const auto owner = std::make_shared<Registration>(std::move(region));
-  return lenders_.emplace_hint(next, range.data(), Lender{range, {owner, owner->get()}})->second;
+Registry::OpenWindow Registry::make_window(Bytes range) {
+  if (const auto *outer = window_around(range)) {
+    const auto &[place, open] = *outer;
+    const std::uint64_t address = open.window.address + (range.data() - place.first);
+    return {{address, open.window.key, range.size(), false}, open.region};
+  }
+  const auto owner = std::make_shared<Registration>(expose(range));
+  return {{address_of(range), fi_mr_key(owner->get()), range.size(), false}, {owner, owner->get()}};
 }
 
 Window Registry::open_window(Bytes range) {
@@ -144,29 +152,28 @@ Window Registry::open_window(Bytes range) {
     return Window::in_segment(*location, range.size());
 
   const std::lock_guard guard(lock_);
-  const Lender *found = lender_of(range);
-  const Lender &lender = found ? *found : add_lender(range);
-  windows_.emplace(RangeKey(range.data(), range.size()), lender.region);
-  return {address_of(lender.range) + offset_in(lender.range, range), fi_mr_key(lender.region.get()),
-          range.size(), false};
+  auto found = windows_.find({range.data(), range.size()});
+  if (found == windows_.end())
+    found = windows_.emplace(std::pair(range.data(), range.size()), make_window(range)).first;
+  longest_ = std::max(longest_, range.size());
+  ++found->second.count;
+  return found->second.window;
 }
 
 void Registry::close_window(Bytes range) {
   const std::lock_guard guard(lock_);
-  const RangeKey key(range.data(), range.size());
-  if (!windows_.extract(key) || windows_.contains(key))
+  const auto found = windows_.find({range.data(), range.size()});
+  if (found == windows_.end() || --found->second.count > 0)
     return;
-  if (const auto lender = lenders_.find(range.data());
-      lender != lenders_.end() && lender->second.range.size() == range.size()) {
-    lenders_.erase(lender);
+  const bool was_last_user = found->second.region.use_count() == 1;
+  windows_.erase(found);
+  if (was_last_user)
     evict(range);
-  }
 }
 
 void Registry::close() {
   const std::lock_guard guard(lock_);
   windows_.clear();
-  lenders_.clear();
   flush_.reset();
   for (Registration &region : regions_)
     region.reset();

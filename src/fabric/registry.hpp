@@ -45,7 +45,7 @@ public:
   void close_window(Bytes range);
 
   // Whether a transfer may use this buffer in place: it is symmetric, and so registered.
-  bool holds(Bytes buffer) const { return locate(buffer) || lender_in_heap(buffer); }
+  bool holds(Bytes buffer) const { return locate(buffer) || team_block_of(buffer); }
 
   // The start of such a buffer, as far as one registration reaches.
   LocalBuffer first_part_of(Bytes buffer) const;
@@ -53,21 +53,22 @@ public:
   void close();
 
 private:
-  struct Lender {
-    Bytes range;
+  struct OpenWindow {
+    Window window;
     std::shared_ptr<fid_mr> region;
+    int count = 0; // How many times it is open.
   };
-  using RangeKey = std::pair<const std::byte *, std::size_t>;
+  using Windows = std::map<std::pair<const std::byte *, std::size_t>, OpenWindow>;
 
   Registration expose(Bytes range) const;
   std::uint64_t address_of(Bytes range) const;
   std::optional<memory::Location> locate(Bytes range) const;
-  fid_mr *lender_in_heap(Bytes range) const;
+  fid_mr *team_block_of(Bytes range) const;
   void evict(Bytes range) const;
 
   // These two need the lock.
-  const Lender *lender_of(Bytes range) const;
-  const Lender &add_lender(Bytes range);
+  const Windows::value_type *window_around(Bytes range) const;
+  OpenWindow make_window(Bytes range);
 
   const Domain &domain_;
   fid_ep *const endpoint_;
@@ -81,11 +82,11 @@ private:
   std::atomic<std::size_t> chunk_count_ = 0;
   std::unique_ptr<Chunk> growing_;
 
-  // A window inside another borrows its registration. Only an open window lends, since the program
-  // may remap the memory of a closed one. No lender encloses another, so they ascend at both ends.
+  // A window inside an open one shares its registration. The rest of a closed one's is not reused,
+  // since the program may have remapped that memory.
   mutable std::mutex lock_;
-  std::multimap<RangeKey, std::shared_ptr<fid_mr>> windows_;
-  std::map<const std::byte *, Lender> lenders_;
+  Windows windows_;         // By start and size.
+  std::size_t longest_ = 0; // Of all that have been opened. It bounds a search.
 };
 
 } // namespace weft::fabric

@@ -80,8 +80,9 @@ void tune_providers(const Settings &settings, std::string_view job, int job_size
   // In microseconds. A first message to a PE would otherwise wait 10 ms for its connection.
   set_default("FI_OFI_RXM_CM_PROGRESS_INTERVAL", 500);
   // rxm looks each local buffer up in the registration cache, and pins afresh one that is not
-  // there. By default the cache holds only half of a processor's share of memory.
+  // there. By default the cache holds half of a processor's share of memory, in 1,024 regions.
   set_default("FI_MR_CACHE_MAX_SIZE", PTRDIFF_MAX);
+  set_default("FI_MR_CACHE_MAX_COUNT", 65536);
   // With matching in hardware only, cxi aborts when many PEs' messages use up the card's list.
   set_default("FI_CXI_RX_MATCH_MODE", "hybrid");
   // In seconds. psm3 aborts when a peer, perhaps stopped in a debugger, is slow to accept.

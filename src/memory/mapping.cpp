@@ -4,6 +4,9 @@
 #include "base/settings.hpp"
 #include "base/text.hpp"
 
+#include <sys/syscall.h>
+#include <unistd.h>
+
 namespace weft::memory {
 namespace {
 
@@ -58,10 +61,11 @@ Mapping Mapping::of_file(int fd, std::size_t size, std::size_t offset, std::size
   return room;
 }
 
+// A raw system call: libfabric may hook mremap with a lock, which a forked child can find held.
 bool Mapping::move_over(MutableBytes target) {
   const MutableBytes pages = std::exchange(range_, {});
-  return mremap(pages.data(), pages.size(), target.size(), MREMAP_MAYMOVE | MREMAP_FIXED,
-                target.data()) != MAP_FAILED;
+  return syscall(SYS_mremap, pages.data(), pages.size(), target.size(),
+                 MREMAP_MAYMOVE | MREMAP_FIXED, target.data()) != -1;
 }
 
 } // namespace weft::memory

@@ -17,13 +17,17 @@ memory::HeapSize least_over_job(Call &world, memory::HeapSize own) {
   });
 }
 
+std::size_t size_for_teams(memory::HeapSize heap) {
+  return round_up(heap.capacity / 2 + 1, memory::heap_unit);
+}
+
 } // namespace
 
 Heap::Heap(Call &&world, const comm::Paths &paths, memory::Segment &segment,
            const Settings &settings)
     : decides_(world.rank() == 0), gap_(settings.check ? guard_gap : 0),
       size_(least_over_job(world, paths.host.own().layout().heap)),
-      pages_(paths, segment, size_.reserved, settings) {}
+      pages_(paths, segment, size_.reserved - size_for_teams(size_), settings) {}
 
 void *Heap::allocate(Call &&world, std::size_t size, std::size_t alignment, Fill fill) {
   const bool fits = size <= capacity() - used_ && alignment <= memory::heap_alignment;
@@ -86,7 +90,7 @@ void Heap::clear() {
 }
 
 MutableBytes Heap::area_for_teams() const {
-  const std::size_t size = round_up(size_.capacity / 2 + 1, memory::heap_unit);
+  const std::size_t size = size_for_teams(size_);
   return {pages_.at(size_.reserved - size), size};
 }
 

@@ -39,8 +39,10 @@ std::optional<HeapPages::Refusal> HeapPages::cover(Call &world, std::size_t end)
   }
   segment_.grow_to(std::max(round_up(end, segment_step), segment_.range().size()));
   if (end >= std::max(huge_pages_from, memory::huge_page_size()) &&
-      std::exchange(wants_huge_pages_, false))
-    memory::keep_on_huge_pages(memory::SharedFile::own(), {{at(0), reserved_}, file_offset_});
+      std::exchange(wants_huge_pages_, false)) {
+    memory::SharedFile &file = memory::SharedFile::own(); // The teams' blocks are at its end.
+    memory::keep_on_huge_pages(file, {{at(0), file.size() - file_offset_}, file_offset_});
+  }
   return std::nullopt;
 }
 

@@ -64,8 +64,9 @@ class LockedMemory(TestCase):
 
     def assert_falls_back(self, result, pe, limit):
         self.assertEqual(result.returncode, 0, result.stderr)
-        self.assertRegex(result.stderr, rf"\A\[PE 0\] libfabric: falling back to tcp\S*: on PE {pe}, "
-                                        rf"verbs;ofi_rxm on .*{self.SHORTAGE}{limit}\n\Z")
+        self.assertRegex(result.stderr,
+                         rf"\A\[PE 0\] libfabric: falling back to tcp\S*: on PE {pe}, "
+                         rf"verbs;ofi_rxm on .*{self.SHORTAGE}{limit}\n\Z")
 
     def test_at_the_usual_limits_the_job_runs_over_tcp_and_says_why(self):
         for limit, text in (64 << 10, "64 KiB"), (8 * MIB, "8 MiB"):
@@ -85,7 +86,8 @@ class LockedMemory(TestCase):
         result = launch(*on_pe(1, *held_to(128 * MIB)), PROGRAMS / "card", "allocate", 8, 100, 8, 8,
                         env=UNBATCHED)
         self.assertEqual(result.stdout.splitlines(),
-                         ["8 allocated", "100 refused", "8 allocated", "8 allocated"], result.stderr)
+                         ["8 allocated", "100 refused", "8 allocated", "8 allocated"],
+                         result.stderr)
         self.assertRegex(result.stderr, r"\A\[PE 1\] shmem_calloc: returning NULL for 100 MiB: .*"
                                         rf"{self.SHORTAGE}128 MiB\n\Z")
         self.assertEqual(result.returncode, 0)
@@ -126,9 +128,10 @@ class JobSuite(TestCase):
     @unittest.skipIf(IS_FULL, "the whole suite runs instead")
     def test_a_part(self):
         memory = "Buffers.*:TeamMemory.*:Regions.*:PutGet.S*:Allocation.Re*"
-        order = "Ordering.*/heap:Batching.*/heap:Signals.*/heap:Threads.*/heap:Contexts.*:Strided.*/heap"
+        order = "Ordering.*/heap:Batching.*/heap:Signals.*/heap:Threads.*/heap:Contexts.*"
+        streams = "PutGet.Floods*:Strided.*/heap:Litmus.*/heap"
         self.check("rdma+unbatched-2", f"{memory}:{order}:RandomProgram.*", "1-1")
-        self.check("rdma-2", f"{order}:PutGet.Floods*:Litmus.*/heap:RandomProgram.*", "2-2")
+        self.check("rdma-2", f"{order}:{streams}:RandomProgram.*", "2-2")
         self.check("rdma+nic+batched+mixed-4", "Locks.*/heap:RandomProgram.*", "3-3")
 
     @unittest.skipUnless(IS_FULL, "it takes an hour under emulation")

@@ -26,7 +26,8 @@ class Case(TestCase):
         others = [line for line in lines if line not in choices]
         self.assertEqual(len(others), 1 if notice else 0, others)
         if notice:
-            self.assertRegex(others[0], rf"^\[PE 0\] libfabric: falling back to {provider}: {notice}")
+            self.assertRegex(others[0],
+                             rf"^\[PE 0\] libfabric: falling back to {provider}: {notice}")
 
 
 class Names(Case):
@@ -82,7 +83,8 @@ class Agreement(Case):
 
     def test_nothing_in_common(self):
         result = self.run_job(card("efa", **ANY_DOMAIN), *on_pe(2, SHMEM_OFI_PROVIDER="sockets"))
-        self.assert_fails(result, "no provider in common: PE 0 can use efa, but PE 2 can use sockets")
+        self.assert_fails(result,
+                          "no provider in common: PE 0 can use efa, but PE 2 can use sockets")
 
     def test_modes_that_would_hang_or_lose_updates(self):
         self.assert_fails(self.run_job(card("cxi"), *on_pe(1, SHMEM_OFI_ATOMICS="nic")),

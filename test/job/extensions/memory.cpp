@@ -175,6 +175,21 @@ TEST(Regions, MayEncloseOrOverlapOthers) {
                  all.subspan(7, 200 * KiB), all.last(200 * KiB), all.last(100 * KiB)});
 }
 
+TEST(Regions, OneOutlivesItsTwinInALargerOne) {
+  Bytes buffer(100 * KiB, blank);
+  shmemx_region_t first, larger, twin;
+  ASSERT_EQ(shmemx_register(buffer.data(), 100, &first), 0);
+  ASSERT_EQ(shmemx_register(buffer.data(), buffer.size(), &larger), 0);
+  ASSERT_EQ(shmemx_register(buffer.data(), 100, &twin), 0);
+  shmemx_deregister(&twin);
+  shmemx_deregister(&larger);
+  const shmemx_region_t next = pass_on(first);
+  shmemx_region_put(&next, 0, data_of(me()), 100);
+  shmem_sync_all();
+  shmemx_deregister(&first);
+  EXPECT_TRUE(holds(buffer.data(), data_of(previous_pe()), 100));
+}
+
 // A card registers the heap in chunks. Run alone, this has a region that spans two.
 TEST(Regions, OfSymmetricMemoryLeaveItsAtomicsWorking) {
   alignas(long) static std::byte global[100 * KiB];
