@@ -72,6 +72,13 @@ class LauncherTests:
     def test_a_job_started_directly(self):
         self.assert_ring(ring(*self.direct), TWO_EACH)
 
+    def test_hosts_agree_on_a_provider(self):
+        script = '[ "$(hostname)" = hosta ] || export FI_PROVIDER=^sockets; exec "$0"'
+        result = launch(*self.oshrun(), "sh", "-c", script, program("ring.c"),
+                        env={"SHMEM_OFI_PROVIDER": "sockets,tcp"})
+        self.assert_ring(result, TWO_EACH)
+        self.assertRegex(result.stderr, r"\A.* falling back to tcp\S*: PE 2 has no sockets\n\Z")
+
     def test_uneven_shares(self):
         self.assert_ring(ring(*self.oshrun("hosta,hostb:2")), ["hosta", "hostb", "hostb"])
 

@@ -85,6 +85,7 @@ TEST_P(Buffers, AMappedFileServesBeforeAndAfterItIsRewritten) {
   std::byte *box = take(size);
   std::FILE *file = std::tmpfile();
   ASSERT_NE(file, nullptr);
+  ASSERT_EQ(ftruncate(fileno(file), size), 0);
   std::byte *reading = map(PROT_READ, MAP_SHARED, fileno(file));
   std::byte *writing = map(PROT_READ | PROT_WRITE, MAP_SHARED, fileno(file));
   for (size_t round = 0; round < 2; round++) {

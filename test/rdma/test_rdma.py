@@ -55,7 +55,7 @@ class Registration(TestCase):
         self.assert_succeeds(launch(PROGRAMS / "card", "forks"))
 
     def test_fork_as_on_a_kernel_that_does_not_copy_pinned_pages(self):
-        self.assert_succeeds(launch("env", "RDMAV_FORK_SAFE=1", PROGRAMS / "card", "forks"))
+        self.assert_succeeds(launch("setarch", "--uname-2.6", PROGRAMS / "card", "forks"))
 
 
 @unittest.skipUnless(PROVIDER.startswith("verbs"), "the figures are those of verbs")
@@ -134,7 +134,7 @@ class JobSuite(TestCase):
         self.check("rdma-2", f"{order}:{streams}:RandomProgram.*", "2-2")
         self.check("rdma+nic+batched+mixed-4", "Locks.*/heap:RandomProgram.*", "3-3")
 
-    @unittest.skipUnless(IS_FULL, "it takes an hour under emulation")
+    @unittest.skipUnless(IS_FULL, "it takes most of an hour under emulation")
     def test_the_whole_in_every_mode(self):
         for shape in "-2", "+mixed-4":
             for batching in "+batched", "+unbatched":

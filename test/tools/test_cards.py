@@ -41,11 +41,12 @@ class Endpoints(TestCase):
         self.opened("psm3", "private", 5)
         self.assertEqual(sum(counts["transmit_contexts"] for counts in self.counts), 5)
 
-    def test_twenty_private_contexts_work_on_real_providers(self):
-        for provider in ("tcp;ofi_rxm", "sockets"):
+    def test_twenty_private_contexts_share_one_scalable_endpoint_where_there_is_one(self):
+        for provider, addresses in ("tcp;ofi_rxm", "16"), ("sockets", "1"):
             with self.subTest(provider):
-                self.assert_succeeds(launch(program("traffic.c"), "contexts", "private", 20,
-                                            env={**FABRIC, "SHMEM_OFI_PROVIDER": provider}))
+                result = launch(program("traffic.c"), "addresses", "private", 20,
+                                env={**FABRIC, "SHMEM_OFI_PROVIDER": provider})
+                self.assert_succeeds(result, [addresses])
 
 
 class Behaviours(TestCase):

@@ -148,6 +148,8 @@ class Warnings(SiteTestCase):
         self.assert_warns(result, "over TCP, although there is the card mlx5_0",
                           "over TCP, although there is the card cxi0",
                           "the card mlx5_1 has no active port", "ulimit -l is 64 KiB")
+        self.assertRegex(result.stderr, r"\A\[PE 0\] libfabric: falling back to tcp\S*: on PE 0, "
+                                        r"libfabric has no provider for the card cxi0.*\n\Z")
 
     def test_a_job_on_a_card_minds_neither_a_spare_port_nor_a_filter(self):
         result = self.with_cards({"strict": "4: ACTIVE", "spare": "1: DOWN"},

@@ -21,6 +21,7 @@ test_unit_suite_SOURCES = \
   test/unit/stream.cpp \
   test/unit/system_sizes.cpp \
   test/unit/text.cpp \
+  test/unit/tuning.cpp \
   test/unit/support/operations.hpp \
   test/unit/support/simulation.cpp \
   test/unit/support/simulation.hpp

@@ -3,6 +3,8 @@
 
 #include <shmem.h>
 
+#include <sys/socket.h>
+
 enum { updates = 2000, blocks = 100, most_contexts = 32, mebibyte = 1 << 20 };
 
 static long words[updates], sum;
@@ -93,6 +95,24 @@ static void contexts(char **arguments) {
   }
 }
 
+static int count_listening_sockets(void) {
+  int count = 0;
+  for (int fd = 0; fd < 1024; ++fd) {
+    int listens = 0;
+    socklen_t size = sizeof listens;
+    count += getsockopt(fd, SOL_SOCKET, SO_ACCEPTCONN, &listens, &size) == 0 && listens;
+  }
+  return count;
+}
+
+/* Prints how many addresses the same contexts have added to PE 0's. */
+static void addresses(char **arguments) {
+  const int before = count_listening_sockets();
+  contexts(arguments);
+  if (shmem_my_pe() == 0)
+    printf("%d\n", count_listening_sockets() - before);
+}
+
 /* For a card that cannot register 128 MiB. */
 static void outgrow(char **unused) {
   (void)unused;
@@ -105,9 +125,9 @@ static void outgrow(char **unused) {
 
 int main(int argc, char **argv) {
   CHECK(argc > 1);
-  static const struct scenario list[] = {
-      SCENARIO(stream), SCENARIO(lone),     SCENARIO(strided), SCENARIO(put),
-      SCENARIO(text),   SCENARIO(contexts), SCENARIO(outgrow), {0}};
+  static const struct scenario list[] = {SCENARIO(stream),    SCENARIO(lone),    SCENARIO(strided),
+                                         SCENARIO(put),       SCENARIO(text),    SCENARIO(contexts),
+                                         SCENARIO(addresses), SCENARIO(outgrow), {0}};
   shmem_init();
   run_scenario(list, argv);
   shmem_finalize();
