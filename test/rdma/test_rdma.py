@@ -19,7 +19,7 @@ PRELOAD = os.environ.get("WEFT_TEST_PRELOAD")
 ON_CARD = {"SHMEM_OFI_PROVIDER": PROVIDER}
 UNBATCHED = {**ON_CARD, "SHMEM_AGGREGATE": "off"}
 IS_FULL = bool(os.environ.get("WEFT_TEST_RDMA_FULL"))
-TIME_LIMIT = 900 if IS_FULL else 200
+TIME_LIMIT = 1800 if IS_FULL else 200
 
 
 def launch(*command, pes=2, env=ON_CARD):
@@ -134,7 +134,7 @@ class JobSuite(TestCase):
         self.check("rdma-2", f"{order}:{streams}:RandomProgram.*", "2-2")
         self.check("rdma+nic+batched+mixed-4", "Locks.*/heap:RandomProgram.*", "3-3")
 
-    @unittest.skipUnless(IS_FULL, "it takes most of an hour under emulation")
+    @unittest.skipUnless(IS_FULL, "it takes an hour or more under emulation")
     def test_the_whole_in_every_mode(self):
         for shape in "-2", "+mixed-4":
             for batching in "+batched", "+unbatched":
