@@ -7,8 +7,10 @@
 #endif
 
 #include <shmemx.h>
+#include <weft/unwinding.h>
 
 #include <cstddef>
+#include <exception>
 #include <iterator>
 #include <new>
 #include <stdexcept>
@@ -25,7 +27,9 @@ public:
   WEFT_OVERLOAD runtime(const shmemx_init_attr_t &attr, int thread_level) {
     shmemx_init_attr(&attr, thread_level, nullptr);
   }
-  WEFT_OVERLOAD ~runtime() { shmem_finalize(); }
+  WEFT_OVERLOAD ~runtime() {
+    std::uncaught_exceptions() > 0 ? weft_finalize_later() : shmem_finalize();
+  }
   runtime(const runtime &) = delete;
   runtime &operator=(const runtime &) = delete;
 };
@@ -64,6 +68,10 @@ private:
 WEFT_OVERLOAD void destroy_team(shmem_team_t team) {
   if (team != SHMEM_TEAM_WORLD && team != SHMEM_TEAM_SHARED)
     shmem_team_destroy(team);
+}
+
+WEFT_OVERLOAD void free_block(void *block) {
+  std::uncaught_exceptions() > 0 ? weft_free_later(block) : shmem_free(block);
 }
 
 template <class Range>
@@ -152,7 +160,7 @@ public:
   WEFT_OVERLOAD const T *end() const { return data() + size(); }
 
 private:
-  detail::owner<void *, shmem_free> block_;
+  detail::owner<void *, detail::free_block> block_;
   std::size_t size_ = 0;
 };
 

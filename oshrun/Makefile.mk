@@ -11,6 +11,7 @@ bin_oshrun_SOURCES = \
   oshrun/dialects.cpp oshrun/dialects.hpp \
   oshrun/environment.cpp oshrun/environment.hpp \
   oshrun/hand_off.cpp oshrun/hand_off.hpp \
+  oshrun/host_file.cpp oshrun/host_file.hpp \
   oshrun/hosts.cpp oshrun/hosts.hpp \
   oshrun/interruption.hpp \
   oshrun/launcher.cpp oshrun/launcher.hpp \

@@ -32,7 +32,7 @@ BindingNames names_of(Binding binding) {
 
 int divide_rounding_up(int total, int part) { return (total - 1) / part + 1; }
 
-Words srun_placement(const Options &options, const Layout &layout) {
+Words srun_placement(const Options &options, const Layout &layout, HostFile &file) {
   const auto evenly = [](int hosts, int per_host) -> Words {
     return {fmt::format("--nodes={}", hosts), fmt::format("--ntasks-per-node={}", per_host)};
   };
@@ -50,7 +50,8 @@ Words srun_placement(const Options &options, const Layout &layout) {
     hosts.insert(hosts.end(), is_even ? 1 : share.pes, share.host);
   Words words = is_even ? evenly(static_cast<int>(hosts.size()), most.pes)
                         : Words{"--distribution=arbitrary"};
-  words.push_back("--nodelist=" + join(hosts, ","));
+  const std::string list = join(hosts, ",");
+  words.push_back("--nodelist=" + (HostFile::is_needed_for(list) ? file.write(hosts) : list));
   return words;
 }
 
@@ -75,27 +76,38 @@ Words keepalive(const Environment &environment, const char *option) {
 
 // mpirun gives the other hosts the PATH of a fresh ssh login, which lacks what the user has added,
 // so a bare name is looked up here. One that is not found is left for those hosts to find.
-Words with_full_path(Words command, const Environment &environment) {
-  if (command.front().find('/') != std::string::npos)
-    return command;
+void give_full_path(std::string &name, const Environment &environment) {
+  if (name.find('/') != std::string::npos)
+    return;
   for (const std::filesystem::path folder : split(environment.value_of("PATH"), ':'))
-    if (const auto file = folder / command.front();
-        access(file.c_str(), X_OK) == 0 && is_regular_file(file)) {
-      command.front() = absolute(file);
-      break;
+    if (const auto file = folder / name; access(file.c_str(), X_OK) == 0 && is_regular_file(file)) {
+      name = absolute(file);
+      return;
     }
-  return command;
+}
+
+Words mpirun_hosts(const Layout &layout, HostFile &file) {
+  Words entries, lines;
+  for (const Layout::Share &share : layout.shares) {
+    entries.push_back(fmt::format("{}:{}", share.host, share.pes));
+    lines.push_back(fmt::format("{} slots={}", share.host, share.pes));
+  }
+  const std::string list = join(entries, ",");
+  if (list.empty())
+    return {};
+  return HostFile::is_needed_for(list) ? Words{"--hostfile", file.write(lines)}
+                                       : Words{"--host", list};
 }
 
 } // namespace
 
 Words srun_arguments(const Options &options, const Layout &layout,
-                     const std::optional<Allocation> &allocation) {
+                     const std::optional<Allocation> &allocation, HostFile &file) {
   Words words{"--mpi=pmix", "--kill-on-bad-exit=1", "--export=ALL",
-              "--job-name=" + options.command.front()};
+              "--job-name=" + options.programs[0].command[0]};
   if (layout.pes)
     words.push_back(fmt::format("--ntasks={}", *layout.pes));
-  append(words, srun_placement(options, layout));
+  append(words, srun_placement(options, layout, file));
   // Without an allocation, this would ask for a single CPU on each node.
   if (allocation &&
       most_pes_on_a_host(options, layout, allocation->nodes) > allocation->fewest_cpus)
@@ -106,23 +118,20 @@ Words srun_arguments(const Options &options, const Layout &layout,
     words.emplace_back("--label");
 
   // --export cannot replace a variable that srun has, so the payload sets them all.
-  append(words, payload(Environment(options).forwarded(), options.command));
+  append(words, payload(Environment(options).forwarded(), options.programs));
   return words;
 }
 
-Words mpirun_arguments(const Options &options, const Layout &layout, Launcher::Dialect dialect) {
+Words mpirun_arguments(const Options &options, const Layout &layout, Launcher::Dialect dialect,
+                       HostFile &file) {
   Words words{"--allow-run-as-root"};
   if (layout.pes)
     append(words, {"-np", std::to_string(*layout.pes)});
 
-  Words hosts;
-  for (const Layout::Share &share : layout.shares)
-    hosts.push_back(fmt::format("{}:{}", share.host, share.pes));
-  if (!hosts.empty())
-    append(words, {"--host", join(hosts, ",")});
+  append(words, mpirun_hosts(layout, file));
 
   // Mapped by core or NUMA node and free to oversubscribe, prterun puts every PE on the first host.
-  const std::string map = hosts.empty() && options.pes_per_host
+  const std::string map = layout.shares.empty() && options.pes_per_host
                               ? fmt::format("ppr:{}:node", *options.pes_per_host)
                               : "slot";
   append(words,
@@ -135,6 +144,8 @@ Words mpirun_arguments(const Options &options, const Layout &layout, Launcher::D
 
   const Environment environment(options);
   append(words, keepalive(environment, is_prterun ? "--prtemca" : "--mca"));
+  if (options.grace && !is_prterun) // prterun passes on every signal that it can.
+    append(words, {"--mca", "ess_base_forward_signals", std::to_string(relayed_as_sigterm)});
   for (const std::string &name : environment.forwarded_by_name())
     append(words, {"-x", name});
   Words fragile;
@@ -143,7 +154,10 @@ Words mpirun_arguments(const Options &options, const Layout &layout, Launcher::D
       append(words, {"-x", assignment});
     else
       fragile.push_back(assignment);
-  append(words, payload(fragile, with_full_path(options.command, environment)));
+  std::vector<Program> programs = options.programs;
+  for (Program &program : programs)
+    give_full_path(program.command.front(), environment);
+  append(words, payload(fragile, programs, options.grace ? Relay::sigterm : Relay::none));
   return words;
 }
 
@@ -158,9 +172,19 @@ Words oshrun_arguments(const Options &options, const Layout &layout) {
     words.emplace_back("--tag-output");
   if (options.timeout)
     append(words, {"--timeout", fmt::format("{}", options.timeout->count())});
+  if (options.grace)
+    append(words, {"--grace", fmt::format("{}", options.grace->count())});
   for (const std::string &assignment : Environment(options).forwarded())
     append(words, {"-x", assignment});
-  append(words, options.command);
+  for (const Program &program : options.programs) {
+    if (&program != &options.programs.front())
+      words.emplace_back(":");
+    if (options.programs.size() > 1)
+      append(words, {"-np", std::to_string(program.pes)});
+    for (const std::string &assignment : program.assignments)
+      append(words, {"-x", assignment});
+    append(words, program.command);
+  }
   return words;
 }
 

@@ -11,10 +11,11 @@ HandOff plan_hand_off(const Options &options, const Layout &layout,
                       const std::optional<Allocation> &allocation) {
   const Launcher launcher = find_launcher(options.launcher, allocation.has_value());
   Words command{launcher.program};
+  HostFile hosts(options.dry_run);
   append(command, launcher.dialect == Launcher::Dialect::slurm
-                      ? srun_arguments(options, layout, allocation)
-                      : mpirun_arguments(options, layout, launcher.dialect));
-  return {command, launcher.dialect};
+                      ? srun_arguments(options, layout, allocation, hosts)
+                      : mpirun_arguments(options, layout, launcher.dialect, hosts));
+  return {command, launcher.dialect, std::move(hosts)};
 }
 
 // The launchers' own limits count whole seconds or minutes, and each gives a different status.

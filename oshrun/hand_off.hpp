@@ -1,6 +1,7 @@
 // Giving a job to the site's launcher.
 #pragma once
 
+#include "host_file.hpp"
 #include "launcher.hpp"
 #include "layout.hpp"
 #include "words.hpp"
@@ -10,6 +11,7 @@ namespace weft::oshrun {
 struct HandOff {
   Words command;
   Launcher::Dialect dialect;
+  HostFile hosts; // The command may name it.
 };
 
 HandOff plan_hand_off(const Options &options, const Layout &layout,

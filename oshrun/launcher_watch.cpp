@@ -5,6 +5,7 @@
 #include "deadline.hpp"
 #include "descriptors.hpp"
 #include "interruption.hpp"
+#include "payload.hpp"
 #include "signal_queue.hpp"
 
 #include <fcntl.h>
@@ -50,7 +51,8 @@ private:
 class Watch {
 public:
   Watch(const HandOff &hand_off, const Options &options)
-      : dialect_(hand_off.dialect), timeout_(deadline_after(options.timeout)) {
+      : dialect_(hand_off.dialect), grace_(options.grace),
+        timeout_(deadline_after(options.timeout)) {
     make_nonblocking(errors_.reader);
     if ((child_ = check_system(fork(), "start the launcher")) == 0)
       become_launcher(hand_off.command);
@@ -96,8 +98,17 @@ private:
       on_signal(*signal);
 
     if (Clock::now() >= timeout_)
-      interrupt(Interruption::by_timeout());
-    if (Clock::now() >= next_step_) {
+      interrupt(Interruption::by_timeout(), true);
+    if (Clock::now() >= next_step_)
+      take_next_step();
+  }
+
+  // Every launcher kills its PEs within a second of its own SIGTERM, so theirs must go first.
+  void take_next_step() {
+    if (grace_) {
+      signal_pes(dialect_ == Dialect::slurm ? SIGTERM : relayed_as_sigterm);
+      next_step_ = deadline_after(std::exchange(grace_, std::nullopt));
+    } else {
       kill(child_, std::exchange(next_signal_, SIGKILL));
       next_step_ = Clock::now() + time_to_end;
     }
@@ -109,36 +120,41 @@ private:
     const bool has_reached_child =
         signal.ssi_code == SI_KERNEL && number != SIGHUP && dialect_ != Dialect::slurm;
     if (number == SIGQUIT)
-      interrupt(Interruption::by_signal(number));
+      interrupt(Interruption::by_signal(number), true);
+    else if (number == SIGTERM && has_grace_)
+      interrupt(Interruption::by_signal(number), false);
     else if (number != SIGCHLD && !has_reached_child)
       kill(child_, number == SIGTSTP && dialect_ == Dialect::slurm ? SIGSTOP : number);
     if (number == SIGTSTP)
       raise(SIGSTOP);
   }
 
-  void interrupt(const Interruption &interruption) {
+  void interrupt(const Interruption &interruption, bool asks_whereabouts) {
     timeout_ = never;
     if (interruption_)
       return;
     interruption_ = interruption;
     report("oshrun", interruption.reason);
-    ask_whereabouts();
-    next_step_ = Clock::now() + time_to_answer;
+    if (asks_whereabouts)
+      signal_pes(whereabouts_signal);
+    next_step_ = Clock::now() + (asks_whereabouts ? time_to_answer : 0ms);
   }
 
   // srun does not pass the signal on, but Slurm knows its step by its host and process.
-  void ask_whereabouts() const {
+  void signal_pes(int signal) const {
     if (dialect_ != Dialect::slurm) {
-      kill(child_, whereabouts_signal);
+      kill(child_, signal);
       return;
     }
     output_of(fmt::format(
         R"sh(timeout -s KILL 5 scontrol -o show step | sed -nE "s/^StepId=([^ ]*) .*SrunHost:Pid=$(hostname -s)[^:]*:{}( .*|$)/\1/p" |)sh"
         " xargs -r timeout -s KILL 5 scancel --signal={}",
-        child_, whereabouts_signal));
+        child_, signal));
   }
 
   const Dialect dialect_;
+  std::optional<std::chrono::duration<double>> grace_; // Until it has begun.
+  const bool has_grace_ = grace_.has_value();
   Deadline timeout_;
   SignalQueue signals_;
   const Pipe errors_ = make_pipe();

@@ -9,8 +9,10 @@ using namespace std::chrono_literals;
 
 // A source that holds this much is not read, so a slow reader slows the PEs down.
 constexpr std::size_t hold_limit = 256 << 10;
-// More than a pipe can hold, yet an end to what a process that outlives the job may add.
-constexpr std::size_t drain_limit = hold_limit + (1 << 20);
+// The sources that wait for a long line share this, since they may have long lines too.
+constexpr std::size_t room_behind_long_line = 256 << 20;
+// What a pipe can hold, and so an end to what a process that outlives the job may add.
+constexpr std::size_t drain_size = 1 << 20;
 constexpr auto prompt_delay = 50ms;
 // A full stdio buffer also ends in the middle of a line, but nobody meant that as a prompt.
 constexpr ssize_t stdio_block = 4096;
@@ -28,7 +30,7 @@ int LineMerger::run(int stop) {
   while (write_error_ == 0 && !std::ranges::all_of(sources_, is_finished)) {
     if (!wait_for_input(stop))
       for (Source &source : sources_) {
-        read_from(source, drain_limit);
+        read_from(source, source.held.size() + drain_size);
         source.pipe = {};
       }
     write_what_is_ready();
@@ -41,7 +43,7 @@ bool LineMerger::wait_for_input(int stop) {
   std::vector<pollfd> watched;
   Deadline due = never;
   for (const Source &source : sources_) {
-    watched.push_back({source.held.size() < hold_limit ? source.pipe.get() : -1, POLLIN, 0});
+    watched.push_back({source.held.size() < room_of(source) ? source.pipe.get() : -1, POLLIN, 0});
     if (source.held.empty())
       continue;
     if (must_wait(source))
@@ -56,7 +58,7 @@ bool LineMerger::wait_for_input(int stop) {
 
   for (std::size_t i = 0; i < sources_.size(); ++i)
     if (watched[i].revents != 0)
-      read_from(sources_[i], hold_limit);
+      read_from(sources_[i], room_of(sources_[i]));
   return watched.back().revents == 0;
 }
 
@@ -84,6 +86,10 @@ void LineMerger::write_what_is_ready() {
       write_lines(source, ready_size(source));
 }
 
+std::size_t LineMerger::room_of(const Source &source) const {
+  return must_wait(source) ? most_waiting_ : hold_limit;
+}
+
 // How much of what a source holds may be written.
 std::size_t LineMerger::ready_size(const Source &source) const {
   if (const std::size_t newline = source.held.rfind('\n'); newline != std::string::npos)
@@ -94,7 +100,7 @@ std::size_t LineMerger::ready_size(const Source &source) const {
 
 bool LineMerger::must_wait(const Source &source) const {
   return open_line_ && open_line_ != &source && !is_finished(*open_line_) &&
-         Clock::now() < open_line_expiry_;
+         source.held.size() < most_waiting_ && Clock::now() < open_line_expiry_;
 }
 
 void LineMerger::write_lines(Source &source, std::size_t size) {
@@ -115,8 +121,11 @@ void LineMerger::write_lines(Source &source, std::size_t size) {
     source.prompt_at = source.held.empty() ? never : Clock::now() + prompt_delay;
   open_line_ = text.back() == '\n' ? nullptr : &source;
   // A long line that keeps coming keeps its turn; a trickle of dots does not.
-  if (open_line_ && (!continues || size >= hold_limit))
+  if (open_line_ && (!continues || size >= hold_limit)) {
     open_line_expiry_ = Clock::now() + patience(source.destination);
+    most_waiting_ =
+        std::max(hold_limit, size >= hold_limit ? room_behind_long_line / sources_.size() : 0);
+  }
 }
 
 void LineMerger::write_fully(int destination, std::string_view text) {

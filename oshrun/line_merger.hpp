@@ -1,8 +1,8 @@
 // Copies many pipes to one file, so that no line holds text from two of them.
 //
 // Lines are held until they are whole, with two exceptions: one too long to hold, and a prompt.
-// Writing part of a line leaves it open, and the other pipes wait for its end. As their writers
-// might be what that end depends on, they wait only so long, and then a newline is added.
+// Writing part of a line leaves it open, and the other pipes' text waits for its end. Their writers
+// never do: when so much is waiting, or it has waited long, a newline is added.
 // Nothing else is ever changed, so the bytes of a lone writer arrive as they were sent.
 #pragma once
 
@@ -36,6 +36,7 @@ private:
   bool wait_for_input(int stop);
   void read_from(Source &source, std::size_t limit);
   void write_what_is_ready();
+  std::size_t room_of(const Source &source) const;
   std::size_t ready_size(const Source &source) const;
   bool must_wait(const Source &source) const;
   void write_lines(Source &source, std::size_t size);
@@ -44,6 +45,7 @@ private:
   std::vector<Source> sources_;
   Source *open_line_ = nullptr; // Whose unfinished line was written last.
   Deadline open_line_expiry_;
+  std::size_t most_waiting_ = 0; // For that line, in each other source.
   int write_error_ = 0;
 };
 

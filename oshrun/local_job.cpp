@@ -15,8 +15,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// How long the PEs have to act on a signal that ends the job.
-constexpr auto signal_grace = 2s;
+constexpr Clock::duration default_grace = 2s;
 // How long output may go on once the PEs have ended: a wrapper's filter may still be writing.
 constexpr auto output_grace = 500ms;
 
@@ -27,9 +26,10 @@ constexpr int not_found = 127;
 } // namespace
 
 LocalJob::LocalJob(const Options &options, int pes)
-    : options_(options), pes_(pes), environment_(options), placement_(options.binding, pes),
-      server_(pes, placement_.topology()), notices_(pes), output_(options.tag_output),
-      processes_(options.command, signals_.original_mask()),
+    : options_(options), pes_(pes),
+      grace_(std::chrono::ceil<Clock::duration>(options.grace.value_or(default_grace))),
+      environment_(options), placement_(options.binding, pes), server_(pes, placement_.topology()),
+      notices_(pes), output_(options.tag_output), processes_(signals_.original_mask()),
       referee_(pes, [this](std::string_view text) { output_.announce(text); }),
       leak_suppressions_(suppress_dependencies_leaks(environment_)) {
   environment_.assign(fmt::format("{}={}", launcher_socket_variable, notices_.name()));
@@ -52,7 +52,11 @@ int LocalJob::run() {
 void LocalJob::start_pes() {
   for (int pe = 0; pe < pes_; ++pe) {
     server_.admit(pe, environment_);
-    placement_.bind(pe, processes_.add(environment_, output_.connect(pe)));
+    const Program &program = options_.program_of(pe);
+    Environment own = environment_;
+    for (const std::string &assignment : program.assignments)
+      own.assign(assignment);
+    placement_.bind(pe, processes_.add(program.command, own, output_.connect(pe)));
     if (options_.report_bindings)
       report("oshrun", fmt::format("PE {} runs on CPUs {}", pe, placement_.describe(pe)));
   }
@@ -139,9 +143,10 @@ void LocalJob::on_notice(Notice notice) {
     output_.announce(fmt::format("PE {}: {}", notice.pe, line));
 }
 
-void LocalJob::on_exec_error(int error) {
-  referee_.end_job(error == ENOENT ? not_found : not_executable,
-                   fmt::format("cannot run {}: {}", options_.command.front(), std::strerror(error)),
+void LocalJob::on_exec_error(ExecError failure) {
+  referee_.end_job(failure.error == ENOENT ? not_found : not_executable,
+                   fmt::format("cannot run {}: {}", options_.program_of(failure.pe).command.front(),
+                               std::strerror(failure.error)),
                    0s);
 }
 
@@ -158,7 +163,7 @@ void LocalJob::call_roll_before(const Interruption &interruption) {
   roll_call_.emplace(referee_.whereabouts());
   after_roll_call_ = interruption;
   referee_.end_job(interruption.status, interruption.reason,
-                   roll_call_->deadline() - Clock::now() + signal_grace);
+                   roll_call_->deadline() - Clock::now() + grace_);
   processes_.signal_all(whereabouts_signal);
 }
 
@@ -172,9 +177,12 @@ void LocalJob::finish_roll_call() {
 }
 
 void LocalJob::interrupt(const Interruption &interruption) {
-  referee_.end_job(interruption.status, interruption.reason, signal_grace);
+  // A second Ctrl-C means that the user will not wait.
+  const Clock::duration grace =
+      interruption.signal == SIGINT && referee_.ending() ? std::min(grace_, default_grace) : grace_;
+  referee_.end_job(interruption.status, interruption.reason, grace);
   processes_.signal_all(interruption.signal);
-  abandon_output_ = std::min(abandon_output_, Clock::now() + signal_grace + output_grace);
+  abandon_output_ = std::min(abandon_output_, Clock::now() + grace + output_grace);
 }
 
 } // namespace weft::oshrun

@@ -27,7 +27,7 @@ private:
   void handle_events(Deadline latest);
   void on_signal(int signal);
   void on_exit(const Exit &exit);
-  void on_exec_error(int error);
+  void on_exec_error(ExecError failure);
   void on_notice(Notice notice);
   void interrupt(const Interruption &interruption);
   void call_roll_before(const Interruption &interruption);
@@ -35,8 +35,9 @@ private:
 
   const Options &options_;
   int pes_;
-  Environment environment_; // First, so that the PEs get none of oshrun's settings for itself.
-  SignalQueue signals_;     // Before anything starts a thread.
+  const Clock::duration grace_; // How long the PEs have to act on a signal that ends the job.
+  Environment environment_;     // First, so that the PEs get none of oshrun's settings for itself.
+  SignalQueue signals_;         // Before anything starts a thread.
   Placement placement_;
   PmixServer server_;
   NoticeSocket notices_;

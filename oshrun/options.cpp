@@ -11,6 +11,7 @@
 #include <climits>
 #include <filesystem>
 #include <fstream>
+#include <span>
 
 namespace weft::oshrun {
 namespace {
@@ -50,11 +51,15 @@ Binding parse_binding(std::string_view text) {
   throw Error("--bind-to takes core, numa or none, not '{}'", text);
 }
 
-std::chrono::duration<double> parse_timeout(std::string_view text) {
-  double seconds = 0;
+enum class Zero { refused, allowed };
+
+std::chrono::duration<double> parse_seconds(const char *option, std::string_view text, Zero zero) {
+  double seconds = -1;
   const char *end = std::from_chars(text.begin(), text.end(), seconds).ptr;
-  if (end != text.end() || !(seconds > 0 && seconds < 1e9))
-    throw Error("--timeout takes a number of seconds above 0 and below 1e9, not '{}'", text);
+  if (end != text.end() || !(seconds >= 0 && seconds < 1e9) ||
+      (seconds == 0 && zero == Zero::refused))
+    throw Error("{} takes a number of seconds {} 0 and below 1e9, not '{}'", option,
+                zero == Zero::refused ? "above" : "from", text);
   return std::chrono::duration<double>(seconds);
 }
 
@@ -130,7 +135,15 @@ const Rule rules[] = {
     {.name = "timeout",
      .value = "SECONDS",
      .help = "after this long, say where each PE is and end with status 124",
-     .apply = [](Options &to, const char *value) { to.timeout = parse_timeout(value); }},
+     .apply =
+         [](Options &to, const char *value) {
+           to.timeout = parse_seconds("--timeout", value, Zero::refused);
+         }},
+    {.name = "grace",
+     .value = "SECONDS",
+     .help = "give the PEs this long to end after SIGTERM (default: 2)",
+     .apply = [](Options &to,
+                 const char *value) { to.grace = parse_seconds("--grace", value, Zero::allowed); }},
     {.name = "virtual-hosts",
      .value = "K",
      .help = "treat the PEs as K hosts joined by loopback",
@@ -184,31 +197,82 @@ std::string with_dashes(std::string_view name) {
   return fmt::format("{}{}", name.size() > 2 ? "--" : "-", name);
 }
 
+// Applies the options that follow `words[0]`, and returns the words after them. `is_allowed` gets
+// each option's name.
+std::span<char *> parse_leading(Options &options, std::span<char *> words, auto is_allowed) {
+  const std::vector<option> table = getopt_table();
+  optind = 0; // Starts getopt afresh.
+  // "+" stops at the program, whose arguments are its own. ":" leaves the messages to us.
+  for (int code = 0; options.action == Options::Action::run &&
+                     (code = getopt_long_only(static_cast<int>(words.size()), words.data(),
+                                              "+:", table.data(), nullptr)) != -1;) {
+    if (code == ':')
+      throw Error("{} needs a value", words[optind - 1]);
+    if (code == '?')
+      throw Error("{} is not a valid option; see oshrun --help", words[optind - 1]);
+    const Rule &rule = rules[code - first_rule];
+    if (!is_allowed(std::string_view(rule.name)))
+      throw Error("{} is for the whole job, so it must come before the first program",
+                  with_dashes(rule.name));
+    rule.apply(options, optarg);
+  }
+  return words.subspan(optind);
+}
+
+bool begins_next_program(std::string_view word, std::string_view next) {
+  const std::string_view option = next.substr(0, next.find('='));
+  return word == ":" && (option == "-n" || option == "-np" || option == "--n" || option == "--np");
+}
+
+// Leaves in `words` the colon and the rest, if another program follows.
+std::vector<std::string> take_command(std::span<char *> &words) {
+  const auto end = std::ranges::adjacent_find(words, begins_next_program);
+  if (end == words.begin())
+    throw Error("no program was named; see oshrun --help");
+  std::vector<std::string> command(words.begin(), end);
+  words = {end, words.end()};
+  return command;
+}
+
+void add_later_program(Options &options, std::span<char *> &words) {
+  if (!options.pes)
+    throw Error("in a job of several programs, each needs its own -np");
+  Options own;
+  words = parse_leading(own, words, [](auto name) { return name == "np" || name == "x"; });
+  const int pes = own.pes.value_or(0);
+  if (pes > INT_MAX - *options.pes)
+    throw Error("the programs have more than {} PEs", INT_MAX);
+  *options.pes += pes;
+
+  Program &program = options.programs.emplace_back(Program{take_command(words), pes});
+  for (const std::string &given : own.exports)
+    (given.find('=') == std::string::npos ? options.exports : program.assignments).push_back(given);
+}
+
 } // namespace
 
-Options parse_options(int argc, char **argv) {
-  const std::vector<option> table = getopt_table();
-  Options options;
-  // "+" stops at the program, whose arguments are its own. ":" leaves the messages to us.
-  for (int code = 0; (code = getopt_long_only(argc, argv, "+:", table.data(), nullptr)) != -1;) {
-    if (code == ':')
-      throw Error("{} needs a value", argv[optind - 1]);
-    if (code == '?')
-      throw Error("{} is not a valid option; see oshrun --help", argv[optind - 1]);
-    rules[code - first_rule].apply(options, optarg);
-    if (options.action != Options::Action::run)
-      return options;
-  }
+const Program &Options::program_of(int pe) const {
+  for (const Program &program : programs)
+    if ((pe -= program.pes) < 0)
+      return program;
+  return programs.back();
+}
 
-  options.command.assign(argv + optind, argv + argc);
-  if (options.command.empty())
-    throw Error("no program was named; see oshrun --help");
+Options parse_options(int argc, char **argv) {
+  Options options;
+  std::span<char *> words = parse_leading(options, {argv, argv + argc}, [](auto) { return true; });
+  if (options.action != Options::Action::run)
+    return options;
+  options.programs.push_back({take_command(words), options.pes.value_or(0)});
+  while (!words.empty())
+    add_later_program(options, words);
   return options;
 }
 
 std::string usage() {
-  std::string text = "Usage: oshrun [OPTION]... PROGRAM [ARGUMENT]...\n"
-                     "Run an OpenSHMEM program on this host or on several.\n\n";
+  std::string text =
+      "Usage: oshrun [OPTION]... PROGRAM [ARGUMENT]... [: -np N PROGRAM [ARGUMENT]...]...\n"
+      "Run an OpenSHMEM program on this host or on several.\n\n";
   for (const Rule &rule : rules) {
     const std::string form =
         fmt::format("{}{} {}", rule.alias ? with_dashes(rule.alias) + ", " : "",

@@ -13,6 +13,13 @@ namespace weft::oshrun {
 
 enum class Binding { blocks, core, numa, none };
 
+// One of the programs of a job, whose PEs follow those of the one before.
+struct Program {
+  std::vector<std::string> command;
+  int pes = 0;                            // It counts only where the job has several.
+  std::vector<std::string> assignments{}; // "NAME=value", for this one alone.
+};
+
 struct Options {
   enum class Action { run, help, version };
 
@@ -27,8 +34,11 @@ struct Options {
   bool report_bindings = false;
   bool tag_output = false;
   std::optional<std::chrono::duration<double>> timeout;
+  std::optional<std::chrono::duration<double>> grace;
   std::optional<int> virtual_hosts;
-  std::vector<std::string> command;
+  std::vector<Program> programs;
+
+  const Program &program_of(int pe) const;
 };
 
 // Throws an Error that names the bad word.

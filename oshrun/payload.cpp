@@ -1,18 +1,42 @@
 #include "payload.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace weft::oshrun {
+namespace {
+
+// The launcher signals the PE's whole process group. The program ignores the signal, and a second
+// process turns it into SIGTERM. That one is forked twice, so that it is no child of the program.
+constexpr const char *sigterm_relay =
+    "( (trap '' USR1 USR2; trap 'kill -TERM -$$' PWR; while kill -0 $$; do sleep 1; done) "
+    ">/dev/null 2>&1 & ); trap '' PWR; ";
+
+std::string exporting(const Words &assignments) {
+  return assignments.empty() ? "" : "export " + for_shell(assignments) + "; ";
+}
+
+} // namespace
 
 bool is_plain(std::string_view word) {
   return needs_no_quotes(word) && word != ":" && !word.starts_with('-') && !word.ends_with('=');
 }
 
-Words payload(const Words &assignments, const Words &command) {
-  if (assignments.empty() && std::ranges::all_of(command, is_plain))
-    return command;
-  const std::string exports = assignments.empty() ? "" : "export " + for_shell(assignments) + "; ";
-  return {"/bin/sh", "-c", exports + "exec " + for_shell(command)};
+Words payload(const Words &assignments, const std::vector<Program> &programs, Relay relay) {
+  if (assignments.empty() && programs.size() == 1 && relay == Relay::none &&
+      std::ranges::all_of(programs[0].command, is_plain))
+    return programs[0].command;
+
+  std::string script = exporting(assignments) + (relay == Relay::sigterm ? sigterm_relay : "");
+  for (int end = 0; const Program &program : programs) {
+    const std::string run = exporting(program.assignments) + "exec " + for_shell(program.command);
+    script +=
+        &program == &programs.back()
+            ? run
+            : fmt::format("if [ ${{PMIX_RANK:?}} -lt {} ]; then {}; fi; ", end += program.pes, run);
+  }
+  return {"/bin/sh", "-c", script};
 }
 
 } // namespace weft::oshrun

@@ -33,16 +33,16 @@ void give_up_controlling_terminal() {
 
 } // namespace
 
-Processes::Processes(std::vector<std::string> command, const sigset_t &signal_mask)
-    : command_(std::move(command)), signal_mask_(signal_mask) {
+Processes::Processes(const sigset_t &signal_mask) : signal_mask_(signal_mask) {
   make_nonblocking(exec_errors_.reader);
   make_nonblocking(exec_errors_.writer);
 }
 
-pid_t Processes::add(const Environment &environment, const Streams &streams) {
+pid_t Processes::add(std::vector<std::string> command, const Environment &environment,
+                     const Streams &streams) {
   std::vector<std::string> assignments = environment.assignments();
   std::vector<char *> variables = null_terminated(assignments);
-  std::vector<char *> arguments = null_terminated(command_);
+  std::vector<char *> arguments = null_terminated(command);
   Pipe lifeline = make_pipe();
 
   const pid_t pid = fork();
@@ -71,7 +71,7 @@ void Processes::become_pe(char **arguments, char **variables, const Streams &str
   sigprocmask(SIG_SETMASK, &signal_mask_, nullptr);
   environ = variables; // So that a PATH given by -x is the one searched.
   execvp(arguments[0], arguments);
-  write_record(exec_errors_.writer, errno);
+  write_record(exec_errors_.writer, ExecError{static_cast<int>(processes_.size()), errno});
   _exit(EXIT_FAILURE);
 }
 

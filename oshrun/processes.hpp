@@ -23,18 +23,25 @@ struct Exit {
   int wait_status;
 };
 
+// A PE could not run its program.
+struct ExecError {
+  int pe;
+  int error;
+};
+
 class Processes {
 public:
-  Processes(std::vector<std::string> command, const sigset_t &signal_mask);
+  explicit Processes(const sigset_t &signal_mask);
   ~Processes() { signal_all(SIGKILL); } // After a failed start, none may pass the opening gate.
 
   // Forks the next PE, which waits for release(). Until then none can connect to the PMIx server,
   // so none inherits a socket that the server has accepted.
-  pid_t add(const Environment &environment, const Streams &streams);
+  pid_t add(std::vector<std::string> command, const Environment &environment,
+            const Streams &streams);
   void release() { gate_ = {}; }
 
-  // The errno of a PE that could not run the program. It is known by the time that the PE ends.
-  std::optional<int> exec_error() { return read_record<int>(exec_errors_.reader); }
+  // It is known by the time that the PE ends.
+  std::optional<ExecError> exec_error() { return read_record<ExecError>(exec_errors_.reader); }
 
   // Collects the PEs that have ended since the last call.
   std::vector<Exit> reap();
@@ -55,7 +62,6 @@ private:
   [[noreturn]] void become_pe(char **arguments, char **variables, const Streams &streams,
                               const Pipe &lifeline);
 
-  std::vector<std::string> command_;
   sigset_t signal_mask_;
   Pipe gate_ = make_pipe();
   Pipe exec_errors_ = make_pipe();

@@ -6,11 +6,13 @@ LIBRARY_CXXFLAGS = $(AM_CXXFLAGS) -fvisibility=hidden -fvisibility-inlines-hidde
 
 noinst_LTLIBRARIES += src/libbase.la
 src_libbase_la_CXXFLAGS = $(LIBRARY_CXXFLAGS)
-src_libbase_la_LIBADD = $(FMT_LIBS)
+src_libbase_la_LIBADD = $(FMT_LIBS) -lrt
 src_libbase_la_SOURCES = \
   src/base/abstract_socket.hpp \
   src/base/descriptor.hpp \
+  src/base/environment.cpp src/base/environment.hpp \
   src/base/error.cpp src/base/error.hpp \
+  src/base/kept_descriptor.cpp src/base/kept_descriptor.hpp \
   src/base/launcher_notice.hpp \
   src/base/pe_groups.cpp src/base/pe_groups.hpp \
   src/base/random.hpp \
@@ -21,6 +23,8 @@ src_libbase_la_SOURCES = \
   src/base/size_rules.hpp \
   src/base/stall.hpp \
   src/base/text.cpp src/base/text.hpp \
+  src/base/threads.cpp src/base/threads.hpp \
+  src/base/tripwire.cpp src/base/tripwire.hpp \
   src/base/types.hpp \
   src/base/version.hpp \
   src/base/waiting.cpp src/base/waiting.hpp \
@@ -37,6 +41,7 @@ src_libcore_la_SOURCES = \
   src/job/blame.hpp \
   src/job/caller_launcher.cpp \
   src/job/cards.cpp src/job/cards.hpp \
+  src/job/claim.cpp src/job/claim.hpp \
   src/job/crowding.cpp src/job/crowding.hpp \
   src/job/ip_address.cpp src/job/ip_address.hpp \
   src/job/job.cpp src/job/job.hpp \
@@ -50,6 +55,7 @@ src_libcore_la_SOURCES = \
   src/job/topology.cpp src/job/topology.hpp \
   src/job/vantage.hpp \
   src/memory/arena.cpp src/memory/arena.hpp \
+  src/memory/deferred_copy.cpp src/memory/deferred_copy.hpp \
   src/memory/descriptor_exchange.cpp src/memory/descriptor_exchange.hpp \
   src/memory/executable.cpp src/memory/executable.hpp \
   src/memory/fork.cpp src/memory/fork.hpp \
@@ -140,10 +146,12 @@ src_libcore_la_SOURCES = \
   src/runtime/address_book.hpp \
   src/runtime/announcements.cpp src/runtime/announcements.hpp \
   src/runtime/call.hpp \
+  src/runtime/deferred_calls.hpp \
   src/runtime/diagnostics.hpp \
   src/runtime/global_exit.cpp src/runtime/global_exit.hpp \
   src/runtime/heap.cpp src/runtime/heap.hpp \
   src/runtime/heap_pages.cpp src/runtime/heap_pages.hpp \
+  src/runtime/idle_memory.hpp \
   src/runtime/inline_layout.cpp src/runtime/inline_layout.hpp \
   src/runtime/lifecycle.cpp src/runtime/lifecycle.hpp \
   src/runtime/lock.cpp src/runtime/lock.hpp \
@@ -175,10 +183,8 @@ src/private_jemalloc.lo: $(JEMALLOC_ARCHIVE)
 lib_LTLIBRARIES += libweft.la
 libweft_la_CXXFLAGS = $(LIBRARY_CXXFLAGS)
 libweft_la_LIBADD = src/libdiagnose.la src/libcore.la
-libweft_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,nodelete \
-  -Wl,--version-script=$(srcdir)/src/api/exports.map
-EXTRA_libweft_la_DEPENDENCIES = src/api/exports.map
-EXTRA_DIST += src/api/exports.map
+libweft_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,nodelete -Wl,--version-script=$(EXPORTS)
+EXTRA_libweft_la_DEPENDENCIES = $(API_EXPORTS)
 nodist_libweft_la_SOURCES = $(API_ENTRY_POINTS)
 libweft_la_SOURCES = \
   src/api/api.hpp \
@@ -198,5 +204,6 @@ libweft_la_SOURCES = \
   src/api/synchronisation.cpp src/api/synchronisation.hpp \
   src/api/teams.cpp src/api/teams.hpp \
   src/api/transfers.hpp \
+  src/api/unwinding.cpp \
   src/api/vendors.cpp src/api/vendors.hpp \
   src/api/waits.hpp

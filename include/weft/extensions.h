@@ -17,6 +17,17 @@
 #define SHMEMX_OP_LOR 9
 #define SHMEMX_OP_LXOR 10
 
+/* Open MPI's, for shmemx_malloc_with_hint. */
+#define SHMEM_HINT_NONE 0
+#define SHMEM_HINT_LOW_LAT_MEM 0x1
+#define SHMEM_HINT_HIGH_BW_MEM 0x2
+#define SHMEM_HINT_NEAR_NIC_MEM 0x4
+#define SHMEM_HINT_DEVICE_GPU_MEM 0x8
+#define SHMEM_HINT_DEVICE_NIC_MEM 0x10
+#define SHMEM_HINT_PSYNC 0x10000
+#define SHMEM_HINT_PWORK 0x20000
+#define SHMEM_HINT_ATOMICS 0x40000
+
 typedef struct weft_request *shmemx_request_t;
 #define SHMEMX_REQUEST_NULL WEFT_HANDLE(shmemx_request_t, 0)
 

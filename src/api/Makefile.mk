@@ -5,6 +5,7 @@ API_GENERATOR = \
   src/api/generate.py \
   src/api/generator/__init__.py \
   src/api/generator/entry_points.py \
+  src/api/generator/exports.py \
   src/api/generator/fortran.py \
   src/api/generator/generics.py \
   src/api/generator/headers.py \
@@ -21,13 +22,16 @@ API_GENERATOR = \
   src/api/tables/messaging.py \
   src/api/tables/model.py \
   src/api/tables/more_atomics.py \
+  src/api/tables/open_mpi.py \
   src/api/tables/resources.py \
   src/api/tables/rma.py \
   src/api/tables/setup.py \
   src/api/tables/synchronization.py \
   src/api/tables/teams.py \
   src/api/tables/vendors.py \
+  src/api/templates/exports.map.in \
   src/api/templates/pshmem.h.in \
+  src/api/templates/shmem-compat.h.in \
   src/api/templates/shmem.fh.in \
   src/api/templates/shmem.h.in \
   src/api/templates/shmemx.h.in \
@@ -45,16 +49,20 @@ API_ENTRY_POINTS = \
   src/api/generated/synchronization.cpp \
   src/api/generated/vendors.cpp
 
-C_INCLUDES = include/shmem.h include/pshmem.h include/shmemx.h
+# The second is where the linker finds it: a tarball's copy lies in the source tree.
+API_EXPORTS = src/api/generated/exports.map
+EXPORTS = $(firstword $(wildcard $(API_EXPORTS)) $(srcdir)/$(API_EXPORTS))
+
+C_INCLUDES = include/shmem.h include/pshmem.h include/shmemx.h include/shmem-compat.h
 FORTRAN_INCLUDES = include/shmem.fh include/shmemx.fh
 MPP_FORTRAN_INCLUDES = include/mpp/shmem.fh include/mpp/shmemx.fh
 
-include_HEADERS = $(C_INCLUDES) include/shmem.hpp
+include_HEADERS = $(C_INCLUDES) include/pshmemx.h include/shmem.hpp
 dist_man_MANS += man/shmem.hpp.3
 pkginclude_HEADERS = \
   include/weft/compiler.h include/weft/constants.h include/weft/extensions.h \
   include/weft/generic.h include/weft/inline.h include/weft/layout.h include/weft/shmem4py.h \
-  include/weft/shortcut.h include/weft/volatile.h
+  include/weft/shortcut.h include/weft/unwinding.h include/weft/volatile.h
 mppincludedir = $(includedir)/mpp
 mppinclude_HEADERS = mpp/shmem.h mpp/pshmem.h mpp/shmemx.h
 if HAVE_FORTRAN
@@ -63,9 +71,9 @@ mppinclude_HEADERS += $(MPP_FORTRAN_INCLUDES)
 endif
 
 API_GENERATED = $(C_INCLUDES) include/weft/inline.h include/weft/volatile.h $(FORTRAN_INCLUDES) \
-  $(MPP_FORTRAN_INCLUDES) $(API_ENTRY_POINTS) man/man3/aliases
+  $(MPP_FORTRAN_INCLUDES) $(API_ENTRY_POINTS) $(API_EXPORTS) man/man3/aliases
 BUILT_SOURCES += $(API_GENERATED)
-EXTRA_DIST += $(API_GENERATOR) $(API_ENTRY_POINTS) man/examples man/man3
+EXTRA_DIST += $(API_GENERATOR) $(API_ENTRY_POINTS) $(API_EXPORTS) man/examples man/man3
 
 if HAVE_PYTHON
 GENERATE_API = $(PYTHON) -B $(srcdir)/src/api/generate.py .

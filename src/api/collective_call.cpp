@@ -26,10 +26,10 @@ const runtime::Team &member_of(Routine routine, shmem_team_t team) {
 }
 
 CollectiveCall::CollectiveCall(Routine routine, shmem_team_t team)
-    : CollectiveCall(routine, member_of(routine, team)) {}
+    : call_(running(routine).call(routine, member_of(routine, team))) {}
 
 CollectiveCall::CollectiveCall(Routine routine, const runtime::Team &team)
-    : call_(running(routine).call(routine, team)) {}
+    : call_(running(routine).call_in_background(routine, team)) {}
 
 CollectiveCall::CollectiveCall(Routine routine, int start, int log_stride, int size,
                                const long *sync)

@@ -20,7 +20,7 @@ const runtime::Team &member_of(Routine routine, shmem_team_t team);
 class CollectiveCall {
 public:
   CollectiveCall(Routine routine, shmem_team_t team);
-  CollectiveCall(Routine routine, const runtime::Team &team);
+  CollectiveCall(Routine routine, const runtime::Team &team); // For a request.
   CollectiveCall(Routine routine, int start, int log_stride, int size, const long *sync);
 
   enum class Root { keeps_dest, gets_copy };

@@ -5,6 +5,7 @@ import pathlib
 
 from generator import fortran
 from generator.entry_points import entry_points
+from generator.exports import version_script
 from generator.headers import headers
 from generator.manual import manual
 from tables import CHAPTERS, FAMILIES
@@ -18,6 +19,7 @@ def outputs() -> dict[str, str]:
            for chapter, families in CHAPTERS.items()},
         **{f"include/{name}": text for name, text in fortran.headers(FAMILIES).items()},
         "src/api/generated/fortran.cpp": fortran.entry_points(FAMILIES),
+        "src/api/generated/exports.map": version_script(FAMILIES),
         **{f"man/man3/{name}": text for name, text in manual(FAMILIES).items()},
     }
 

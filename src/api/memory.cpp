@@ -93,8 +93,9 @@ void *heap_realloc(Routine routine, void *block, std::size_t size) {
   });
 }
 
+// Destructors that a global exit runs may free their blocks, and still have other work to do.
 void heap_free(Routine routine, void *block) {
-  if (block)
+  if (block && !running(routine).global_exit.has_begun())
     heap_realloc(routine, block, 0);
 }
 
@@ -115,10 +116,12 @@ void *team_ptr(Routine routine, shmem_team_t team, const void *address, int pe) 
       modes.checker->network.note_pointer();
     return mapped;
   }
-  const bool is_neighbour = paths.host.index_of(found->members[pe]).has_value();
-  return is_neighbour && memory::executable().holds_constant(address, 1)
-             ? const_cast<void *>(address)
-             : nullptr;
+  const WorldPe target = found->members[pe];
+  if (!paths.host.index_of(target) || !memory::executable().holds_constant(address, 1) ||
+      !paths.reaches_constant(target, address))
+    return nullptr;
+  const auto copy = target == paths.me ? std::nullopt : comm::Paths::locate_constant(address);
+  return copy ? paths.mapping_of(target, *copy) : const_cast<void *>(address);
 } catch (const std::exception &error) {
   fail_on(routine, error);
 }
@@ -129,7 +132,8 @@ int addr_accessible(Routine routine, const void *address, int pe) try {
     return 0;
   const auto location = paths.locate_on(WorldPe(pe), address);
   return location ? paths.reaches(WorldPe(pe), *location)
-                  : memory::executable().holds_constant(address, 1);
+                  : memory::executable().holds_constant(address, 1) &&
+                        paths.reaches_constant(WorldPe(pe), address);
 } catch (const std::exception &error) {
   fail_on(routine, error);
 }

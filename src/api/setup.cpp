@@ -13,7 +13,7 @@ namespace {
 [[gnu::destructor]] void unload() { runtime::on_unload(); }
 
 void start(Routine routine, std::optional<int> level, const shmemx_init_attr_t *attributes) try {
-  runtime::init(routine, level, diagnose::diagnostics(), attributes);
+  runtime::init(routine, level, diagnose::diagnostics, attributes);
 } catch (const std::exception &error) {
   fail_on(routine, error);
 }

@@ -126,7 +126,7 @@ int team_split_color(Routine routine, shmem_team_t parent, int color, int key,
 
 void team_destroy(Routine routine, shmem_team_t team) {
   Team *found = find(routine, team);
-  if (!found)
+  if (!found || running(routine).global_exit.has_begun())
     return;
   if (running(routine).team_heap->has_block_of(found->tag))
     fail(routine, "the team still has memory; call shmemx_team_free first");
@@ -159,7 +159,7 @@ int team_create_ctx(Routine routine, shmem_team_t team, long options, shmem_ctx_
 void ctx_destroy(Routine routine, shmem_ctx_t ctx) {
   if (ctx == SHMEM_CTX_DEFAULT)
     fail(routine, "the default context cannot be destroyed");
-  if (ctx != SHMEM_CTX_INVALID)
+  if (ctx != SHMEM_CTX_INVALID && !running(routine).global_exit.has_begun())
     running(routine).teams.destroy_context(routine, *ctx);
 }
 

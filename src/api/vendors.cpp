@@ -14,6 +14,10 @@ void local_pes(Routine routine, int *pes, int room) {
     pes[index] = team_translate_pe(routine, SHMEM_TEAM_SHARED, index, SHMEM_TEAM_WORLD);
 }
 
+void local_complete(Routine routine) { runtime::default_context().complete_locally(routine); }
+
+void thread_hint(Routine routine) { running(routine); }
+
 double wtime(Routine) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }

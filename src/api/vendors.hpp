@@ -7,6 +7,8 @@ namespace weft::api {
 
 int local_npes(Routine routine);
 void local_pes(Routine routine, int *pes, int room);
+void local_complete(Routine routine);
+void thread_hint(Routine routine);
 double wtime(Routine routine);
 
 } // namespace weft::api

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "base/descriptor.hpp"
+
 #include <sys/socket.h>
 #include <sys/un.h>
 
@@ -22,5 +24,13 @@ private:
   sockaddr_un address_{AF_UNIX, {}};
   socklen_t size_;
 };
+
+// Such a socket has no permissions, so any local user may be at its other end.
+inline bool is_same_user(const Descriptor &connection) {
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  return getsockopt(connection.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
+         peer.uid == geteuid();
+}
 
 } // namespace weft

@@ -1,6 +1,7 @@
 #include "base/error.hpp"
 
 #include "base/shortage.hpp"
+#include "base/signals.hpp"
 
 #include <fmt/format.h>
 
@@ -31,7 +32,7 @@ void write_line(std::string_view subject, std::string_view place, std::string_vi
   if (label != no_label)
     fmt::format_to(fmt::appender(line), "[PE {}] ", label.load());
   fmt::format_to(fmt::appender(line), "{}{}: {}\n", subject, place, text);
-  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, line.data(), line.size());
+  TEMP_FAILURE_RETRY(write(STDERR_FILENO, line.data(), line.size()));
 }
 
 } // namespace
@@ -70,15 +71,22 @@ void fail_on(const char *subject, const std::exception &error) {
   fail_with(subject, cause_of(error));
 }
 
+// Not alarm(): SIGALRM may be the program's, and come much sooner.
 void exit_within(std::chrono::seconds limit, int status) {
   static std::atomic<int> final_status;
   final_status = status;
-  std::signal(SIGALRM, [](int) { _exit(final_status); });
-  sigset_t alarms;
-  sigemptyset(&alarms);
-  sigaddset(&alarms, SIGALRM);
-  pthread_sigmask(SIG_UNBLOCK, &alarms, nullptr);
-  alarm(limit.count());
+  std::signal(unused_signal, [](int) { _exit(final_status); });
+  sigset_t expiry;
+  sigemptyset(&expiry);
+  sigaddset(&expiry, unused_signal);
+  pthread_sigmask(SIG_UNBLOCK, &expiry, nullptr);
+
+  sigevent event{};
+  event.sigev_notify = SIGEV_SIGNAL;
+  event.sigev_signo = unused_signal;
+  const itimerspec once{{}, {limit.count(), 0}};
+  if (timer_t timer{}; timer_create(CLOCK_MONOTONIC, &event, &timer) == 0)
+    timer_settime(timer, 0, &once, nullptr);
 }
 
 void flush_output() {

@@ -1,9 +1,8 @@
 #include "base/settings.hpp"
 
+#include "base/environment.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
-
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -220,8 +219,8 @@ std::vector<std::string> misspelt_settings() {
   // Names that are far from all of ours belong to other implementations, and are left alone.
   constexpr std::size_t most_slips = 2;
   std::vector<std::string> hints;
-  for (char **entry = environ; *entry; ++entry) {
-    const Text name = Text(*entry).substr(0, Text(*entry).find('='));
+  for (const Text entry : environment_entries()) {
+    const Text name = entry.substr(0, entry.find('='));
     if (!lowercase(name).starts_with("shmem_"))
       continue;
     const auto distance = [&](const Setting &setting) {

@@ -9,6 +9,9 @@
 
 namespace weft {
 
+// Linux never sends it, so no program singles it out.
+inline constexpr int unused_signal = SIGSTKFLT;
+
 // Blocks signals in this thread for a scope. Threads started meanwhile inherit that, so a signal
 // meant for the program never lands on a thread of Weft's or of its dependencies.
 class SignalsBlocked {
@@ -16,7 +19,7 @@ public:
   SignalsBlocked() {
     sigset_t all;
     sigfillset(&all);
-    for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, mark})
+    for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, unused_signal})
       sigdelset(&all, signal);
     ++scopes_;
     pthread_sigmask(SIG_SETMASK, &all, &before_);
@@ -30,7 +33,7 @@ public:
   // scope is open, the thread that is in it looks the same.
   static bool is_inherited(std::uint64_t mask) {
     const auto blocks = [&](int signal) { return (mask >> (signal - 1) & 1) != 0; };
-    return blocks(SIGPWR) && blocks(SIGURG) && !blocks(mark);
+    return blocks(SIGPWR) && blocks(SIGURG) && !blocks(unused_signal);
   }
   static bool any_open() { return scopes_ > 0; }
 
@@ -38,7 +41,6 @@ public:
   SignalsBlocked &operator=(const SignalsBlocked &) = delete;
 
 private:
-  static constexpr int mark = SIGSTKFLT; // Linux never sends it, so no program singles it out.
   static inline std::atomic<int> scopes_ = 0;
 
   sigset_t before_;

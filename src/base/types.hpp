@@ -61,6 +61,19 @@ inline bool overlap(Bytes one, Bytes other) {
          (start(one) - start(other) < other.size() || start(other) - start(one) < one.size());
 }
 
+// Wraps around if `inner` begins before `outer`.
+inline std::size_t offset_in(Bytes outer, const volatile void *inner) {
+  return reinterpret_cast<std::uintptr_t>(inner) - reinterpret_cast<std::uintptr_t>(outer.data());
+}
+
+inline bool encloses(Bytes outer, const volatile void *inner, std::size_t size) {
+  const std::size_t offset = offset_in(outer, inner);
+  return offset < outer.size() && size <= outer.size() - offset;
+}
+inline bool encloses(Bytes outer, Bytes inner) {
+  return encloses(outer, inner.data(), inner.size());
+}
+
 // Removes a T from the front of received bytes, if they hold one.
 template <class T>
 std::optional<T> take(Bytes &bytes) {

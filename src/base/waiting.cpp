@@ -1,6 +1,8 @@
 #include "base/waiting.hpp"
 
 #include <algorithm>
+#include <cerrno>
+#include <ctime>
 #include <thread>
 #include <utility>
 
@@ -36,6 +38,15 @@ Clock::duration sleep_for_wait_of(Clock::duration so_far) {
 }
 
 } // namespace
+
+void sleep_for(Clock::duration length) {
+  const Clock::time_point deadline = Clock::now() + length;
+  const auto since_boot = deadline.time_since_epoch();
+  const timespec until{since_boot / 1s, since_boot % 1s / 1ns};
+  while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, nullptr) == EINTR &&
+         Clock::now() < deadline) {
+  }
+}
 
 void configure_waiting(int pes_per_processor, Progress *progress) {
   policy = {pes_per_processor > 1, pes_per_processor - 1, progress};
@@ -85,7 +96,7 @@ void Waiter::sleep(Clock::duration limit) {
     on_long_wait();
   sleeping_ = true;
   if (!progress_)
-    std::this_thread::sleep_for(limit);
+    sleep_for(limit);
   else if (progress_->sleep(limit))
     idle_since_ = {};
 }

@@ -8,6 +8,10 @@ namespace weft {
 
 using Clock = std::chrono::steady_clock;
 
+// Sleeps to a deadline. The standard library's sleep starts afresh, with the timer's slack added,
+// after each signal, and so never ends under a fast interval timer.
+void sleep_for(Clock::duration length);
+
 // Work that a waiting thread does for the rest of the job.
 class Progress {
 public:

@@ -50,11 +50,29 @@ void fail_not_symmetric(Routine routine, Argument argument, std::size_t bytes,
   if (!address)
     fail(routine, "{} is a null pointer, not a symmetric address; did shmem_malloc fail?",
          argument.name);
-  if (const auto start = segments.locate(address, 1))
-    fail(routine, "{} bytes at {} {} run past the end of {}, which is {} bytes away", bytes,
-         argument.name, address,
-         start->segment == memory::heap_segment ? "the symmetric heap" : "the global variables",
-         segments[start->segment].range().size() - start->offset);
+  const auto start = segments.locate(address, 1);
+  if (start && bytes > PTRDIFF_MAX)
+    fail(routine,
+         "the count or stride is so large that no object at {} {} could hold it; was it negative?",
+         argument.name, address);
+  const auto block = block_before ? block_before(address) : std::nullopt;
+  if (block && encloses(*block, address, 1))
+    fail(routine,
+         "{} bytes at {} {} run past the end of its block of {} bytes, which is {} bytes away; "
+         "check the count, or allocate a larger block",
+         bytes, argument.name, address, block->size(), block->size() - offset_in(*block, address));
+  if (block)
+    fail(routine,
+         "{} {} is in no block, but {} bytes past the end of one of {} bytes; check the index, and "
+         "that the block has not been freed",
+         argument.name, address, offset_in(*block, address) - block->size(), block->size());
+  if (start && start->segment == memory::heap_segment)
+    fail(routine, "{} {} is in no block; has it been freed?", argument.name, address);
+  if (start)
+    fail(routine,
+         "{} bytes at {} {} run past the end of the global variables, which is {} bytes away; "
+         "check the count",
+         bytes, argument.name, address, segments[start->segment].range().size() - start->offset);
   fail(routine, "{} {} {}", argument.name, address, diagnose(routine, address));
 }
 

@@ -60,8 +60,13 @@ Context::Target Context::resolve(Routine routine, Argument argument, std::size_t
                                                                     std::size_t bytes, WorldPe pe,
                                                                     Access access) const {
   auto *address = const_cast<void *>(argument.address);
-  if (access == Access::read && memory::executable().holds_constant(address, bytes))
+  if (access == Access::read && memory::executable().holds_constant(address, bytes)) {
+    if (!paths_->reaches_constant(pe, address))
+      fail_other_executable(routine, argument.name, pe);
+    if (const auto location = Paths::locate_constant(address))
+      return {paths_->mapping_of(pe, *location), {pe, *location}, true};
     return {static_cast<std::byte *>(address), {}, true};
+  }
   if (const auto location = paths_->locate_on(pe, address, bytes))
     return {paths_->mapping_of(pe, *location), {pe, *location}};
 
@@ -230,6 +235,14 @@ void Context::fence_elsewhere(Routine routine) {
     channel_->quiet();
   else
     channel_->fence();
+}
+
+void Context::complete_locally(Routine routine) {
+  check_open(routine);
+  if (paths_->observer) // Checking holds puts back, and watches their sources until a quiet.
+    quiet(routine);
+  else if (channel_)
+    channel_->complete_locally();
 }
 
 void Context::quiet_elsewhere(Routine routine, std::span<const int> pes) {

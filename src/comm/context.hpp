@@ -91,6 +91,9 @@ public:
       quiet_elsewhere(routine, {});
   }
 
+  // Returns when the sources of all non-blocking puts may be reused.
+  void complete_locally(Routine routine);
+
   void ask_for_batches(Routine routine, bool wanted);
 
   void check_open(Routine routine) const;
@@ -106,7 +109,7 @@ private:
   struct Target {
     std::byte *mapped;
     fabric::Place place;
-    bool is_constant = false; // Then it has no place.
+    bool is_constant = false;
   };
 
   [[noreturn]] void fail_no_such_pe(Routine routine, int pe) const;

@@ -75,6 +75,23 @@ public:
     });
   }
 
+  // The same for mail, of which what was sent before the last finalize is dropped.
+  bool try_read_mail(LooseTag tag, std::uint16_t epoch, auto read, Then then = Then::drop) {
+    for (bool is_stale = false; try_read_loose(
+             tag,
+             [&](const Letter &letter) {
+               if (!(is_stale = letter.kind / 2 != epoch))
+                 read(letter);
+             },
+             then);) {
+      if (!is_stale) [[likely]]
+        return true;
+      if (then == Then::keep)
+        try_read_loose(tag, [](const Letter &) {});
+    }
+    return false;
+  }
+
   // Sets aside what has come, as far as there is room.
   void take_in() {
     const std::lock_guard guard(lock_);

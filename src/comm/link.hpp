@@ -19,6 +19,11 @@ enum LooseTag : std::uint64_t {
   loose_tag_count
 };
 
+// The kind of a letter of the mailbox's.
+constexpr std::uint16_t mail_kind(std::uint16_t epoch, bool is_announcement = false) {
+  return 2 * epoch + is_announcement;
+}
+
 struct KeptLetter {
   explicit KeptLetter(const Letter &from)
       : tag(from.tag), kind(from.kind), body(from.body.begin(), from.body.end()) {}

@@ -2,6 +2,7 @@
 
 #include "comm/team_blocks.hpp"
 #include "fabric/fabric.hpp"
+#include "memory/executable.hpp"
 #include "memory/host_memory.hpp"
 
 namespace weft::comm {
@@ -50,7 +51,22 @@ struct Paths {
   // False for the globals of a PE that runs a different executable.
   bool reaches(WorldPe pe, memory::Location location) const {
     return location.segment == memory::heap_segment || mapping_of(pe, location) ||
-           (fabric && fabric->has_our_globals(pe));
+           (fabric &&
+            fabric->executable_of(pe).matches(memory::globals_layout().sizes, location.segment));
+  }
+
+  // The same two questions for a constant. One that has no location is the same on every PE.
+  static std::optional<memory::Location> locate_constant(const void *address) {
+    const Bytes relocated =
+        memory::executable().relocated.first(memory::globals_layout().sizes.relocated);
+    if (!encloses(relocated, address, 1))
+      return std::nullopt;
+    return memory::Location{memory::relocated_segment, offset_in(relocated, address)};
+  }
+  bool reaches_constant(WorldPe pe, const void *address) const {
+    return memory::globals_layout().sharing == memory::Sharing::private_to_pe ||
+           reaches(pe,
+                   locate_constant(address).value_or(memory::Location{memory::globals_segment, 0}));
   }
 };
 

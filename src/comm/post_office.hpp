@@ -43,6 +43,10 @@ public:
   // Lets PEs that wait for this one in a collective know that it will never come.
   void announce_finalize();
 
+  // Mail bears the count of finalizes before it was sent, so that none is delivered after another.
+  std::uint16_t epoch() const { return epoch_; }
+  void begin_next_epoch() { epoch_ = (epoch_ + 1) % (1 << 15); }
+
   // It never waits. An inquiry that is too long for one letter is cut short.
   bool try_send_inquiry(WorldPe to, Bytes body);
   const MessageCounts &message_counts() const { return counts_; }
@@ -70,6 +74,7 @@ private:
   const Paths &paths_;
   fabric::Channel *channel_ = nullptr;
   MessageCounts counts_;
+  std::atomic<std::uint16_t> epoch_ = 0;
 
   // Made on first use, so that memory grows with the peers in use.
   std::vector<std::atomic<Correspondent *>> by_pe_;

@@ -14,7 +14,6 @@ src_libdiagnose_la_SOURCES = \
   src/diagnose/stack.cpp src/diagnose/stack.hpp \
   src/diagnose/stalls.cpp src/diagnose/stalls.hpp \
   src/diagnose/symbols.cpp src/diagnose/symbols.hpp \
-  src/diagnose/threads.cpp src/diagnose/threads.hpp \
   src/diagnose/whereabouts.cpp src/diagnose/whereabouts.hpp \
   src/diagnose/check/agreement.cpp src/diagnose/check/agreement.hpp \
   src/diagnose/check/buffers.cpp src/diagnose/check/buffers.hpp \

@@ -2,7 +2,7 @@
 
 #include "base/pe_groups.hpp"
 #include "base/text.hpp"
-#include "diagnose/threads.hpp"
+#include "base/threads.hpp"
 
 namespace weft::diagnose {
 namespace {

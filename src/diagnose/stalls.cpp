@@ -1,8 +1,8 @@
 #include "diagnose/stalls.hpp"
 
 #include "base/signals.hpp"
+#include "base/threads.hpp"
 #include "diagnose/stack.hpp"
-#include "diagnose/threads.hpp"
 
 #include <unistd.h>
 

@@ -3,11 +3,10 @@
 // cut short any sleep of the program's, and if this PE ran on, it would move the others.
 #include "diagnose/whereabouts.hpp"
 
-#include "base/settings.hpp"
 #include "base/signals.hpp"
 #include "base/text.hpp"
+#include "base/threads.hpp"
 #include "diagnose/stack.hpp"
-#include "diagnose/threads.hpp"
 #include "job/oshrun_link.hpp"
 
 #include <poll.h>
@@ -16,7 +15,6 @@
 
 #include <algorithm>
 #include <set>
-#include <thread>
 
 namespace weft::diagnose {
 namespace {
@@ -77,7 +75,7 @@ std::vector<std::string> find_threads(const Stalls &stalls) try {
 
   for (const auto deadline = Clock::now() + patience;
        !std::ranges::all_of(running, stack_of) && Clock::now() < deadline;)
-    std::this_thread::sleep_for(1ms);
+    sleep_for(1ms);
   for (const pid_t thread : running)
     places.insert(describe_running(stack_of(thread)));
   return {places.begin(), places.end()};
@@ -90,10 +88,7 @@ void serve(const Stalls &stalls) {
     if (sem_wait(&shared.requests) != 0)
       continue;
     const std::vector<std::string> places = find_threads(stalls);
-    // The launcher's word for the PE's number holds even while init is still connecting.
-    const auto me =
-        WorldPe(parse_integer(environment_variable("PMIX_RANK").value_or("")).value_or(0));
-    if (!job::notify_oshrun(LauncherNotice::Event::whereabouts, me, 0, join(places, "\n")))
+    if (!job::notify_oshrun(LauncherNotice::Event::whereabouts, 0, join(places, "\n")))
       for (const std::string &place : places)
         report("whereabouts", place);
   }

@@ -48,6 +48,7 @@ public:
 
   void fence();
   void quiet();
+  void complete_locally() { drain(updates_); } // Batches hold copies.
   bool is_quiet() const { return outbox_.is_idle() && updates_.is_done() && reads_.is_done(); }
 
   // Whether an operation would go into a batch. The first is for a put, and the second for a

@@ -1,7 +1,7 @@
 #include "fabric/channel_pool.hpp"
 
-#include "base/signals.hpp"
 #include "fabric/network.hpp"
+#include "fabric/tuning.hpp"
 
 namespace weft::fabric {
 
@@ -28,7 +28,7 @@ Channel *ChannelPool::open_private() try {
   const std::uint32_t number = private_count_;
   if (number == most_private_lanes || !main_.network().domain.traits().adds_endpoints)
     return nullptr;
-  const SignalsBlocked for_providers_threads;
+  const ProviderScope scope;
   private_[number] = std::make_unique<Private>(main_.network(), open_endpoint(number), number);
   ++private_count_;
   main_.network().progress.note_work();

@@ -5,16 +5,14 @@
 namespace weft::fabric {
 
 Directory::Directory(job::Job &job, std::string key, const Domain &domain, const Endpoint &endpoint,
-                     const Registry &registry, job::Lifelines &lifelines,
-                     const SegmentRanges &segments)
+                     const Registry &registry, job::Lifelines &lifelines)
     : job_(job), key_(std::move(key)), domain_(domain), registry_(registry), lifelines_(lifelines),
       entries_(job.size()) {
   own_.token = random_word();
   own_.flush_word = registry.flush_word();
-  for (std::uint32_t segment = 0; segment < memory::segment_count; ++segment) {
-    own_.globals_sizes[segment] = segment == memory::heap_segment ? 0 : segments[segment].size();
+  own_.executable = memory::globals_layout().sizes;
+  for (std::uint32_t segment = 0; segment < memory::segment_count; ++segment)
     own_.regions[segment] = registry.region_of(segment);
-  }
 
   std::vector<std::byte> published = endpoint.raw().name();
   published.insert(published.begin(), bytes_of(own_).begin(), bytes_of(own_).end());
@@ -44,10 +42,6 @@ Directory::Entry Directory::fetch(WorldPe pe) const {
     throw Error("it runs a different version of Weft");
   lifelines_.watch_host_of(pe);
   return {domain_.insert_address(name), *profile};
-}
-
-bool Directory::has_our_globals(WorldPe pe) {
-  return entry(pe).profile.globals_sizes == own_.globals_sizes;
 }
 
 Remote Directory::flush_word_of(WorldPe pe) {

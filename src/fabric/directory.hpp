@@ -6,6 +6,7 @@
 #include "fabric/registry.hpp"
 #include "job/job.hpp"
 #include "job/lifelines.hpp"
+#include "memory/globals.hpp"
 
 namespace weft::fabric {
 
@@ -13,7 +14,7 @@ class Directory {
 public:
   // Publishes how to reach this PE, under `key`.
   Directory(job::Job &job, std::string key, const Domain &domain, const Endpoint &endpoint,
-            const Registry &registry, job::Lifelines &lifelines, const SegmentRanges &segments);
+            const Registry &registry, job::Lifelines &lifelines);
 
   struct Extent {
     Remote start;
@@ -28,7 +29,7 @@ public:
   std::uint64_t own_token() const { return own_.token; }
   std::uint64_t token_of(WorldPe pe) { return entry(pe).profile.token; }
 
-  bool has_our_globals(WorldPe pe);
+  const memory::ExecutableSizes &executable_of(WorldPe pe) { return entry(pe).profile.executable; }
 
   // Where registering pins pages, a place beyond the heap's chunks is in one of these windows.
   void add_block(Place start, const Window &window);
@@ -37,7 +38,7 @@ public:
 private:
   struct Profile { // The endpoint's name follows it.
     std::uint64_t token;
-    std::array<std::size_t, memory::segment_count> globals_sizes;
+    memory::ExecutableSizes executable;
     std::array<Registry::Region, memory::segment_count> regions;
     Registry::Region flush_word;
   };

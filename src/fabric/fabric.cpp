@@ -72,7 +72,9 @@ Progress &Fabric::progress() { return network_->main_lane; }
 
 bool Fabric::card_does_atomics() const { return network_->domain.card_does_atomics(); }
 
-bool Fabric::has_our_globals(WorldPe pe) { return network_->directory.has_our_globals(pe); }
+const memory::ExecutableSizes &Fabric::executable_of(WorldPe pe) {
+  return network_->directory.executable_of(pe);
+}
 
 bool Fabric::pins() const { return network_->domain.pins(); }
 
@@ -125,6 +127,7 @@ std::string Fabric::describe() const {
 
 std::string describe_providers(const Settings &settings) {
   tune_providers(settings, "oshinfo", 1);
+  const ProviderScope scope;
   const std::uint32_t version = library().version();
   std::string text = fmt::format("  libfabric {}.{}\n", FI_MAJOR(version), FI_MINOR(version));
   for (const bool one_host : {false, true}) {

@@ -5,6 +5,7 @@
 #include "base/waiting.hpp"
 #include "fabric/channel.hpp"
 #include "job/job.hpp"
+#include "memory/globals.hpp"
 
 #include <functional>
 #include <memory>
@@ -60,8 +61,7 @@ public:
   // If so, every atomic must go through a channel, even one on this PE's own memory.
   bool card_does_atomics() const;
 
-  // Whether a PE runs an executable with the same layout of globals.
-  bool has_our_globals(WorldPe pe);
+  const memory::ExecutableSizes &executable_of(WorldPe pe);
 
   // See Registry and Directory.
   bool pins() const;

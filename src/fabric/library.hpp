@@ -18,6 +18,8 @@ struct Library {
   decltype(&fi_freeinfo) freeinfo;
   decltype(&fi_fabric) open_fabric;
   decltype(&fi_strerror) strerror;
+
+  bool has_other_users; // The program or its MPI may use the same copy, and so the same settings.
 };
 
 const Library &library();

@@ -28,8 +28,7 @@ Network::Network(job::Job &job, const Settings &settings, Candidate candidate,
       registry(domain, endpoint.raw().transmitter(), segments),
       lifelines(job, fmt::format("weft.lifeline.{}", round), settings,
                 interface_for_lifelines(domain.choice(), vantage), departures_expected),
-      directory(job, fmt::format("weft.fabric.{}", round), domain, endpoint, registry, lifelines,
-                segments),
+      directory(job, fmt::format("weft.fabric.{}", round), domain, endpoint, registry, lifelines),
       inbox(*this, segments), main_lane(*this, endpoint), channels(main_lane),
       progress(channels, domain) {}
 
@@ -83,7 +82,7 @@ void Network::on_failure(std::optional<WorldPe> peer, std::string_view reason) {
   const auto deadline = Clock::now() + std::chrono::seconds(1);
   while (!departures_expected && Clock::now() < deadline)
     if (!endpoint.poll())
-      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      sleep_for(std::chrono::milliseconds(1));
   failing = !departures_expected;
   if (!failing)
     return;

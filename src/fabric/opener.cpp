@@ -31,14 +31,18 @@ private:
 
 Opener::Opener(job::Job &job, const Settings &settings, const SegmentRanges &segments)
     : job_(job), settings_(settings), segments_(segments), vantage_(job::vantage_of(job)) {
-  const SignalsBlocked for_providers_threads;
-  tune_providers(settings, job.size() > 1 ? job.name() : std::to_string(random_word()), job.size());
-  candidates_ = find_candidates(settings, vantage_);
+  {
+    const SignalsBlocked for_threads_started_on_load;
+    tune_providers(settings, job.size() > 1 ? job.name() : std::to_string(random_word()),
+                   job.size());
+    const ProviderScope scope;
+    candidates_ = find_candidates(settings, vantage_);
+  }
   open({});
 }
 
 void Opener::open(std::string_view preferred) {
-  const SignalsBlocked for_providers_threads;
+  const ProviderScope scope;
   network_.reset();
   while (!network_) {
     if (candidates_.empty())
@@ -49,7 +53,7 @@ void Opener::open(std::string_view preferred) {
     if (!network_)
       candidates_.erase(next);
   }
-  publish(job_, round_, offer());
+  publish(job_, round_, offer_ = offer());
 }
 
 void Opener::try_to_open(const Candidate &candidate) try {
@@ -67,7 +71,7 @@ void Opener::try_to_open(const Candidate &candidate) try {
 
 std::unique_ptr<Network> Opener::agree() {
   for (std::string reason;; job_.exchange()) {
-    const Verdict verdict = await_verdict(job_, round_, offer());
+    const Verdict verdict = await_verdict(job_, round_, offer_);
     if (verdict.provider.empty())
       throw Error("{}", verdict.reason);
     if (!verdict.reason.empty())

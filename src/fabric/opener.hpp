@@ -35,6 +35,7 @@ private:
   std::vector<Candidate> candidates_; // Those that have not failed, best first.
   std::vector<Failure> failures_;
   std::unique_ptr<Network> network_;
+  Offer offer_;
   int round_ = 0;
 };
 

@@ -1,6 +1,7 @@
 #include "fabric/progress_thread.hpp"
 
 #include "base/signals.hpp"
+#include "base/tripwire.hpp"
 #include "fabric/endpoint.hpp"
 
 #include <sys/eventfd.h>
@@ -43,7 +44,7 @@ void ProgressThread::stop() {
 void ProgressThread::run() {
   std::vector<Clock::duration> naps;
   auto next_reserve_check = Clock::now() + reserve_check_interval;
-  while (!stopping_) {
+  while (!stopping_ && !tripwire::is_known_cut()) {
     if (const auto now = Clock::now(); now >= next_reserve_check) {
       domain_.check_reserve();
       next_reserve_check = now + reserve_check_interval;

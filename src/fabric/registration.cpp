@@ -42,8 +42,7 @@ int Domain::try_to_register(Bytes range, std::uint64_t access, fid_mr **region) 
 
 Registration Domain::register_memory(Bytes range, Use use, fid_ep *endpoint) const {
   const std::string action = fmt::format("register {}", format_size(range.size()));
-  const MutableBytes pages =
-      memory::pages_around({const_cast<std::byte *>(range.data()), range.size()});
+  const Bytes pages = memory::pages_around(range);
   LockedMemory::Charge charge = locked_.charge(action, pages.size(), kept_free_by(use));
 
   fid_mr *opened = nullptr;

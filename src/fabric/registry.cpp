@@ -8,20 +8,8 @@ namespace {
 
 using memory::heap_segment;
 
-// Wraps around if `inner` begins before `outer`.
-std::size_t offset_in(Bytes outer, Bytes inner) {
-  return reinterpret_cast<std::uintptr_t>(inner.data()) -
-         reinterpret_cast<std::uintptr_t>(outer.data());
-}
-
-bool encloses(Bytes outer, Bytes inner) {
-  const std::size_t offset = offset_in(outer, inner);
-  return offset < outer.size() && inner.size() <= outer.size() - offset;
-}
-
 void advise(Bytes range, int advice) {
-  const MutableBytes pages =
-      memory::pages_around({const_cast<std::byte *>(range.data()), range.size()});
+  const MutableBytes pages = memory::pages_around(range);
   madvise(pages.data(), pages.size(), advice);
 }
 
@@ -36,7 +24,7 @@ Registry::Registry(const Domain &domain, fid_ep *endpoint, const SegmentRanges &
   for (std::uint32_t segment = memory::globals_segment; segment < memory::segment_count; ++segment)
     if (!segments[segment].empty()) {
       regions_[segment] = expose(segments[segment]);
-      if (memory::globals_layout().sharing == memory::Sharing::mapped)
+      if (memory::globals_layout().is_mapped_in_place(segment))
         advise(segments[segment], MADV_DOFORK);
     }
   if (!domain.pins())
@@ -60,7 +48,7 @@ std::optional<memory::Location> Registry::locate(Bytes range) const {
   for (std::uint32_t segment = 0; segment < memory::segment_count; ++segment) {
     const Bytes whole = segments_[segment];
     if (encloses(segment == heap_segment ? whole.first(registered_heap()) : whole, range))
-      return memory::Location{segment, offset_in(whole, range)};
+      return memory::Location{segment, offset_in(whole, range.data())};
   }
   return std::nullopt;
 }
@@ -122,7 +110,7 @@ auto Registry::window_around(Bytes range) const -> const Windows::value_type * {
     const auto &[start, size] = (--next)->first;
     if (encloses({start, size}, range))
       return &*next;
-    if (offset_in({start, size}, range) >= longest_)
+    if (offset_in({start, size}, range.data()) >= longest_)
       break;
   }
   return nullptr;

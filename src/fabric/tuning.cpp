@@ -12,8 +12,13 @@
 namespace weft::fabric {
 namespace {
 
+std::vector<std::string> &defaults() {
+  static auto &assignments = *new std::vector<std::string>;
+  return assignments;
+}
+
 void set_default(const char *name, const auto &value) {
-  setenv(name, fmt::format("{}", value).c_str(), 0);
+  defaults().push_back(fmt::format("{}={}", name, value));
 }
 
 // As libfabric reads it.
@@ -73,6 +78,8 @@ void make_fork_safe() {
 } // namespace
 
 void tune_providers(const Settings &settings, std::string_view job, int job_size) {
+  if (library().has_other_users)
+    return;
   const bool is_for_card = may_use_card(settings);
   if (!is_for_card)
     shrink_rxm_for_tcp();
@@ -91,6 +98,8 @@ void tune_providers(const Settings &settings, std::string_view job, int job_size
   name_job(job);
   make_fork_safe();
 }
+
+ProviderScope::ProviderScope() : variables_(defaults()) {}
 
 std::size_t rxm_buffer_size() { return size_variable("FI_OFI_RXM_BUFFER_SIZE", 16_KiB); }
 

@@ -1,13 +1,29 @@
-// The environment variables through which libfabric's providers are tuned. Providers read them in
-// the process's first fi_getinfo, and so before Weft knows which provider it will use.
+// The environment variables through which libfabric's providers are tuned. Providers read most of
+// them in the process's first fi_getinfo, and so before Weft knows which provider it will use.
 #pragma once
 
+#include "base/environment.hpp"
+#include "base/kept_descriptor.hpp"
 #include "base/settings.hpp"
+#include "base/signals.hpp"
 
 namespace weft::fabric {
 
-// Sets those that the user has not. `job` is the launcher's name for the job.
+// Chooses values for those that the user has not set. `job` is the launcher's name for the job.
+// It chooses none if libfabric has other users, for whom they would hold too. Call it once.
 void tune_providers(const Settings &settings, std::string_view job, int job_size);
+
+// Providers and endpoints are opened in such a scope, which keeps them out of the program's way.
+// The functions below see the chosen values only there.
+class ProviderScope {
+public:
+  ProviderScope();
+
+private:
+  const SignalsBlocked for_their_threads_;
+  const LowDescriptorsTaken for_their_descriptors_;
+  const EnvironmentOverlay variables_;
+};
 
 // rxm's buffers have this size, and it allocates and pins 1,024 at a time.
 std::size_t rxm_buffer_size();

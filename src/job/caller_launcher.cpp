@@ -2,6 +2,7 @@
 // the last shmem_finalize, so every PE keeps all that the others publish.
 #include "base/error.hpp"
 #include "base/random.hpp"
+#include "base/waiting.hpp"
 #include "job/launcher.hpp"
 
 #include <unistd.h>
@@ -9,7 +10,6 @@
 #include <algorithm>
 #include <array>
 #include <map>
-#include <thread>
 #include <utility>
 
 namespace weft::job {
@@ -74,7 +74,7 @@ public:
   // At exit the program's MPI is gone, and all that can be done is to give the fabric time.
   void synchronise(bool is_exiting) override {
     if (is_exiting)
-      std::this_thread::sleep_for(std::chrono::milliseconds(500));
+      sleep_for(std::chrono::milliseconds(500));
     else
       gather('\0');
   }

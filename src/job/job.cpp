@@ -1,5 +1,6 @@
 #include "job/job.hpp"
 
+#include "job/claim.hpp"
 #include "job/oshrun_link.hpp"
 
 #include <algorithm>
@@ -7,9 +8,12 @@
 namespace weft::job {
 
 Job::Job(const shmemx_init_attr_t *attributes) {
+  const bool is_launchers_pe = claim_identity();
+  if (is_launchers_pe)
+    link_to_oshrun();
   if (attributes)
     launcher_ = join_through_caller(attributes_.emplace(*attributes), identity_);
-  else
+  else if (is_launchers_pe)
     launcher_ = join_through_pmix(identity_);
 }
 
@@ -47,7 +51,7 @@ void Job::synchronise(bool is_exiting) {
 
 // A job of the program's own making may be any part of oshrun's, under other numbers.
 bool Job::notify(LauncherNotice::Event event, int status) const {
-  return !attributes_ && notify_oshrun(event, me(), status);
+  return !attributes_ && notify_oshrun(event, status);
 }
 
 void Job::abort(int status) {

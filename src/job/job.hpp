@@ -12,8 +12,8 @@ namespace weft::job {
 
 class Job {
 public:
-  // Joins the job that the attributes describe, or else the launcher's. With neither, this
-  // process is a job of one PE.
+  // Joins the job that the attributes describe, or else the launcher's. With neither, or if a PE
+  // has started this process, it is a job of one PE.
   explicit Job(const shmemx_init_attr_t *attributes);
   ~Job() { disconnect(); }
   Job(const Job &) = delete;

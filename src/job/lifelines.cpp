@@ -1,6 +1,7 @@
 #include "job/lifelines.hpp"
 
 #include "base/signals.hpp"
+#include "base/tripwire.hpp"
 
 #include <netinet/tcp.h>
 #include <sys/eventfd.h>
@@ -116,17 +117,19 @@ void Lifelines::close_in_forked_children() {
   static Lifelines &self = *this;
   pthread_atfork([] { self.lock_.lock(); }, [] { self.lock_.unlock(); },
                  [] {
-                   self.listener_ = {};
-                   self.lines_.clear();
-                   self.guests_.clear();
+                   if (!tripwire::is_cut()) {
+                     self.listener_ = {};
+                     self.lines_.clear();
+                     self.guests_.clear();
+                   }
                    self.lock_.unlock();
                  });
 }
 
 void Lifelines::run() {
-  while (!stopping_) {
+  while (!stopping_ && !tripwire::is_cut()) {
     for (const pollfd &watched : sleep())
-      if (watched.revents)
+      if (watched.revents && !tripwire::is_cut())
         on_event(watched.fd);
 
     if (departures_expected_)

@@ -1,8 +1,10 @@
 // The only PMIx client.
 #include "base/error.hpp"
+#include "base/kept_descriptor.hpp"
 #include "base/settings.hpp"
 #include "base/signals.hpp"
 #include "base/text.hpp"
+#include "base/tripwire.hpp"
 #include "job/blame.hpp"
 #include "job/launcher.hpp"
 #include "job/pmix_library.hpp"
@@ -68,6 +70,7 @@ public:
     pmix_proc_t self{};
     {
       const SignalsBlocked for_its_thread;
+      const LowDescriptorsTaken for_its_connection;
       check(connect_to_pmix(self), "reach the launcher");
     }
     identity.name = name_ = self.nspace;
@@ -115,12 +118,12 @@ public:
   void synchronise(bool) override { fence(false); }
 
   void abort(int status) override {
-    if (connected_)
+    if (connected_ && !tripwire::is_cut())
       pmix().abort(status, "shmem_global_exit was called", nullptr, 0);
   }
 
   void disconnect() override {
-    if (std::exchange(connected_, false))
+    if (std::exchange(connected_, false) && !tripwire::is_cut())
       pmix().finalize(nullptr, 0);
   }
 

@@ -3,7 +3,6 @@
 #include "base/abstract_socket.hpp"
 #include "base/random.hpp"
 #include "job/blame.hpp"
-#include "memory/shared_file.hpp"
 
 #include <algorithm>
 
@@ -23,13 +22,6 @@ AbstractAddress address_for(std::uint64_t name) {
 Descriptor open_socket() {
   return Descriptor(
       check_system(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0), "open a socket"));
-}
-
-bool is_same_user(const Descriptor &connection) {
-  ucred peer{};
-  socklen_t size = sizeof peer;
-  return getsockopt(connection.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
-         peer.uid == geteuid();
 }
 
 struct Label {
@@ -65,18 +57,18 @@ void send(const Descriptor &connection, Label label, std::span<const int> fds) {
                "share memory with a PE of this host");
 }
 
-std::pair<Label, std::vector<Descriptor>> receive(const Descriptor &connection) {
+std::pair<Label, std::vector<KeptDescriptor>> receive(const Descriptor &connection) {
   Parcel parcel(parcel_size);
   if (TEMP_FAILURE_RETRY(recvmsg(connection.get(), &parcel.header, MSG_CMSG_CLOEXEC)) <= 0)
     throw Error("a PE of this host ended during start-up");
   if (parcel.header.msg_flags & MSG_CTRUNC)
     throw Error("cannot share memory with the PEs of this host: too many open files (ulimit -n)");
 
-  std::vector<Descriptor> fds;
+  std::vector<KeptDescriptor> fds;
   if (const cmsghdr *rights = CMSG_FIRSTHDR(&parcel.header))
     for (const int fd : std::span(reinterpret_cast<const int *>(CMSG_DATA(rights)),
                                   (rights->cmsg_len - CMSG_LEN(0)) / sizeof(int)))
-      fds.push_back(above_standard_streams(Descriptor(fd)));
+      fds.emplace_back(Descriptor(fd));
   return {parcel.label, std::move(fds)};
 }
 
@@ -102,7 +94,7 @@ DescriptorExchange::Outcome DescriptorExchange::run(int own_fd, bool needs_fabri
 }
 
 DescriptorExchange::Outcome DescriptorExchange::serve(int own_fd, bool needs_fabric) {
-  Outcome outcome{std::vector<Descriptor>(neighbours_.size()), needs_fabric};
+  Outcome outcome{std::vector<KeptDescriptor>(neighbours_.size()), needs_fabric};
   std::vector<Descriptor> connections;
   std::vector<int> fds(neighbours_.size(), own_fd);
   while (connections.size() + 1 < neighbours_.size()) {

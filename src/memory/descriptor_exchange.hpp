@@ -2,7 +2,7 @@
 // descriptors over a Unix socket, since /proc/PID/fd does not work across PID namespaces.
 #pragma once
 
-#include "base/descriptor.hpp"
+#include "base/kept_descriptor.hpp"
 #include "base/types.hpp"
 #include "job/job.hpp"
 
@@ -16,7 +16,7 @@ public:
   DescriptorExchange(job::Job &job, std::vector<WorldPe> neighbours);
 
   struct Outcome {
-    std::vector<Descriptor> files; // In the order of `neighbours`. This PE's own is left empty.
+    std::vector<KeptDescriptor> files; // In the order of `neighbours`. This PE's own is empty.
     bool any_needs_fabric;
   };
 

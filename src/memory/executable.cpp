@@ -10,7 +10,7 @@ namespace weft::memory {
 namespace {
 
 int read_program_headers(dl_phdr_info *program, std::size_t, void *result) {
-  auto &[writable, constant] = *static_cast<Executable *>(result);
+  auto &[writable, constant, relocated] = *static_cast<Executable *>(result);
   const std::span headers(program->dlpi_phdr, program->dlpi_phnum);
   const auto range_of = [&](const ElfW(Phdr) & header) {
     return MutableBytes(reinterpret_cast<std::byte *>(program->dlpi_addr + header.p_vaddr),
@@ -26,23 +26,25 @@ int read_program_headers(dl_phdr_info *program, std::size_t, void *result) {
     if (relro != headers.end() && relro->p_vaddr - header.p_vaddr < header.p_memsz)
       fixed = std::min(relro->p_vaddr + relro->p_memsz - header.p_vaddr, header.p_memsz);
 
-    if (fixed > 0)
+    if (!(header.p_flags & PF_W))
       constant.emplace_back(range_of(header).first(fixed));
+    else if (fixed > 0)
+      relocated = range_of(header).first(fixed);
     if (fixed < header.p_memsz && writable.size() < segment_count - globals_segment)
       writable.push_back({range_of(header).subspan(fixed),
                           header.p_filesz - std::min<std::size_t>(fixed, header.p_filesz)});
   }
+  if (globals_segment + writable.size() > relocated_segment)
+    relocated = {};
   return 1; // The executable comes first. Variables of shared libraries are not symmetric.
 }
 
 } // namespace
 
 bool Executable::holds_constant(const void *address, std::size_t bytes) const {
-  return std::ranges::any_of(constant, [&](Bytes range) {
-    const std::size_t offset =
-        reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(range.data());
-    return offset < range.size() && bytes <= range.size() - offset;
-  });
+  return encloses(relocated, address, bytes) || std::ranges::any_of(constant, [&](Bytes range) {
+           return encloses(range, address, bytes);
+         });
 }
 
 const Executable &executable() {

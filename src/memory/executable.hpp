@@ -14,9 +14,12 @@ struct WritableRange {
 
 struct Executable {
   std::vector<WritableRange> writable;
-  std::vector<Bytes> constant;
+  std::vector<Bytes> constant; // Equal on every PE that runs this executable.
 
-  // Constants are equal on every PE, so each PE can read its own in place of another's.
+  // Constants that hold addresses, and so differ between PEs: the loader's RELRO range.
+  Bytes relocated;
+
+  // Of either kind.
   bool holds_constant(const void *address, std::size_t bytes) const;
 };
 

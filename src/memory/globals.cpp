@@ -1,12 +1,13 @@
 #include "memory/globals.hpp"
 
 #include "base/error.hpp"
+#include "base/threads.hpp"
 #include "memory/executable.hpp"
+#include "memory/fork.hpp"
 #include "memory/mapping.hpp"
 #include "memory/shared_file.hpp"
 
 #include <fcntl.h>
-#include <sys/syscall.h>
 
 #include <algorithm>
 
@@ -15,18 +16,8 @@ namespace {
 
 constinit GlobalsLayout layout;
 
-// A raw system call, because AddressSanitizer would object to reading between variables.
-void copy_to_file(Bytes bytes, int fd, std::size_t offset) {
-  while (!bytes.empty()) {
-    const long written = check_system(syscall(SYS_pwrite64, fd, bytes.data(), bytes.size(), offset),
-                                      "copy global variables");
-    bytes = bytes.subspan(written);
-    offset += written;
-  }
-}
-
 // Copies only the zero-initialised pages that have been touched, so a huge array costs nothing.
-void copy_touched_pages(Bytes pages, int fd, std::size_t offset) {
+void copy_touched_pages(Bytes pages, SharedFile &file, std::size_t offset) {
   constexpr std::uint64_t present_or_swapped = 3ULL << 62;
   const Descriptor pagemap(open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC));
   const std::size_t page = page_size();
@@ -40,7 +31,7 @@ void copy_touched_pages(Bytes pages, int fd, std::size_t offset) {
       entries.fill(present_or_swapped);
     for (std::size_t i = 0; i < count; ++i)
       if (const std::size_t at = (done + i) * page; entries[i] & present_or_swapped)
-        copy_to_file(pages.subspan(at, page), fd, offset + at);
+        file.write(pages.subspan(at, page), offset + at);
   }
 }
 
@@ -50,12 +41,12 @@ std::size_t move_to_file(const WritableRange &range, SharedFile &file) {
   const std::size_t initialised = pages_around(range.bytes.first(range.from_file)).size();
   const std::size_t offset = file.extend(pages.size(), page_size());
 
-  copy_to_file(pages.first(initialised), file.fd(), offset);
-  copy_touched_pages(pages.subspan(initialised), file.fd(), offset + initialised);
+  file.write(pages.first(initialised), offset);
+  copy_touched_pages(pages.subspan(initialised), file, offset + initialised);
   if (mmap(pages.data(), pages.size(), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file.fd(),
            static_cast<off_t>(offset)) == MAP_FAILED)
     throw_system_error("map global variables");
-  file.copy_on_fork({pages, offset});
+  file.copy_on_fork({pages, offset, false});
   return offset + (range.bytes.data() - pages.data());
 }
 
@@ -64,7 +55,8 @@ std::size_t move_to_file(const WritableRange &range, SharedFile &file) {
 void share_globals() {
   const std::vector<WritableRange> &ranges = executable().writable;
   for (std::size_t i = 0; i < ranges.size(); ++i)
-    layout.sizes[globals_segment + i] = ranges[i].bytes.size();
+    layout.sizes.variables[globals_segment + i] = ranges[i].bytes.size();
+  layout.sizes.relocated = executable().relocated.size();
   try {
     for (std::size_t i = 0; i < ranges.size(); ++i)
       layout.file_offsets[globals_segment + i] = move_to_file(ranges[i], SharedFile::own());
@@ -74,9 +66,15 @@ void share_globals() {
   }
 }
 
-void share_globals_if_forked() {
-  if (layout.sharing == Sharing::mapped && SharedFile::own().parts().empty())
-    share_globals();
+void share_globals_again() {
+  if (!SharedFile::forget_if_lost() || layout.sharing != Sharing::mapped)
+    return;
+  if (program_threads().size() > 1) {
+    layout.sharing = Sharing::through_fabric;
+    return;
+  }
+  privatise_now();
+  share_globals();
 }
 
 const GlobalsLayout &globals_layout() { return layout; }

@@ -18,7 +18,7 @@ constexpr std::size_t least_useful = 1_MiB;
 // size.
 constexpr std::size_t spread = 3;
 constexpr std::size_t slacks[] = {3 * heap_alignment, 8_MiB};
-constexpr std::size_t largest = round_down(largest_segment / spread, 1024_GiB);
+static_assert(largest_heap == round_down(largest_segment / spread, 1024_GiB));
 
 std::optional<HeapSize> fit(std::size_t capacity, const FitTest &fits) {
   for (const std::size_t slack : slacks)
@@ -31,9 +31,9 @@ std::optional<HeapSize> fit(std::size_t capacity, const FitTest &fits) {
 
 HeapSize choose_heap_size(std::optional<std::size_t> requested, std::size_t memory_share,
                           const FitTest &fits) {
-  if (requested > largest)
+  if (requested > largest_heap)
     throw Error("SHMEM_SYMMETRIC_SIZE is {}, but a heap can have at most {}",
-                format_size(*requested), format_size(largest));
+                format_size(*requested), format_size(largest_heap));
   if (requested) {
     if (const auto size = fit(*requested, fits))
       return *size;

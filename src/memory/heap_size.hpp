@@ -11,6 +11,7 @@
 namespace weft::memory {
 
 inline constexpr std::size_t heap_alignment = 1_GiB;
+inline constexpr std::size_t largest_heap = 10240_GiB;
 
 // The heap is reserved, divided and registered in these units. They are whole pages on any host,
 // and the same on all, so hosts whose pages differ still agree on every offset.

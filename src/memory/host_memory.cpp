@@ -29,8 +29,8 @@ void HostMemory::attach() {
 void HostMemory::map(WorldPe neighbour) const try {
   const std::size_t index = index_of(neighbour).value();
   const std::lock_guard guard(mapping_);
-  const Descriptor file = std::exchange(unmapped_files_[index], {});
-  if (!file) // Another thread came first.
+  const KeptDescriptor file = std::exchange(unmapped_files_[index], {});
+  if (file.is_empty()) // Another thread came first.
     return;
   memories_[index] = PeMemory::of_neighbour(file.get());
 
@@ -53,6 +53,8 @@ std::array<MutableBytes, segment_count> HostMemory::own_ranges() const {
   std::array<MutableBytes, segment_count> ranges{own().heap()};
   if (globals_layout().sharing != Sharing::private_to_pe)
     std::ranges::transform(executable().writable, &ranges[globals_segment], &WritableRange::bytes);
+  if (const MutableBytes copy = own().relocated_constants(); !copy.empty())
+    ranges[relocated_segment] = copy;
   return ranges;
 }
 

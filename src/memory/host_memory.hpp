@@ -33,7 +33,7 @@ public:
 
   const PeMemory &own() const { return memories_[own_index_]; }
 
-  // This PE's segments, the heap's whole reserved range among them.
+  // What other PEs may reach of this one's, the heap's whole reserved range included.
   std::array<MutableBytes, segment_count> own_ranges() const;
 
   // These two map the neighbour if need be. Any thread may call them.
@@ -65,7 +65,7 @@ private:
   bool has_globals_on_fabric_ = false;
 
   mutable std::mutex mapping_;
-  mutable std::vector<Descriptor> unmapped_files_; // These two are in the order of neighbours().
+  mutable std::vector<KeptDescriptor> unmapped_files_; // These two are in neighbours()' order.
   mutable std::vector<PeMemory> memories_;
   mutable std::vector<Bases> bases_;
 };

@@ -1,6 +1,7 @@
 #include "memory/huge_pages.hpp"
 
 #include "base/signals.hpp"
+#include "base/waiting.hpp"
 #include "memory/system_sizes.hpp"
 
 #include <sys/mman.h>
@@ -26,7 +27,7 @@ void collapse_full_ranges(const SharedFile &file, SharedFile::Part heap) {
 
 void watch(const SharedFile &file, SharedFile::Part heap) {
   std::size_t previous = 0;
-  for (bool is_due = true;; std::this_thread::sleep_for(interval)) {
+  for (bool is_due = true; file.is_open(); sleep_for(interval)) {
     const std::size_t committed = file.committed();
     if (committed != std::exchange(previous, committed))
       is_due = true;

@@ -13,7 +13,7 @@ namespace {
 // At exit valgrind searches every mapping that is both readable and writable for pointers, which
 // would commit gigabytes of unused heap. The processor lets a writable page be read in any case.
 int file_protection() {
-  const bool is_under_valgrind =
+  static const bool is_under_valgrind =
       environment_variable("LD_PRELOAD").value_or("").find("vgpreload_") != std::string::npos;
   return is_under_valgrind ? PROT_WRITE : PROT_READ | PROT_WRITE;
 }

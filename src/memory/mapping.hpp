@@ -10,10 +10,11 @@
 namespace weft::memory {
 
 // The whole pages that hold any of a range.
-inline MutableBytes pages_around(MutableBytes range) {
+inline MutableBytes pages_around(Bytes range) {
   const auto start = reinterpret_cast<std::uintptr_t>(range.data());
   const std::uintptr_t first = round_down(start, page_size());
-  return {range.data() - (start - first), round_up(start + range.size(), page_size()) - first};
+  return {const_cast<std::byte *>(range.data()) - (start - first),
+          round_up(start + range.size(), page_size()) - first};
 }
 
 // Owns a range of address space.

@@ -1,6 +1,7 @@
 #include "memory/pe_memory.hpp"
 
 #include "base/error.hpp"
+#include "memory/executable.hpp"
 #include "memory/numa.hpp"
 #include "memory/shared_file.hpp"
 
@@ -13,7 +14,9 @@ PeMemory::PeMemory(int fd, const Layout &layout, std::size_t alignment)
 PeMemory PeMemory::create(std::size_t mailbox_size, HeapSize heap) {
   static_assert(sizeof(Header) <= SharedFile::header_size);
   SharedFile &file = SharedFile::own();
+  const Bytes relocated = executable().relocated.first(globals_layout().sizes.relocated);
   const Layout layout{.globals = globals_layout(),
+                      .relocated_offset = file.extend(relocated.size(), page_size()),
                       .mailbox_offset = file.extend(mailbox_size, page_size()),
                       .heap_offset = file.extend(heap.reserved, alignment_in_file(heap.reserved)),
                       .heap = heap};
@@ -21,6 +24,7 @@ PeMemory PeMemory::create(std::size_t mailbox_size, HeapSize heap) {
   PeMemory memory(file.fd(), layout, heap_alignment);
   place_near_caller({memory.mapping_.data(), memory.mapping_.size()});
   memory.header().layout = layout;
+  file.write(relocated, layout.relocated_offset);
   file.copy_on_fork({memory.heap(), layout.heap_offset});
   return memory;
 }
@@ -34,9 +38,12 @@ PeMemory PeMemory::of_neighbour(int fd) {
 Bases PeMemory::bases() const {
   Bases bases{heap().data()};
   const GlobalsLayout &globals = layout().globals;
-  if (globals.sharing == Sharing::mapped && globals.sizes == globals_layout().sizes)
-    for (std::uint32_t segment = globals_segment; segment < segment_count; ++segment)
+  const ExecutableSizes &ours = globals_layout().sizes;
+  for (std::uint32_t segment = globals_segment; segment < segment_count; ++segment)
+    if (globals.is_mapped_in_place(segment) && globals.sizes.matches(ours, segment))
       bases[segment] = mapping_.data() + globals.file_offsets[segment];
+  if (ours.relocated > 0 && globals.sizes.matches(ours, relocated_segment))
+    bases[relocated_segment] = relocated_constants().data();
   return bases;
 }
 

@@ -1,6 +1,6 @@
 // One PE's shared file, as that PE or a neighbour maps it:
 //
-//   | header | globals | mailboxes | heap ... |
+//   | header | globals | relocated constants | mailboxes | heap ... |
 #pragma once
 
 #include "memory/globals.hpp"
@@ -14,6 +14,7 @@ namespace weft::memory {
 // Written once by its owner, before any neighbour has the file.
 struct Layout {
   GlobalsLayout globals;
+  std::size_t relocated_offset;
   std::size_t mailbox_offset;
   std::size_t heap_offset;
   HeapSize heap;
@@ -39,6 +40,11 @@ public:
   std::byte *mailboxes() const { return mapping_.data() + layout().mailbox_offset; }
   MutableBytes heap() const {
     return {mapping_.data() + layout().heap_offset, layout().heap.reserved};
+  }
+
+  // A copy, since the originals are read-only, and a card registers only writable memory.
+  MutableBytes relocated_constants() const {
+    return {mapping_.data() + layout().relocated_offset, layout().globals.sizes.relocated};
   }
 
   // A neighbour's globals count only if they are in its file and are laid out as ours are.

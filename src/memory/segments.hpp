@@ -11,8 +11,11 @@
 namespace weft::memory {
 
 // The heap, then the executable's writable ranges. Only the medium code model makes a second.
+// The last segment is free unless there is a third, and then holds a copy of the relocated
+// constants.
 inline constexpr std::uint32_t heap_segment = 0;
 inline constexpr std::uint32_t globals_segment = 1;
+inline constexpr std::uint32_t relocated_segment = 3;
 inline constexpr std::uint32_t segment_count = 4;
 inline constexpr std::size_t largest_segment = 32768_GiB;
 

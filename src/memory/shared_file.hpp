@@ -2,7 +2,7 @@
 // small /dev/shm, and leaves nothing behind however the job ends.
 #pragma once
 
-#include "base/descriptor.hpp"
+#include "base/kept_descriptor.hpp"
 #include "base/types.hpp"
 
 #include <optional>
@@ -10,31 +10,36 @@
 
 namespace weft::memory {
 
-// A program that was started with a standard stream closed must not print into shared memory.
-Descriptor above_standard_streams(Descriptor file);
-
 class SharedFile {
 public:
   // Pages of this process that lie in the file.
   struct Part {
     MutableBytes pages;
     std::size_t offset;
+    bool is_heap = true;
   };
 
   // The file begins with room for its owner's description of it.
   static constexpr std::size_t header_size = 64_KiB;
 
-  // This process's file, made on first use. It lasts as long as the process.
+  // This process's file, made on first use. Only a forked child destroys it.
   static SharedFile &own();
+  ~SharedFile();
+
+  // Returns true in such a child, or if the program has closed the file. own() then makes another.
+  static bool forget_if_lost();
 
   // The largest size that ulimit -f allows.
   static std::size_t size_limit();
 
-  int fd() const { return fd_.get(); }
+  bool is_open() const { return fd_.if_open() >= 0; }
+  int fd() const { return fd_.get(); } // Ends the job unless it is open.
   std::size_t size() const { return size_; }
 
   // Lengthens the file, which commits no memory, and returns the offset of the new bytes.
   std::size_t extend(std::size_t bytes, std::size_t alignment);
+
+  void write(Bytes bytes, std::size_t offset);
 
   // Gives pages back to the system. They read as zero afterwards.
   void punch(std::size_t offset, std::size_t bytes);
@@ -47,6 +52,9 @@ public:
   std::size_t committed() const;
   std::optional<Run> next_committed(std::size_t begin, std::size_t end) const;
 
+  // The same runs within a part, in order. They are found even if the file has been closed.
+  std::vector<MutableBytes> touched_in(const Part &part) const;
+
   // A forked child gets a private copy of each part that is named here.
   void copy_on_fork(Part part) { parts_.push_back(part); }
   const std::vector<Part> &parts() const { return parts_; }
@@ -54,8 +62,7 @@ public:
 private:
   SharedFile();
 
-  pid_t owner_ = getpid();
-  Descriptor fd_;
+  KeptDescriptor fd_;
   std::size_t size_ = header_size;
   std::vector<Part> parts_;
 };

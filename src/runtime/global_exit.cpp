@@ -14,7 +14,7 @@ using namespace std::chrono_literals;
 
 // A PE's stage lies in memory that its neighbours map. `done` also marks a leader: it needs no
 // asking, and nobody need wait for it.
-enum Stage : std::uint32_t { unasked, asked, done };
+enum Stage : std::uint32_t { unasked = 0, asked, done };
 enum class Message : std::uint8_t { request, answer };
 
 constexpr auto patience = 1200ms;
@@ -52,22 +52,26 @@ GlobalExit::GlobalExit(Wiring &wiring)
   start_thread("weft-control", [this] { follow_when_asked(); }).detach();
 }
 
-bool GlobalExit::has_begun() const { return stage_ != unasked; }
+void GlobalExit::abandon_caller() {
+  if (leading_with)
+    std::exit(*leading_with); // Called from a handler, glibc's goes on with the next one.
+  for (;;)                    // Some other thread is ending this PE.
+    pause();
+}
 
 void GlobalExit::lead(int status) {
   if (leading_with)
-    skip_other_handlers();
+    abandon_caller();
   const bool under_oshrun = wiring_.job.notify(LauncherNotice::Event::global_exit, status);
   if (!move_on(stage_, done))
-    for (;;) // Some other thread is ending this PE.
-      pause();
+    abandon_caller();
 
   if (!end_the_others() && !under_oshrun) {
     flush_output();
     wiring_.job.abort(status);
   }
   leading_with = status;
-  abandon_long_waits(skip_other_handlers); // A handler's collective waits for PEs that are gone.
+  abandon_long_waits(skip_other_handlers); // A handler may wait for PEs that are gone.
   std::exit(status);
 }
 

@@ -15,7 +15,11 @@ public:
   // Ends the other PEs, and then this one through exit().
   [[noreturn]] void lead(int status);
 
-  bool has_begun() const;
+  bool has_begun() const { return stage_ != 0; }
+
+  // For a collective that is called after that, and so must not pair with another PE's. An exit
+  // handler ends there, and the remaining ones run. Any other thread stops.
+  [[noreturn]] static void abandon_caller();
 
 private:
   void on_message(WorldPe from, Bytes message);

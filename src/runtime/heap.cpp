@@ -23,6 +23,17 @@ std::size_t size_for_teams(memory::HeapSize heap) {
 
 } // namespace
 
+void report_refusal(Routine routine, std::size_t size, std::string_view reason) {
+  if (size == any_size)
+    report(routine, "returning NULL: the size overflows; is a count negative, or not set?");
+  else if (size > memory::largest_heap)
+    report(routine, fmt::format("returning NULL for {}: no heap can be so large; is a count "
+                                "negative, or not set?",
+                                format_size(size)));
+  else
+    report(routine, fmt::format("returning NULL for {}: {}", format_size(size), reason));
+}
+
 Heap::Heap(Call &&world, const comm::Paths &paths, memory::Segment &segment,
            const Settings &settings)
     : decides_(world.rank() == 0), gap_(settings.check ? guard_gap : 0),
@@ -36,7 +47,7 @@ void *Heap::allocate(Call &&world, std::size_t size, std::size_t alignment, Fill
   if (alignment > memory::heap_alignment)
     return refuse(world, size, "no alignment above 1 GiB can be had");
   if (!offset)
-    return refuse(world, size, why_full(size));
+    return refuse(world, size, why_refused(size));
 
   const std::size_t stale = fill == Fill::zero ? pages_.used_before(*offset, size) : 0;
   if (const auto refusal = pages_.cover(world, *offset + size)) {
@@ -60,7 +71,7 @@ void *Heap::reallocate(Call &&world, void *block, std::size_t size) {
     decision = arena_->resize_in_place(from, size + gap_) ? from : place(size, 1);
   const Offset to = agree_on(world, {size, from + 1}, decision);
   if (!to)
-    return refuse(world, size, why_full(size - std::min(size, old_size)));
+    return refuse(world, size, why_refused(size - std::min(size, old_size)));
 
   if (const auto refusal = pages_.cover(world, *to + size)) {
     if (decides_ && to != from)
@@ -69,12 +80,13 @@ void *Heap::reallocate(Call &&world, void *block, std::size_t size) {
   }
   record(*to, size);
   if (to != from) {
-    std::memcpy(pages_.at(*to), block, std::min(size, old_size));
+    pages_.copy(*to, from, std::min(size, old_size));
     release(from);
     collectives::barrier(world); // Or a slow PE's copy could erase a fast PE's put.
   } else if (size < old_size) {
-    pages_.discard(from + size, old_size - size);
+    idle_.note_freed(pages_.discard_if_large(from + size, old_size - size));
   }
+  give_back_idle_pages();
   return pages_.at(*to);
 }
 
@@ -82,11 +94,13 @@ void Heap::free(Call &&world, void *block) {
   const std::size_t offset = offset_of_block(world.routine(), block);
   agree_on(world, {0, offset + 1}, std::nullopt);
   release(offset);
+  give_back_idle_pages();
 }
 
 void Heap::clear() {
   while (!blocks_.empty())
     release(blocks_.begin()->first);
+  give_back_idle_pages();
 }
 
 MutableBytes Heap::area_for_teams() const {
@@ -148,6 +162,16 @@ std::optional<Heap::Complaint> Heap::complaint_about(void *block) const {
   return {{not_allocated, "is not an allocated block; was it freed already?"}};
 }
 
+std::optional<Bytes> Heap::block_before(const void *address) const {
+  const std::size_t offset = pages_.offset_of(address);
+  std::optional<Bytes> nearest;
+  for (const auto &[start, size] : blocks_)
+    if (offset < pages_.offset_of(area_for_teams().data()) && start <= offset &&
+        (!nearest || pages_.at(start) > nearest->data()))
+      nearest = {pages_.at(start), size};
+  return nearest;
+}
+
 std::size_t Heap::offset_of_block(Routine routine, void *block) const {
   if (const auto complaint = complaint_about(block))
     fail(routine, "{} {}", block, complaint->text);
@@ -155,13 +179,15 @@ std::size_t Heap::offset_of_block(Routine routine, void *block) const {
 }
 
 void Heap::record(std::size_t offset, std::size_t size) {
-  used_ += size - std::exchange(blocks_[offset], size);
+  const std::size_t old_size = std::exchange(blocks_[offset], size);
+  used_ += size - old_size;
+  idle_.note_allocated(size - std::min(size, old_size));
 }
 
 void Heap::release(std::size_t offset) {
   const std::size_t size = blocks_.extract(offset).mapped();
   used_ -= size;
-  pages_.discard(offset, size);
+  idle_.note_freed(pages_.discard_if_large(offset, size));
   if (!decides_)
     return;
   if (gap_ == 0)
@@ -170,16 +196,30 @@ void Heap::release(std::size_t offset) {
     arena_->free(quarantine_.take_oldest());
 }
 
+// No PE can be writing to a gap: it learns of a new block only in an exchange with this one.
+void Heap::give_back_idle_pages() {
+  if (!idle_.take_if_excessive()) [[likely]]
+    return;
+  std::vector<std::pair<std::size_t, std::size_t>> in_order(blocks_.begin(), blocks_.end());
+  std::ranges::sort(in_order);
+  std::size_t gap = 0;
+  for (const auto &[start, size] : in_order) {
+    pages_.discard(gap, start - gap);
+    gap = start + size;
+  }
+  pages_.discard(gap, pages_.used_before(gap, size_.reserved));
+}
+
 // Programs probe for the largest block that they can get, so this speaks only once.
 void *Heap::refuse(const Call &world, std::size_t size, std::string_view reason, int speaker) {
   if (!std::exchange(has_refused_, true) && world.rank() == speaker)
-    report(world.routine(), fmt::format("returning NULL for {}: {}", format_size(size), reason));
+    report_refusal(world.routine(), size, reason);
   return nullptr;
 }
 
-std::string Heap::why_full(std::size_t size) const {
+std::string Heap::why_refused(std::size_t growth) const {
   return fmt::format("the symmetric heap {} ({} of {} in use); raise SHMEM_SYMMETRIC_SIZE",
-                     size > capacity() - used_ ? "is too full" : "has no gap so large",
+                     growth > capacity() - used_ ? "is too full" : "has no gap so large",
                      format_size(used_), format_size(capacity()));
 }
 

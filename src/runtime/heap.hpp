@@ -7,11 +7,15 @@
 
 #include "memory/arena.hpp"
 #include "runtime/heap_pages.hpp"
+#include "runtime/idle_memory.hpp"
 #include "runtime/quarantine.hpp"
 
 #include <unordered_map>
 
 namespace weft::runtime {
+
+// Says why an allocation gives null. `reason` is left out if the size itself must be a mistake.
+void report_refusal(Routine routine, std::size_t size, std::string_view reason);
 
 class Heap {
 public:
@@ -36,6 +40,8 @@ public:
   };
   std::optional<Complaint> complaint_about(void *block) const;
 
+  std::optional<Bytes> block_before(const void *address) const;
+
   std::size_t capacity() const { return size_.capacity; }
   std::size_t used() const { return used_; }
 
@@ -55,8 +61,9 @@ private:
   std::size_t offset_of_block(Routine routine, void *block) const;
   void record(std::size_t offset, std::size_t size);
   void release(std::size_t offset);
+  void give_back_idle_pages();
   void *refuse(const Call &world, std::size_t size, std::string_view reason, int speaker = 0);
-  std::string why_full(std::size_t size) const;
+  std::string why_refused(std::size_t growth) const;
 
   const bool decides_;
   const std::size_t gap_; // After each block. Zero unless checking.
@@ -65,6 +72,7 @@ private:
   std::optional<memory::Arena> arena_;                  // PE 0's, from its first block on.
   std::unordered_map<std::size_t, std::size_t> blocks_; // Sizes, by offset.
   Quarantine quarantine_;
+  IdleMemory idle_;
   std::size_t used_ = 0;
   bool has_refused_ = false;
 };

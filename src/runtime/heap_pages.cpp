@@ -4,11 +4,13 @@
 #include "collectives/collectives.hpp"
 #include "memory/huge_pages.hpp"
 #include "memory/shared_file.hpp"
+#include "node/copy.hpp"
 
 namespace weft::runtime {
 namespace {
 
-// Faulting pages back in takes several times as long as writing them, so only large ranges go.
+// Faulting pages back in takes several times as long as writing them, so only large blocks go
+// as soon as they are freed.
 constexpr std::size_t discard_from = 32_MiB;
 constexpr std::size_t zero_by_punching_from = 1_MiB;
 
@@ -72,26 +74,46 @@ std::size_t HeapPages::used_before(std::size_t offset, std::size_t size) const {
 }
 
 void HeapPages::zero(std::size_t offset, std::size_t size) {
-  const MutableBytes range(at(offset), size);
-  const MutableBytes punched =
-      size >= zero_by_punching_from ? punch_within(offset, size) : range.first(0);
-  std::fill(range.data(), punched.data(), std::byte{0});
-  std::fill(punched.data() + punched.size(), range.data() + size, std::byte{0});
+  if (size >= zero_by_punching_from)
+    clear_sparsely(offset, size);
+  else
+    std::fill_n(at(offset), size, std::byte{0});
 }
 
-void HeapPages::discard(std::size_t offset, std::size_t size) {
-  if (size >= discard_from)
-    punch_within(offset, size);
+void HeapPages::clear_sparsely(std::size_t offset, std::size_t size) {
+  const MutableBytes punched = punch_within(offset, size);
+  std::fill(at(offset), punched.data(), std::byte{0});
+  std::fill(punched.data() + punched.size(), at(offset + size), std::byte{0});
+}
+
+void HeapPages::copy(std::size_t to, std::size_t from, std::size_t size) {
+  if (size < zero_by_punching_from || pinning_)
+    return node::copy(at(to), {at(from), size});
+  const memory::SharedFile &file = memory::SharedFile::own();
+  if (!file.is_open())
+    fail_descriptor_closed();
+  std::size_t done = 0;
+  for (const Bytes run : file.touched_in({{at(from), size}, file_offset_ + from})) {
+    const std::size_t start = run.data() - at(from);
+    clear_sparsely(to + done, start - done);
+    node::copy(at(to + start), run);
+    done = start + run.size();
+  }
+  clear_sparsely(to + done, size - done);
+}
+
+std::size_t HeapPages::discard_if_large(std::size_t offset, std::size_t size) {
+  return size - (size >= discard_from ? punch_within(offset, size).size() : 0);
 }
 
 // Returns the pages that went. A card would go on using pinned ones, so those stay.
 MutableBytes HeapPages::punch_within(std::size_t offset, std::size_t size) {
-  if (pinning_)
-    return {at(offset), 0};
   const std::size_t first = round_up(offset, memory::page_size());
-  const std::size_t length = round_down(offset + size, memory::page_size()) - first;
-  memory::SharedFile::own().punch(file_offset_ + first, length);
-  return {at(first), length};
+  const std::size_t end = round_down(offset + size, memory::page_size());
+  if (pinning_ || end <= first)
+    return {at(offset), 0};
+  memory::SharedFile::own().punch(file_offset_ + first, end - first);
+  return {at(first), end - first};
 }
 
 } // namespace weft::runtime

@@ -28,11 +28,16 @@ public:
 
   void zero(std::size_t offset, std::size_t size);
 
-  // The range's contents are no longer needed.
-  void discard(std::size_t offset, std::size_t size);
+  // Pages that were never touched stay so at the other end.
+  void copy(std::size_t to, std::size_t from, std::size_t size);
+
+  // The range's contents are no longer needed. The second returns how many bytes it has kept.
+  void discard(std::size_t offset, std::size_t size) { punch_within(offset, size); }
+  std::size_t discard_if_large(std::size_t offset, std::size_t size);
 
 private:
   std::optional<Refusal> register_up_to(Call &world, std::size_t end);
+  void clear_sparsely(std::size_t offset, std::size_t size);
   MutableBytes punch_within(std::size_t offset, std::size_t size);
 
   memory::Segment &segment_;

@@ -1,6 +1,10 @@
 #include "runtime/lifecycle.hpp"
 
+#include "base/environment.hpp"
+#include "base/kept_descriptor.hpp"
 #include "base/shortage.hpp"
+#include "base/threads.hpp"
+#include "base/tripwire.hpp"
 #include "collectives/collectives.hpp"
 #include "runtime/announcements.hpp"
 #include "runtime/inline_layout.hpp"
@@ -22,6 +26,7 @@ constinit struct {
   std::atomic<int> thread_level = SHMEM_THREAD_SINGLE;
   std::atomic<bool> is_thread_level_stated = false;
   std::optional<int> exit_status;
+  bool is_unloading = false;
   bool is_forked_child = false;
 } life;
 
@@ -35,8 +40,26 @@ void disown_in_child() {
   life.runtime->wiring.host.disown();
 }
 
+// Between a finalize and the next init, the program may do as it likes with descriptors.
+void watch_descriptors(const Wiring &wiring) {
+  // libfabric's connections take low numbers, so a loop that closes only those must be noticed too.
+  tripwire::set(wiring.fabric ? STDERR_FILENO + 1 : high_descriptor(), [] {
+    if (global.running && !life.runtime->global_exit.has_begun())
+      fail_descriptor_closed();
+  });
+}
+
+void check_descriptors() {
+  if (tripwire::is_cut())
+    fail_descriptor_closed();
+}
+
 void join_job(Routine routine, const shmemx_init_attr_t *attributes) {
+  check_descriptors();
   const bool is_first = !life.job;
+  // Without the launcher's variables, each PE would take itself for a job of one.
+  const EnvironmentOverlay as_launched(is_first ? cleared_environment()
+                                                : std::span<const std::string>());
   if (is_first) {
     life.job = new job::Job(attributes);
     label_messages(number(life.job->me()));
@@ -45,6 +68,7 @@ void join_job(Routine routine, const shmemx_init_attr_t *attributes) {
   if (is_first) {
     allow_more_open_files(3L * life.job->size()); // A connection each way, and a lifeline.
     life.runtime = new Runtime(*life.job, *life.diagnostics);
+    watch_descriptors(life.runtime->wiring);
     pthread_atfork(nullptr, nullptr, disown_in_child);
     on_exit([](int status, void *) { life.exit_status = status & 0xff; }, nullptr);
   }
@@ -66,6 +90,7 @@ void join_job(Routine routine, const shmemx_init_attr_t *attributes) {
 
 // Returns once every PE has completed its operations, and needs nothing more from this one.
 void leave_job(Routine routine, Runtime &runtime, bool is_exiting) {
+  check_descriptors();
   runtime.requests.cancel_all();
   wait_for_others([&] { return runtime.workers.busy() == 0; },
                   [&] {
@@ -88,16 +113,20 @@ void leave_job(Routine routine, Runtime &runtime, bool is_exiting) {
 
 } // namespace
 
-void init(Routine routine, std::optional<int> thread_level, Diagnostics &diagnostics,
+void init(Routine routine, std::optional<int> thread_level, Diagnostics &(*diagnostics)(),
           const shmemx_init_attr_t *attributes) {
   if (life.is_forked_child)
     fail_with(routine, in_forked_child);
+  if (Runtime *runtime = global.running)
+    runtime->deferred.make();
   const std::lock_guard guard(life.lock);
   const bool is_nested = life.depth > 0;
   life.thread_level = std::max(is_nested ? life.thread_level.load() : SHMEM_THREAD_SINGLE,
                                thread_level.value_or(SHMEM_THREAD_MULTIPLE));
   life.is_thread_level_stated = thread_level || (is_nested && life.is_thread_level_stated);
-  life.diagnostics = &diagnostics;
+  if (!life.job) // Before any thread of the library's, which could pass for the program's.
+    memory::share_globals_again();
+  life.diagnostics = &diagnostics();
   if (attributes && life.job)
     life.job->rejoin(*attributes, is_nested);
   if (life.depth++ == 0)
@@ -108,6 +137,8 @@ void finalize(Routine routine) try {
   // A child's exit handlers, or those that a global exit runs, may well call this.
   if (life.is_forked_child || (life.runtime && life.runtime->global_exit.has_begun()))
     return;
+  if (Runtime *runtime = global.running)
+    runtime->deferred.make();
   const std::lock_guard guard(life.lock);
   if (life.runtime && life.depth == 0)
     return;
@@ -118,11 +149,12 @@ void finalize(Routine routine) try {
     collectives::barrier(runtime.call_world(routine));
     return;
   }
-  leave_job(routine, runtime, false);
+  leave_job(routine, runtime, life.is_unloading);
   global.running = nullptr;
   runtime.teams.close("called after shmem_finalize");
   publish_layout(default_context(), global.segments);
   runtime.requests.clear();
+  runtime.mail.discard_unread();
   runtime.regions.clear();
   runtime.team_heap->clear();
   runtime.heap->clear();
@@ -146,6 +178,9 @@ const job::Job &identity(Routine routine) {
 }
 
 void on_load() {
+  remember_environment();
+  if (gettid() == getpid())
+    exit_with_last_program_thread();
   // The program is an interpreter, with threads, unless it was itself linked with this library.
   if (dlsym(dlopen(nullptr, RTLD_LAZY), "pshmem_init"))
     memory::share_globals();
@@ -155,14 +190,18 @@ void on_unload() try {
   if (!life.runtime || life.is_forked_child)
     return;
   Runtime &runtime = *life.runtime;
+  life.is_unloading = true;
   bool is_orderly = !global.running || runtime.global_exit.has_begun();
   if (!is_orderly && life.exit_status == 0) {
     flush_output(); // If another PE fails while this one waits, the launcher kills it.
-    leave_job("exit", runtime, true);
+    runtime.deferred.make();
+    if (global.running)
+      leave_job("exit", runtime, true);
     is_orderly = true;
   }
   life.diagnostics->on_unload();
-  if (runtime.wiring.fabric) // libfabric is about to be unloaded under the progress thread.
+  // libfabric is about to be unloaded under the progress thread.
+  if (runtime.wiring.fabric && !tripwire::is_cut())
     runtime.wiring.fabric->close();
   if (is_orderly) // Otherwise the launcher must see this PE's end as a failure.
     runtime.wiring.job.disconnect();

@@ -9,7 +9,7 @@ namespace weft::runtime {
 
 // These nest, and init may follow the last finalize. Every level of threading is always safe;
 // `thread_level` is only what the program has said that it needs, if it has. Init may throw.
-void init(Routine routine, std::optional<int> thread_level, Diagnostics &diagnostics,
+void init(Routine routine, std::optional<int> thread_level, Diagnostics &(*diagnostics)(),
           const shmemx_init_attr_t *attributes);
 void finalize(Routine routine);
 int thread_level();

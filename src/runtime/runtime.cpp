@@ -18,6 +18,13 @@ Runtime::Runtime(job::Job &job, comm::Observer &observer)
     fail("libfabric", "there is no room for connections: {}", lack);
 }
 
+void Runtime::prepare_for_call(Routine routine) {
+  if (global_exit.has_begun())
+    GlobalExit::abandon_caller();
+  deferred.make();
+  default_context().check_open(routine); // One of those may have been the last finalize.
+}
+
 void Runtime::meet(Routine routine) {
   if (wiring.fabric) {
     Call world = call_world(routine);
@@ -39,6 +46,10 @@ void Runtime::meet(Routine routine) {
   active_overrides = settings.collectives.empty() ? nullptr : &overrides;
 
   heap.emplace(call_world(routine), wiring.paths, global.segments[memory::heap_segment], settings);
+  comm::block_before = [](const void *address) {
+    Runtime *runtime = global.running;
+    return runtime ? runtime->heap->block_before(address) : std::nullopt;
+  };
   team_heap.emplace(wiring.paths, wiring.team_blocks, heap->area_for_teams());
 }
 

@@ -3,6 +3,7 @@
 
 #include "collectives/table.hpp"
 #include "comm/mail/mail.hpp"
+#include "runtime/deferred_calls.hpp"
 #include "runtime/global_exit.hpp"
 #include "runtime/heap.hpp"
 #include "runtime/regions.hpp"
@@ -19,10 +20,17 @@ struct Runtime {
   // Collective, at the first init: learns what takes more than the launcher's exchange.
   void meet(Routine routine);
 
+  // Begins a collective call on one of the program's threads.
   Call call(Routine routine, const Team &team, std::uint64_t key = 0) {
+    if (global_exit.has_begun() || deferred.any()) [[unlikely]]
+      prepare_for_call(routine);
+    return call_in_background(routine, team, key);
+  }
+  Call call_in_background(Routine routine, const Team &team, std::uint64_t key = 0) {
     return {routine, wiring.post, active_overrides, team, key};
   }
   Call call_world(Routine routine) { return call(routine, teams.world()); }
+  void prepare_for_call(Routine routine);
 
   Wiring wiring;
   GlobalExit global_exit;
@@ -31,6 +39,7 @@ struct Runtime {
   Workers workers;
   comm::Mail mail{wiring.post, workers};
   Requests requests;
+  DeferredCalls deferred;
   Regions regions{wiring.paths};
 
   // These are set by meet().

@@ -4,6 +4,7 @@
 #include "collectives/collectives.hpp"
 #include "memory/shared_file.hpp"
 #include "memory/system_sizes.hpp"
+#include "runtime/heap.hpp"
 
 namespace weft::runtime {
 
@@ -68,7 +69,7 @@ void *TeamHeap::allocate(Call &&team, std::size_t size) {
     if (address)
       release(address);
     if (team.rank() == failed - shares.begin() && !std::exchange(has_refused_, true))
-      report(team.routine(), fmt::format("returning NULL for {}: {}", format_size(size), refusal));
+      report_refusal(team.routine(), size, refusal);
     return nullptr;
   }
 

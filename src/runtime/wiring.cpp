@@ -10,11 +10,12 @@ namespace weft::runtime {
 namespace {
 
 memory::HostMemory make_memory(job::Job &job, const Settings &settings) {
-  memory::share_globals_if_forked();
   std::vector<WorldPe> neighbours = job::neighbourhood(job.me(), job.host_pes(), settings);
   const std::size_t mailboxes = comm::NeighbourLink::memory_needed(neighbours.size());
 
-  const std::size_t before_heap = memory::SharedFile::own().size() + mailboxes;
+  const std::size_t before_heap = memory::SharedFile::own().size() + mailboxes +
+                                  memory::pages_around(memory::executable().relocated).size() +
+                                  memory::page_size();
   const memory::HeapSize heap = memory::choose_heap_size(
       settings.symmetric_size, job::usable_memory(job::read_group_limits()) / job.host_pes().size(),
       memory::address_space_test(neighbours.size(), before_heap, memory::SharedFile::size_limit()));
@@ -62,7 +63,8 @@ Wiring::Wiring(job::Job &job, memory::Segments &segments, comm::Observer &observ
       post(paths), pes_per_processor(job::pes_per_processor(job)) {
   const auto ranges = host.own_ranges();
   for (std::uint32_t segment = 0; segment < memory::segment_count; ++segment)
-    segments[segment].assign(ranges[segment]);
+    if (segment == memory::heap_segment || memory::globals_layout().sizes.variables[segment] > 0)
+      segments[segment].assign(ranges[segment]);
   segments[memory::heap_segment].grow_to(0);
   configure_waiting(pes_per_processor, fabric ? &fabric->progress() : nullptr);
 }

@@ -42,8 +42,8 @@ emulated/oshrun.o: $(src_libbase_la_SOURCES) $(bin_oshrun_SOURCES)
 emulated/unit.o: $(test_unit_suite_SOURCES) $(filter %.hpp,$(EMULATED_LAYERS))
 	$(AM_V_GEN)$(EMULATED_COMPILE) $(test_unit_suite_CXXFLAGS)
 
-emulated/libweft.so: emulated/library.o src/private_jemalloc.lo src/api/exports.map
-	$(AM_V_GEN)$(CXX) -o $@ -shared -Wl,--version-script=$(srcdir)/src/api/exports.map $< \
+emulated/libweft.so: emulated/library.o src/private_jemalloc.lo $(API_EXPORTS)
+	$(AM_V_GEN)$(CXX) -o $@ -shared -Wl,--version-script=$(EXPORTS) $< \
 	  src/private_jemalloc.o $(EMULATED_LIBS)
 emulated/oshrun: emulated/oshrun.o
 	$(AM_V_GEN)$(CXX) -o $@ $< $(PMIX_LIBS) $(EMULATED_LIBS)

@@ -2,7 +2,9 @@
 
 import os
 import pathlib
+import re
 import socket
+import subprocess
 import sys
 import unittest
 
@@ -95,6 +97,33 @@ class LauncherTests:
                         env=inherited)
         self.assertEqual(result.stdout.splitlines(),
                          [str(ODD_WORDS), str(sorted(values.items()))], result.stderr)
+
+    def test_a_job_of_several_programs(self):
+        first, second = (program("several.c", f'-DNAME="{name}"') for name in ("a", "bb"))
+        result = launch(*self.oshrun(), "-np", 3, first, ":", "-np", 1, "-x", "OWN=!", second, ":")
+        self.assertCountEqual(result.stdout.splitlines(), [
+            *each_pe("of 4 is a, sum 6, constant shared:", 3),
+            "PE 3 of 4 is bb, sum 6, constant apart: :!"], result.stderr)
+
+    def test_the_launcher_reads_the_file_that_holds_a_long_list(self):
+        hosts = SCRATCH / "many"
+        hosts.write_text("hosta:2\nhostb:2\n" + "".join(f"node{i}:2\n" for i in range(9998)))
+        command = run("oshrun", "--launcher", self.launcher, "--hostfile", hosts, "--dry-run",
+                      program("ring.c"), env={"TMPDIR": str(SCRATCH)}).stdout
+        [written] = SCRATCH.glob("oshrun-hosts-*")
+        written.write_text("".join(written.read_text().splitlines(True)[:2]))
+        command = re.sub(r"\b20000\b", "4", re.sub(r"=10000\b", "=2", command))
+        self.assert_ring(launch("sh", "-c", command), TWO_EACH)
+
+    def test_pes_have_their_grace_after_sigterm(self):
+        checkpoint = "trap 'sleep 2; echo saved; exit' TERM; echo up; sleep 60 & wait"
+        with subprocess.Popen(["timeout", "--foreground", str(TIME_LIMIT),
+                               *self.oshrun("hosta,hostb"), "--grace", "10", "sh", "-c",
+                               checkpoint], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
+                              text=True) as job:
+            self.assertEqual(job.stdout.readline() + job.stdout.readline(), "up\nup\n")
+            job.terminate()
+            self.assertEqual(job.communicate(timeout=8)[0].count("saved"), 2)
 
     def test_global_exit_flushes_and_gives_its_status(self):
         for start in self.oshrun(), self.direct:

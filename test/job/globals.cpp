@@ -33,6 +33,28 @@ TEST(Globals, ConstantsAreSources) {
   EXPECT_EQ(sums[2], 66 * n_pes());
 }
 
+// In a position-independent program, the loader gives such a constant each PE's own address.
+TEST(Globals, ARelocatedConstantHasTheTargetsValue) {
+  static int target;
+  static int *const pointers[] = {&target, nullptr, &target};
+  static long address;
+  address = reinterpret_cast<long>(&target);
+  shmem_barrier_all();
+
+  const long theirs = shmem_long_g(&address, next_pe());
+  const auto *words = reinterpret_cast<const long *>(pointers);
+  long strided[2] = {};
+  shmem_long_iget(strided, words, 1, 2, 2, next_pe());
+  EXPECT_EQ(shmem_long_g(words, next_pe()), theirs);
+  EXPECT_EQ(shmem_long_atomic_fetch(words, next_pe()), theirs);
+  EXPECT_EQ(strided[1], theirs);
+  EXPECT_EQ(shmem_long_g(words, me()), address);
+  EXPECT_TRUE(shmem_addr_accessible(words, next_pe()));
+  if (const auto *mapped = static_cast<const long *>(shmem_ptr(words, next_pe()))) {
+    EXPECT_EQ(*mapped, theirs);
+  }
+}
+
 TEST(Globals, WritesBeforeInitAreKept) {
   static long process_id;
   process_id = getpid();

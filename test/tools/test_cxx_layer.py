@@ -18,7 +18,8 @@ TWINS = [
     ("shmem::mutex &lock", "const std::lock_guard guard(lock);",
      "shmem_set_lock(reinterpret_cast<long *&>(lock)); "
      "shmem_clear_lock(reinterpret_cast<long *&>(lock));"),
-    ("", "const shmem::runtime runtime;", "shmem_init(); shmem_finalize();"),
+    ("", "const shmem::runtime runtime;",
+     "shmem_init(); std::uncaught_exceptions() > 0 ? weft_finalize_later() : shmem_finalize();"),
 ]
 
 

@@ -63,20 +63,22 @@ class BadArguments(TestCase):
     def test_transfer_past_the_end(self):
         sized = TRANSFERS + ARRAY_WAITS + ON_TEAM
         self.refused(sized, "count", "past the end of the global variables", 1 << 20)
-        self.refused(sized, "heap_count", "past the end of the symmetric heap", 1 << 20)
+        self.refused(sized, "heap_count", r"past the end of its block of \d+ bytes.*check the",
+                     1 << 20)
         self.refused(["long_put"], "heap_count", "past the end", 1 << 20, FABRIC)
 
     def test_count_whose_size_overflows(self):
         # In bytes, this count wraps round to one element.
-        self.refused(TRANSFERS + ARRAY_WAITS + ON_TEAM, "count", "past the end", (1 << 61) + 1)
-        self.refused(["getmem_nbi", "long_iput"], "count", "past the end", -1)
+        self.refused(TRANSFERS + ARRAY_WAITS + ON_TEAM, "count", "was it negative|check the count",
+                     (1 << 61) + 1)
+        self.refused(["getmem_nbi", "long_iput"], "count", "was it negative", -1)
         self.refused(["long_sum_to_all"], "count", "nreduce is -1", -1)
 
     def test_stride_that_leaves_the_segment(self):
         for stride in 1 << 20, (1 << 61) + 1:
-            self.refused([*STRIDED, "long_alltoalls"], "stride", "past the end", stride)
+            self.refused([*STRIDED, "long_alltoalls"], "stride", "past the end|so large", stride)
         for stride in -1 << 40, -1 << 63:
-            self.refused(STRIDED, "stride", "past the end|before the start", stride)
+            self.refused(STRIDED, "stride", "so large|before the start", stride)
         self.refused(["long_alltoalls"], "stride", "at least 1", 0)
 
     def test_call_before_init(self):
@@ -130,6 +132,15 @@ class BadSequences(TestCase):
                                   ("global", "not in the symmetric heap")]:
                 with self.subTest(routine=routine, what=what):
                     self.assert_fails(sequence("release", routine, what), f"{routine}: .*{message}")
+
+    def test_a_size_that_no_heap_could_meet_does_not_blame_the_setting(self):
+        for count, cause in (1 << 62, "the size overflows"), (1 << 50, "no heap can be so large"):
+            self.assert_fails(sequence("calloc_words", count),
+                              rf"\A.*shmem_calloc: returning NULL.*{cause}; is a count neg.*\n\Z", 0)
+
+    def test_an_index_far_past_a_block(self):
+        self.assert_fails(sequence("far_index"), "is in no block, but 1047576 bytes past the end of "
+                                                 "one of 1000 bytes; check the index")
 
     def test_allocation_sizes_that_differ(self):
         for call, env in ("malloc", MIXED), ("calloc", MEMORY), ("realloc", MEMORY):

@@ -5,7 +5,8 @@ import re
 import shutil
 import unittest
 
-from support import BUILD, PROGRAMS, SCRATCH, SOURCE, run
+from job_support import MEMORY, MIXED, launch
+from support import BUILD, PROGRAMS, SCRATCH, SOURCE, program, run
 
 COMPILERS = [name for name in ("gcc", "clang") if shutil.which(name)]
 STRICT = ["-Wall", "-Wextra", "-pedantic", "-Werror"]
@@ -14,12 +15,13 @@ INCLUDES = [f"-I{BUILD}/include", f"-I{SOURCE}/include"]
 HEADERS = ["shmem.h", "shmemx.h", "pshmem.h", "mpp/shmem.h", "mpp/shmemx.h", "mpp/pshmem.h"]
 
 # Return type, name and parameters of each routine.
-PROTOTYPES, MORE_PROTOTYPES = (
+PROTOTYPES, MORE_PROTOTYPES, OLDEST_PROTOTYPES = (
     re.findall(r"^(\w.*?)(\w+)\((.*)\) WEFT_ROUTINE", (BUILD / "include" / name).read_text(),
-               re.MULTILINE) for name in ("shmem.h", "shmemx.h"))
-EXTENSIONS = [row for row in MORE_PROTOTYPES if re.search("_(atomic|request)_|_notify", row[1])]
+               re.MULTILINE) for name in ("shmem.h", "shmemx.h", "shmem-compat.h"))
+EXTENSIONS = [row for row in MORE_PROTOTYPES if re.search("_(atomic|request)_|_notify", row[1])
+              and not re.search("_atomic_(fetch_)?(and|or|xor)$", row[1])]
 NAMES = {name for _, name, _ in PROTOTYPES}
-VENDOR_NAMES = {name for _, name, _ in MORE_PROTOTYPES}
+VENDOR_NAMES = {name for _, name, _ in MORE_PROTOTYPES + OLDEST_PROTOTYPES}
 
 # The name of each type, and of the standard type that it is on LP64.
 TYPES = {name: name for name in "char schar short int long longlong uchar ushort uint ulong "
@@ -70,6 +72,8 @@ def generic_calls():
             types[0] = f"volatile {types[0]}"
         calls.append(f"{match[1]}_{match[3]}({', '.join(f'({type})0' for type in types)});")
         standard_name = name.replace(f"_{match[2]}_", f"_{TYPES[match[2]]}_")
+        if re.search(r"_(int|long)_atomic_(fetch_)?(and|or|xor)", standard_name):
+            standard_name = standard_name.replace("_int_", "_int32_").replace("_long_", "_int64_")
         expected.append(standard_name if standard_name in NAMES | VENDOR_NAMES else name)
     return including("shmemx.h") + "int main(void) {\n" + "\n".join(calls) + "\n}", expected
 
@@ -80,9 +84,9 @@ class Headers(unittest.TestCase):
         self.assertEqual((result.returncode, result.stderr[:2000]), (0, ""), (compiler, standard))
 
     def routines_called(self, compiler, standard, text, *flags):
-        program = SCRATCH / "calls"
-        self.assert_compiles(compiler, standard, text, *flags, profiler_object(), "-o", program)
-        return run(program).stdout.split()
+        calls = SCRATCH / "calls"
+        self.assert_compiles(compiler, standard, text, *flags, profiler_object(), "-o", calls)
+        return run(calls).stdout.split()
 
     def test_old_programs_are_clean_in_every_standard(self):
         text = (PROGRAMS / "old_and_odd_calls.c").read_text()
@@ -119,6 +123,29 @@ class Headers(unittest.TestCase):
 
     def test_names_that_bale_takes_for_crays_are_absent(self):
         self.assertEqual([name for name in VENDOR_NAMES if "alltoallv" in name], [])
+
+    def test_other_vendors_routines_work(self):
+        for env in MEMORY, MIXED, {"SHMEM_CHECK": "1", **MIXED}:
+            result = launch(program("other_names.c", *STRICT), env=env)
+            self.assertEqual((result.returncode, result.stdout.count("is done")), (0, 2),
+                             result.stderr)
+
+    def test_a_program_may_have_a_variable_called_my_pe(self):
+        text = including("shmemx.h") + "int my_pe, num_pes; int main(void) { return my_pe++; }"
+        built = run("oshcc", "-fcommon", "-xc", "-", "-o", SCRATCH / "own", input=text)
+        self.assertEqual((built.returncode, built.stderr), (0, ""))
+        self.assertEqual(run(SCRATCH / "own").returncode, 0)
+
+    @unittest.skipUnless(shutil.which("ompi_info"), "needs Open MPI")
+    def test_what_open_mpi_declares_links_here(self):
+        folders = run("mpicc.openmpi", "--showme:incdirs").stdout.split()
+        text = run(COMPILERS[0], "-E", *(f"-I{folder}" for folder in folders), "-xc", "-",
+                   input=including("shmem.h", "shmemx.h")).stdout
+        theirs = set(re.findall(r"\b(shmemx?_\w+|my_pe|num_pes|globalexit) ?\(", text))
+        self.assertGreater(len(theirs), 500)
+        # Version 4 declares these two, but its library lacks them.
+        theirs -= {"shmem_broadcast", "shmemx_alltoall_global_nb"}
+        self.assertEqual(theirs - NAMES - VENDOR_NAMES, set())
 
     def test_a_profiler_may_define_every_routine(self):
         for compiler in COMPILERS:
@@ -174,6 +201,7 @@ class Headers(unittest.TestCase):
                     **{f"{name}_": "W" for name in fortran}}
         expected.update(weft_layout_1="B", PMIx_Initialized="T")
         expected.update(weft_inspect="T")  # For oshinfo.
+        expected.update(weft_free_later="T", weft_finalize_later="T")  # For shmem.hpp.
         self.assertEqual(sorted(exported.items() ^ expected.items())[:20], [])
 
 

@@ -55,6 +55,25 @@ class Starting(TestCase):
         self.assert_fails(result, "shmem_long_p: .*forked child", status=0)
         self.assertCountEqual(result.stdout.splitlines(), each_pe("is done"))
 
+    def test_a_job_of_several_programs(self):
+        first, second = (program("several.c", f'-DNAME="{name}"') for name in ("a", "bb"))
+        for env in MEMORY, MIXED:
+            result = launch(first, "x", ":", "y", ":", "-n", 1, "-x", "OWN=!", second, ":", "z",
+                            ":", "-np", 1, first, env=env)
+            self.assert_succeeds(result, [
+                "PE 0 of 4 is a, sum 6, constant shared: x : y",
+                "PE 1 of 4 is a, sum 6, constant shared: x : y",
+                "PE 2 of 4 is bb, sum 6, constant apart: : z!",
+                "PE 3 of 4 is a, sum 6, constant shared:"])
+
+    def test_mistakes_in_a_job_of_several_programs(self):
+        for rest, complaint, status in ((["-np", 1], "no program was named", 1),
+                                        (["-np", 0, "true"], "-np takes a whole number", 1),
+                                        (["-np", 1, "--check", "true"], "for the whole job", 1),
+                                        (["-np", 1, "./absent"], "cannot run ./absent", 127)):
+            self.assert_fails(launch("true", ":", *rest), complaint, status)
+        self.assert_fails(run("oshrun", "true", ":", "-np", 1, "true"), "each needs its own -np")
+
     def test_a_foreign_launcher_is_an_error(self):
         for variable in "SLURM_STEP_NUM_TASKS", "PMI_SIZE", "OMPI_COMM_WORLD_SIZE":
             with self.subTest(variable):

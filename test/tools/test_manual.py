@@ -10,6 +10,7 @@ MANUAL = SCRATCH / "man"
 
 # The lines that each page's example prints on two PEs, in any order.
 OUTPUT = {
+    "globalexit": ["PE 1 ends the job"],
     "shmem.hpp": ["the sums are 1 and 20"] * 2,
     "shmem_alltoall": ["column 0 ends with 10", "column 1 ends with 11"],
     "shmem_atomic_add": ["the tasks add up to 4950"],
@@ -40,11 +41,14 @@ OUTPUT = {
     "shmem_udcflush": ["inbox holds 7"],
     "shmem_wait_until": ["PE 0 runs leg 1", "PE 1 runs leg 2"],
     "shmem_wait_until_all": ["PE 0 reports 50", "PE 1 reports 51"],
+    "shmemx_add_nb": ["ticket 0", "ticket 10"],
     "shmemx_addr_on_pe": ["the chosen cell holds 7"],
     "shmemx_atomic_accumulate": ["the force is 1 0 -4"],
     "shmemx_atomic_min": ["the shortest is 6.5 of 14.0"],
     "shmemx_atomic_swap_if": ["version 6 has the bytes abab"],
     "shmemx_init_attr": ["PE 0 of 1"] * 2,
+    "shmemx_int32_p": ["the flags are 3"],
+    "shmemx_local_complete": ["the rows end with 1 and 2"],
     "shmemx_local_npes": ["PE 0 leads a host of 2"],
     "shmemx_put_nb": ["PE 0 has the halo 1 11", "PE 1 has the halo 0 10"],
     "shmemx_put_notify": ["PE 1 has sent 101"],
@@ -56,6 +60,7 @@ OUTPUT = {
     "shmemx_short_swap": ["the votes are 0 and 6"],
     "shmemx_team_malloc": ["this host has 2 PEs"],
     "shmemx_team_split_color": ["PE 0 is number 1", "PE 1 is number 0"],
+    "shmemx_thread_quiet": ["2 threads have arrived"],
     "shmemx_wtime": ["the barrier took under a minute"],
     "shpalloc": ["the last sample is 1.5"],
 }
@@ -98,6 +103,18 @@ class Manual(unittest.TestCase):
     def test_a_fortran_synopsis_names_the_file_that_declares_it(self):
         self.assertRegex(page_for("shmemx_wtime"), r"include .*shmemx\.fh")
         self.assertRegex(page_for("shmem_my_pe"), r"include .*shmem\.fh")
+
+    def test_a_fortran_routine_gives_the_size_of_its_element(self):
+        for name, size in (("shmem_put8", 8), ("shmem_put32", 4), ("shmem_put", 8),
+                           ("shmem_broadcast4", 4), ("shmem_comp8_sum_to_all", 16),
+                           ("shmem_int8_fadd", 8), ("shmem_character_get", 1)):
+            fortran = page_for(name).partition(".SH FORTRAN")[2]
+            self.assertRegex(fortran, rf"{name}\([^)]*\)\s*! An element has {size} byte")
+
+    def test_the_porting_page_names_what_a_source_may_have_to_change(self):
+        text = " ".join((SOURCE / "docs/porting.md").read_text().split())
+        for subject in "does not start MPI", "outside an active set", "same size on every PE":
+            self.assertIn(subject, text)
 
     def test_references_lead_to_pages(self):
         for page in self.pages:

@@ -3,7 +3,7 @@
 import platform
 import unittest
 
-from job_support import FABRIC, MEMORY, TestCase, launch
+from job_support import FABRIC, MEMORY, MIXED, TestCase, launch
 from support import program
 
 MB = 1000 * 1000
@@ -12,7 +12,7 @@ MB = 1000 * 1000
 def footprint(scenario, *flags, ulimit=None, **options):
     """The limit applies to the PEs alone."""
     shell = ["bash", "-c", f'ulimit {ulimit} && exec "$@"', "bash"] if ulimit else []
-    return launch(*shell, program("footprint.c", "-ldl", *flags), scenario, **options)
+    return launch(*shell, program("footprint.c", "-ldl", *flags), *scenario.split(), **options)
 
 
 class Cost(TestCase):
@@ -42,6 +42,21 @@ class Cost(TestCase):
             steps = self.measure("give_back", env=env)
             for step in "shrunk", "freed":
                 self.assertGreater(steps["written"] - steps[step], 85 * MB, (step, env))
+
+    def test_many_smaller_frees_give_memory_back(self):
+        for size, env in (16 << 20, MEMORY), (16 << 20, MIXED), (20000, MEMORY):
+            steps = self.measure(f"free_many {size}", env=env)
+            self.assertGreater(steps["written"] - steps["freed"], 200 * MB, (size, env))
+
+    def test_a_loop_that_allocates_and_frees_keeps_its_pages(self):
+        for blocks in 1, 4:
+            result = footprint(f"allocate_in_a_loop {blocks}", env={"SHMEM_HUGE_PAGES": "off"})
+            self.assert_succeeds(result)
+            self.assertLess(max(map(int, result.stdout.split())), 500, blocks)
+
+    def test_realloc_leaves_untouched_pages_so(self):
+        for env in MEMORY, MIXED:
+            self.assertLess(self.measure("move_a_sparse_block", env=env)["moved"], 80 * MB)
 
     def test_the_program_keeps_its_malloc(self):
         self.assert_succeeds(footprint("own_malloc"), ["libc.so.6"] * 2)

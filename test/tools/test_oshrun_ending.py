@@ -27,6 +27,16 @@ class Rules(TestCase):
     def test_pes_that_never_join_may_end_at_different_times(self):
         self.assertEqual(self.ends(scripts("true", "sleep 0.7; echo late"), 0, ""), "late\n")
 
+    def test_the_grace_after_sigterm_can_be_chosen(self):
+        checkpoint = script("trap 'sleep 2.5; echo saved; exit' TERM; echo up; sleep 60 & wait", 2)
+        for grace, saved in ("10", 2), ("0.2", 0):
+            job = self.start("--grace", grace, *checkpoint)
+            self.read_until(job.stdout, b"up\nup\n")
+            job.terminate()
+            self.assertEqual(job.communicate(timeout=8)[0], b"saved\n" * saved)
+            self.assertEqual(job.returncode, 143)
+        self.assertIn("--grace takes a number of seconds", oshrun("--grace", "-1", "true").stderr)
+
     def test_death_by_signal(self):
         self.ends(scripts(WAIT, "pe joined; kill -KILL $$", WAIT), 137,
                   "PE 1 was killed by signal 9 (SIGKILL, Killed)")

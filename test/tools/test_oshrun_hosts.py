@@ -240,5 +240,18 @@ class Translation(TestCase):
             self.assertEqual(result.returncode, status)
 
 
+class LongLists(TestCase):
+    def test_they_go_in_a_file_that_leaves_with_oshrun(self):
+        names = [f"node{number:05}.cluster.example" for number in range(10000)]
+        show = ('while read -r line; do echo "$line"; done '
+                '<"$(for word; do case $word in */proc/*) echo "${word#*=}";; esac; done)"')
+        for launcher, form in ("mpirun", "{} slots=1"), ("prterun", "{} slots=1"), ("srun", "{}"):
+            temporary = pathlib.Path(tempfile.mkdtemp(dir=support.SCRATCH))
+            result = oshrun("--hostfile", hostfile("\n".join(names)), "prog",
+                            env={"PATH": stand_ins(launcher, body=show), "TMPDIR": str(temporary)})
+            self.assertTrue(result.stdout.splitlines() == [*map(form.format, names)], result.stderr)
+            self.assertEqual([*temporary.iterdir()], [])
+
+
 if __name__ == "__main__":
     unittest.main()

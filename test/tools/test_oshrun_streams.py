@@ -88,6 +88,16 @@ class Lines(TestCase):
         self.assertCountEqual([(set(line), len(line)) for line in lines],
                               [({pe}, 3000000) for pe in "012"])
 
+    def test_an_open_line_holds_up_no_other_pe(self):
+        done = support.SCRATCH / "done"
+        for opening in "printf .", repeated(400000):
+            done.unlink(missing_ok=True)
+            result = oshrun("--timeout", 3, *scripts(
+                f"{opening}; until [ -e {done} ]; do sleep 0.05; done; echo end",
+                f"sleep 0.3; seq 300000; touch {done}"))
+            self.assertEqual(result.returncode, 0)
+            self.assertIn("\n".join(map(str, range(1, 300001))), result.stdout)
+
     def test_last_lines_need_no_newline(self):
         self.assertEqual(oshrun("printf", "end").stdout, "end")
         self.assertEqual(oshrun("-np", 3, "printf", "end").stdout, "end\nend\nend")

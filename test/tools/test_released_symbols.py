@@ -51,8 +51,7 @@ def exported_symbols():
 def complaints(released, exported):
     closed_nodes = {node for _, node in released}
     missing = [f"{name}@{node} was released, and must stay" for name, node in released - exported]
-    misplaced = [f"{name} is not released in {node or 'any node'}; name it in a new node of "
-                 "src/api/exports.map"
+    misplaced = [f"{name} is not released in {node or 'any node'}; mark its row is_new"
                  for name, node in exported - released if not node or node in closed_nodes]
     return sorted(missing) + sorted(misplaced)
 

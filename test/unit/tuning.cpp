@@ -7,13 +7,14 @@
 namespace weft::fabric {
 namespace {
 
-// Tuning changes the environment for good, so each case runs in a child.
+// A process is tuned once, so each case runs in a child.
 void expect_universe(const char *provider, int job_size, const char *given, const char *expected) {
   const auto tune = [&] {
     given ? setenv("FI_UNIVERSE_SIZE", given, 1) : unsetenv("FI_UNIVERSE_SIZE");
     Settings settings;
     settings.ofi_providers = {provider};
     tune_providers(settings, "job", job_size);
+    const ProviderScope scope;
     std::fprintf(stderr, "<%s>", std::getenv("FI_UNIVERSE_SIZE"));
     std::_Exit(0);
   };

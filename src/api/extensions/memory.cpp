@@ -30,7 +30,7 @@ void *team_malloc(Routine routine, shmem_team_t team, std::size_t size) {
 }
 
 void team_free(Routine routine, shmem_team_t team, void *block) {
-  if (block)
+  if (block && !running(routine).global_exit.has_begun())
     running(routine).team_heap->free(begin_on_team(routine, team, 0), block);
 }
 
@@ -56,15 +56,15 @@ void *addr_on_pe(Routine routine, const void *address, int pe) try {
 void *addr_from_pe(Routine routine, const void *address, int pe) try {
   const memory::Bases theirs = segments_of(routine, pe);
   const comm::Paths &paths = running(routine).wiring.paths;
-  const auto offset_in = [&](std::uint32_t segment) {
+  const auto offset_there = [&](std::uint32_t segment) {
     return reinterpret_cast<std::uintptr_t>(address) -
            reinterpret_cast<std::uintptr_t>(theirs[segment]);
   };
   for (std::uint32_t segment = 0; segment < memory::segment_count; ++segment)
-    if (paths.segments[segment].holds(offset_in(segment), 1) &&
+    if (paths.segments[segment].holds(offset_there(segment), 1) &&
         paths.reaches(WorldPe(pe), {segment, 0}))
-      return paths.segments[segment].range().data() + offset_in(segment);
-  return paths.team_blocks.own_address_of(WorldPe(pe), offset_in(memory::heap_segment));
+      return paths.segments[segment].range().data() + offset_there(segment);
+  return paths.team_blocks.own_address_of(WorldPe(pe), offset_there(memory::heap_segment));
 } catch (const std::exception &error) {
   fail_on(routine, error);
 }

@@ -54,6 +54,7 @@ shmemx_request_t start_collective(Routine routine, shmem_team_t handle, std::siz
                                   std::function<void(CollectiveCall &&)> make_call) {
   runtime::Runtime &runtime = running(routine);
   runtime::Team team = member_of(routine, handle);
+  runtime.prepare_for_call(routine);
   team.tag = derive_tag(team.tag, 0); // Its splits count from 1.
   Entry::add_bytes(bytes);
 

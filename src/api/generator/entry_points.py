@@ -11,6 +11,7 @@ _FILE = """\
 #include "api/api.hpp"
 
 #include <pshmem.h>
+#include <shmem-compat.h>
 #include <shmemx.h>
 
 extern "C" {{
@@ -39,6 +40,8 @@ def definition(routine: Routine, title: str, arguments: list[str], activity: str
     real = f"p{routine.name}"
     call = _call(routine, title, arguments)
     body = call if routine.row.noreturn else f"return {call}"
+    if routine.row.ignored:
+        body = f"static_cast<void>({routine.row.ignored}); {body}"
     block = f"{{ {body}; }}"
     # A hot path has no activity. Its slow path sees to both matters, and is a tail call.
     if activity := routine.row.activity or activity:
@@ -58,5 +61,5 @@ def _call(routine: Routine, title: str, arguments: list[str]) -> str:
         operator = f", weft::{row.operator}" if row.operator else ""
         function += f"<{routine.element.type}{operator}>"
     context = ["SHMEM_CTX_DEFAULT"] if row.context and not routine.takes_context else []
-    arguments = [f'"{title}"', *context, *arguments]
+    arguments = [f'"{title}"', *context, *(name for name in arguments if name != row.ignored)]
     return f"{function}({', '.join(arguments)})"

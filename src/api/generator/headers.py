@@ -18,9 +18,11 @@ def headers(families: Sequence[Family]) -> dict[str, str]:
     """The text of each header, by its name under include/."""
     standard = [family for family in families if family.header == "shmem.h"]
     extensions = [family for family in families if family.header == "shmemx.h"]
+    oldest = [family for family in families if family.header == "shmem-compat.h"]
     return {
         "shmem.h": fill("shmem.h", **_declarations(standard)),
         "shmemx.h": fill("shmemx.h", **_declarations(extensions)),
+        "shmem-compat.h": fill("shmem-compat.h", prototypes=_prototypes(oldest, "")),
         "pshmem.h": fill("pshmem.h", prototypes=_prototypes(families, "p")),
         "weft/inline.h": fill("weft/inline.h",
                               definitions="\n\n".join(inline_definitions(standard))),

@@ -68,9 +68,18 @@ def _synopsis(rows: Iterable[Row]) -> Iterable[str]:
 
 def _fortran_synopsis(family: Family) -> Iterable[str]:
     if family.fortran:
-        calls = (_folded(fortran.usage(routine)) for routine in fortran.routines([family]))
+        calls = (_folded(fortran.usage(routine)) + _size_note(routine)
+                 for routine in fortran.routines([family]))
         header = family.header.replace(".h", ".fh")
         yield roff.code("\n".join([f"include '{header}'", "", *calls]))
+
+
+def _size_note(routine: Routine) -> str:
+    """A number in a Fortran name may count bits or bytes."""
+    if not routine.element:
+        return ""
+    width = routine.element.width
+    return f"\n    ! An element has {width} byte{'' if width == 1 else 's'}."
 
 
 def _has_placeholder(row: Row) -> bool:
@@ -114,9 +123,9 @@ def _conventions(rows: Sequence[Row]) -> str:
     if any(row.generic for row in rows):
         notes.append("A name with *TYPE* but no *TYPENAME* is a macro in C11 and a set of "
                      "overloads in C++, which choose the typed routine.")
-    if any(row.generic and row.context for row in rows):
+    if any(row.generic and row.context and row.context_form for row in rows):
         notes.append("It may be given a context as an extra first argument.")
-    if any(row.context for row in rows):
+    if any(row.has_context_form for row in rows):
         notes.append("With a context, PEs are numbered as in its team; without one, the routine "
                      "uses `SHMEM_CTX_DEFAULT`.")
     return "\n".join(notes)

@@ -46,6 +46,10 @@ class Routine:
     def arguments(self) -> list[str]:
         return [parameter.name for parameter in self.parameters]
 
+    @property
+    def is_new(self) -> bool:
+        return self.row.is_new or bool(self.element and self.element.is_new)
+
     def prototype(self, name: str = "") -> str:
         """The prototype, under another name if one is given."""
         parameters = [*map(str, self.parameters), *(["..."] if self.variadic else [])]

@@ -1,7 +1,7 @@
 """The public API: signatures and prose, each family once."""
 
-from . import (atomics, collectives, memory, messaging, more_atomics, resources, rma, setup,
-               synchronization, teams, vendors)
+from . import (atomics, collectives, memory, messaging, more_atomics, open_mpi, resources, rma,
+               setup, synchronization, teams, vendors)
 
 # Each chapter's entry points are one translation unit. Makefile.mk lists the same names.
 CHAPTERS = {
@@ -10,8 +10,9 @@ CHAPTERS = {
     "atomics": atomics.FAMILIES,
     "synchronization": synchronization.FAMILIES,
     "collectives": collectives.MOVING,
-    "reductions": (*collectives.COMBINING, messaging.COLLECTIVE),  # They share their kernels.
-    "vendors": vendors.FAMILIES,
+    # These share their kernels.
+    "reductions": (*collectives.COMBINING, messaging.COLLECTIVE, open_mpi.FIXED_WIDTH),
+    "vendors": (*vendors.FAMILIES, open_mpi.COMPATIBILITY),
     "extensions": more_atomics.FAMILIES + messaging.FAMILIES + resources.FAMILIES,
 }
 

@@ -7,7 +7,7 @@ asks: programs written against Sandia OpenSHMEM use them.
 from dataclasses import replace
 
 from .elements import (BITWISE_ATOMIC, EXTENDED_ATOMIC, FORTRAN_DEFAULT, FORTRAN_FLOATING,
-                       FORTRAN_INTEGER, LONG, STANDARD_ATOMIC)
+                       FORTRAN_INTEGER, LONG, SIGNED_BITWISE_ATOMIC, STANDARD_ATOMIC)
 from .model import Element, Family, Row
 
 OPERAND = "TYPE *dest, TYPE value"
@@ -47,6 +47,10 @@ _OLD_COMPARE_SWAP = _COMPARE_SWAP.formerly("shmem_TYPENAME_cswap")
 _OLD_ADDITIONS = (_ADD.formerly("shmem_TYPENAME_add"), _FETCH_ADD.formerly("shmem_TYPENAME_fadd"),
                   _INC.formerly("shmem_TYPENAME_inc"), _FETCH_INC.formerly("shmem_TYPENAME_finc"))
 OLD_ROWS = (*_OLD_EXCHANGES, _OLD_COMPARE_SWAP, *_OLD_ADDITIONS)
+
+# The forms that do not wait, by their old names.
+NOT_WAITING = {"add": _ADD, "inc": _INC, "fadd": _FETCH_ADD_NBI, "finc": _FETCH_INC_NBI,
+               "swap": _SWAP_NBI, "cswap": _COMPARE_SWAP_NBI}
 
 GUARANTEES = """
     The object is *pe*'s copy of a symmetric variable, aligned to its size. The operation is
@@ -92,15 +96,18 @@ ADD = Family(
     fortran=tuple(row.for_elements(FORTRAN_INTEGER) for row in _OLD_ADDITIONS),
 )
 
+_BITWISE_TYPES = BITWISE_ATOMIC + SIGNED_BITWISE_ATOMIC
+
 BITWISE = Family(
     name="shmem_atomic_or",
     summary="set, clear and flip bits atomically",
     rows=tuple(row for name in ("and", "or", "xor") for row in (
-        update(name, OPERAND, BITWISE_ATOMIC, f"AtomicOp::bit_{name}"),
-        *fetching(f"fetch_{name}", OPERAND, BITWISE_ATOMIC, f"AtomicOp::bit_{name}"),
+        update(name, OPERAND, _BITWISE_TYPES, f"AtomicOp::bit_{name}"),
+        *fetching(f"fetch_{name}", OPERAND, _BITWISE_TYPES, f"AtomicOp::bit_{name}"),
     )),
     description="""
-    These replace *dest* by its bitwise AND, OR or exclusive OR with *value*.
+    These replace *dest* by its bitwise AND, OR or exclusive OR with *value*. The forms on `int`,
+    `long` and `long long` are an extension.
     """ + GUARANTEES,
     returns=OLD_VALUE,
     see_also=("shmem_atomic_swap", "shmem_atomic_add", "shmem_quiet"),

@@ -3,7 +3,7 @@
 from .model import Element
 
 
-def _pick(names: str) -> tuple[Element, ...]:
+def pick(names: str) -> tuple[Element, ...]:
     by_name = {element.name: element for element in ARITHMETIC}
     return tuple(by_name[name] for name in names.split())
 
@@ -48,15 +48,20 @@ COMPLEX = (Element("complexf", "float _Complex"), Element("complexd", "double _C
 REAL = INTEGER + FLOATING
 ARITHMETIC = REAL + COMPLEX
 
-STANDARD_ATOMIC = _pick(
+STANDARD_ATOMIC = pick(
     "int long longlong uint ulong ulonglong int32 int64 uint32 uint64 size ptrdiff")
-FLOATING_ATOMIC = _pick("float double")
+FLOATING_ATOMIC = pick("float double")
 EXTENDED_ATOMIC = STANDARD_ATOMIC + FLOATING_ATOMIC
-BITWISE_ATOMIC = _pick("uint ulong ulonglong int32 int64 uint32 uint64")
-WATCHABLE = _pick("short ushort") + STANDARD_ATOMIC
-SIGNED = _pick("short int long longlong")
-SHORT = _pick("short")
-LONG = _pick("long")
+BITWISE_ATOMIC = (*pick("uint ulong ulonglong"), Element("int32", "int32_t"),
+                  Element("int64", "int64_t"), *pick("uint32 uint64"))
+# Open MPI has the bitwise atomics on these too. Generic names still choose int32 and int64.
+SIGNED_BITWISE_ATOMIC = (Element("int", "int", same_as="int32", is_new=True),
+                         Element("long", "long", same_as="int64", is_new=True),
+                         Element("longlong", "long long", is_new=True))
+WATCHABLE = pick("short ushort") + STANDARD_ATOMIC
+SIGNED = pick("short int long longlong")
+SHORT = pick("short")
+LONG = pick("long")
 
 BYTES = (_word("mem", 1),)
 WORDS = _words(8, 16, 32, 64, 128)
@@ -69,8 +74,9 @@ FORTRAN_TYPES = (_word("integer", 4), _word("logical", 4), _word("real", 4), _wo
 FORTRAN_CHARACTER = (_word("character", 1),)
 FORTRAN_SET_WORDS = (_word("4", 4), _word("8", 8), *ACTIVE_SET_WORDS, _word("", 8))
 FORTRAN_WORDS = FORTRAN_SET_WORDS + _words(128)
-FORTRAN_DEFAULT = _pick("int")
-FORTRAN_INTEGER = (Element("int4", "int32_t"), Element("int8", "int64_t"))
-FORTRAN_FLOATING = (Element("real4", "float"), Element("real8", "double"))
-FORTRAN_QUAD = (Element("real16", "weft::api::Quad"),)
-FORTRAN_COMPLEX = (Element("comp4", "float _Complex"), Element("comp8", "double _Complex"))
+FORTRAN_DEFAULT = (Element("int", "int", width=4),)
+FORTRAN_INTEGER = (Element("int4", "int32_t", width=4), Element("int8", "int64_t", width=8))
+FORTRAN_FLOATING = (Element("real4", "float", width=4), Element("real8", "double", width=8))
+FORTRAN_QUAD = (Element("real16", "weft::api::Quad", width=16),)
+FORTRAN_COMPLEX = (Element("comp4", "float _Complex", width=8),
+                   Element("comp8", "double _Complex", width=16))

@@ -98,7 +98,7 @@ COLLECTIVE = Family(
 _QUEUE = """
     A PE holds some thousands from each sender. Beyond that a sender waits, and nothing is lost.
     A PE that has itself been waiting or polling in vain for 10 ms takes in more, so PEs that flood
-    each other do not deadlock. What is unread at `shmem_finalize` is still there after a new init.
+    each other do not deadlock. What is unread at the last `shmem_finalize` is discarded.
     """
 
 NOTIFY = Family(

@@ -11,7 +11,8 @@ class Element:
     name: str  # Replaces TYPENAME or SIZE in the routine's name.
     type: str  # Replaces TYPE in the prototype, and is the implementation's template argument.
     same_as: str = ""  # For a typedef: the standard type that it is, or is as wide as, on LP64.
-    width: int = 0  # In bytes, for an element that has a size in place of a C type.
+    width: int = 0  # In bytes, for an element of Fortran's, or one with a size in place of a type.
+    is_new: bool = False  # See Row.
 
     @property
     def size(self) -> str:
@@ -33,6 +34,9 @@ class Row:
     operator: str = ""  # That function's last template argument.
     replaced_by: str = ""  # Marks the row as deprecated.
     activity: str = ""  # See Family.
+    context_form: bool = True  # If not, it has no twin, and acts on the default context.
+    ignored: str = ""  # A parameter that the function does not get.
+    is_new: bool = False  # Release 0.1 lacked it, so its symbols have the next version.
 
     def renamed(self, name: str, over: tuple[Element, ...] = ()) -> "Row":
         """This row under another name, and for other elements if any are given."""
@@ -57,7 +61,7 @@ class Row:
     @property
     def has_context_form(self) -> bool:
         """Deprecated names are older than contexts, and always use the default one."""
-        return self.context and not self.replaced_by
+        return self.context and self.context_form and not self.replaced_by
 
     @property
     def implementation(self) -> str:

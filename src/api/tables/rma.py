@@ -116,7 +116,8 @@ SIGNAL = Family(
     data of that call. Earlier puts are covered only if a fence came between. After an `_nbi` form,
     leave *source* unchanged until the next quiet.
 
-    `shmem_signal_set` and `shmem_signal_add` update the word and send no data.
+    `shmem_signal_set` and `shmem_signal_add` update the word and send no data. In C11 and C++ they
+    may be given a context as an extra first argument.
 
     The receiver reads its own word with `shmem_signal_fetch`, or waits for it with
     `shmem_signal_wait_until`, which compares as `shmem_wait_until` does.

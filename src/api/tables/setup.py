@@ -59,6 +59,10 @@ GLOBAL_EXIT = Family(
     Ends every PE, whether it is waiting, sleeping or computing, after flushing its output. The
     job's exit status is *status*. One PE is enough to call it; if several do, the status is one
     of theirs.
+
+    The caller then runs its exit handlers, and no collective that they call meets another PE's.
+    Finalizing, freeing and destroying do nothing. Any other collective ends its handler, and the
+    remaining ones run.
     """,
     returns="It does not return.",
     see_also=("shmem_init",),

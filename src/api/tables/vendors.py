@@ -1,9 +1,9 @@
-"""The names of Cray's and other vendors' that old programs use most."""
+"""The names of Cray's and Sandia's that old programs use most."""
 
 from dataclasses import replace
 
-from .atomics import OLD_ROWS
-from .elements import BYTES, LONG, REAL, SHORT, WORDS
+from .atomics import NOT_WAITING, OLD_ROWS
+from .elements import BYTES, LONG, REAL, SHORT, STANDARD_ATOMIC, WORDS
 from .model import Family, Row
 
 
@@ -31,10 +31,64 @@ NON_BLOCKING = Family(
     Each is the `_nbi` form of `shmem_put` or `shmem_get` under another name, and is complete after
     the next quiet. `shmem_put_nb` and `shmem_get_nb` move `long` elements.
 
-    Some of Cray's releases take a pointer to a handle after *pe*, and some do not. Weft accepts
-    both, and ignores the handle.
+    Cray's present manual has no argument after *pe*. Older programs pass a pointer to a handle
+    there, which Weft accepts and ignores.
     """,
     see_also=("shmem_put", "shmem_get", "shmem_quiet"),
+)
+
+
+def _with_handle(name: str, row: Row) -> Row:
+    row = row.renamed(f"shmemx_TYPENAME_{name}_nb", SHORT + STANDARD_ATOMIC)
+    return replace(row, prototype=row.prototype.replace(")", ", void **transfer_handle)"),
+                   ignored="transfer_handle", context_form=False, is_new=True)
+
+
+NON_BLOCKING_ATOMICS = Family(
+    name="shmemx_add_nb",
+    summary="Cray's names for non-blocking atomic operations",
+    header="shmemx.h",
+    rows=tuple(_with_handle(name, row) for name, row in NOT_WAITING.items()),
+    description="""
+    `add` and `inc` are `shmem_atomic_add` and `shmem_atomic_inc`. `fadd`, `finc`, `swap` and
+    `cswap` are the `_nbi` forms of `fetch_add`, `fetch_inc`, `swap` and `compare_swap`, so *fetch*
+    is valid after the next `shmem_quiet`. *transfer_handle* is not used, and may be null.
+    """,
+    see_also=("shmem_atomic_add", "shmem_atomic_swap", "shmemx_short_swap"),
+)
+
+LOCAL_COMPLETION = Family(
+    name="shmemx_local_complete",
+    summary="wait until the sources of non-blocking puts may be reused",
+    header="shmemx.h",
+    activity="ordering",
+    rows=(Row("void shmemx_local_complete(void)", is_new=True),),
+    description="""
+    On return, the source of every earlier `_nbi` put on the default context, with or without a
+    signal, may be changed. The data may still be on its way: only a quiet says that it has arrived.
+    """,
+    see_also=("shmem_put", "shmem_quiet"),
+)
+
+_THREAD_ROWS = (
+    *(Row(f"void shmemx_thread_{name}(void)", calls="thread_hint", is_new=True)
+      for name in ("register", "unregister")),
+    *(Row(f"void shmemx_thread_{name}(void)", calls="quiet", context=True, context_form=False,
+          is_new=True) for name in ("quiet", "fence")),
+)
+
+THREADS = Family(
+    name="shmemx_thread_quiet",
+    summary="Cray's routines for the operations of one thread",
+    header="shmemx.h",
+    rows=_THREAD_ROWS,
+    description="""
+    Any thread may call Weft, so registering has no effect. `shmemx_thread_quiet` is `shmem_quiet`,
+    which completes the other threads' operations too. So is `shmemx_thread_fence`, since Cray's
+    also orders non-blocking gets. A private context is the way to keep threads apart.
+    """,
+    see_also=("shmem_quiet", "shmem_ctx_create"),
+    fortran=_THREAD_ROWS,
 )
 
 
@@ -93,4 +147,5 @@ WTIME = Family(
     fortran=(_WTIME,),
 )
 
-FAMILIES = (NON_BLOCKING, SHORT_ATOMICS, LOCAL, WTIME)
+FAMILIES = (NON_BLOCKING, NON_BLOCKING_ATOMICS, LOCAL_COMPLETION, THREADS, SHORT_ATOMICS, LOCAL,
+            WTIME)

@@ -81,11 +81,11 @@ void Mail::send(Routine routine, WorldPe to, Bytes message) {
   const WorldPe me = post_.paths().me;
   if (to == me ||
       message.size() <= std::min<std::size_t>(SHMEMX_EAGER_SIZE, receiver.link().largest_body()))
-    return dispatch(routine, to, {message_tag, whole_message, message});
+    return dispatch(routine, to, {message_tag, mail_kind(post_.epoch()), message});
 
   const Announcement body{message.size(),
                           derive_tag(derive_tag(TagRoot::announcements, number(me)), ++announced_)};
-  dispatch(routine, to, {message_tag, announcement, bytes_of(body)});
+  dispatch(routine, to, {message_tag, mail_kind(post_.epoch(), true), bytes_of(body)});
   wait([&] { return receiver.try_receive(body.tag, [](const Letter &) {}); },
        [&] { return receiver_awaited(routine, to); });
   move_announced(post_, routine, body.tag, {number(to), message}, {});
@@ -116,7 +116,7 @@ void Mail::post(PostedReceive &receive) {
 }
 
 void Mail::notify(Routine routine, WorldPe to, std::uint64_t id) {
-  dispatch(routine, to, {notice_tag, 0, bytes_of(id)});
+  dispatch(routine, to, {notice_tag, mail_kind(post_.epoch()), bytes_of(id)});
 }
 
 // Taking the link's lock between the two would keep their cache misses from overlapping.
@@ -125,7 +125,8 @@ void Mail::write_and_notify(Routine routine, WorldPe to, std::uint64_t id, std::
   node::claim_line(dest);
   const bool has_left = post_.correspondent(to).with_link([&](auto &link) {
     node::copy(dest, data);
-    return outgoing_.is_empty() && link.try_send({notice_tag, 0, bytes_of(id)});
+    return outgoing_.is_empty() &&
+           link.try_send({notice_tag, mail_kind(post_.epoch()), bytes_of(id)});
   });
   if (!has_left) [[unlikely]]
     notify(routine, to, id);
@@ -142,6 +143,12 @@ std::optional<Notice> Mail::take_notice() {
   if (!outgoing_.is_empty()) [[unlikely]] // It may be a credit.
     leave_to_carrier();
   return notice;
+}
+
+void Mail::discard_unread() {
+  post_.begin_next_epoch();
+  outgoing_.clear();
+  notices_.clear();
 }
 
 bool Mail::advance() {
@@ -165,7 +172,7 @@ void Mail::leave_to_carrier() {
 
 void Mail::carry() {
   const auto has_work = [&] { return !outgoing_.is_empty() || !receives_.is_empty(); };
-  for (Clock::duration nap = shortest_nap;; std::this_thread::sleep_for(nap)) {
+  for (Clock::duration nap = shortest_nap;; sleep_for(nap)) {
     nap = advance() ? shortest_nap : std::min(2 * nap, longest_nap);
     if (nap == longest_nap && !has_work()) {
       // Either this thread sees the new work, or whoever made it sees that it sleeps.

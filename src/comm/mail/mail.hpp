@@ -32,6 +32,9 @@ public:
   // A small copy to a neighbour, and then notify(), in less time.
   void write_and_notify(Routine routine, WorldPe to, std::uint64_t id, std::byte *dest, Bytes data);
 
+  // For the last finalize, once every PE has come to it.
+  void discard_unread();
+
   // Does what can be done now, and returns whether there was anything.
   bool advance();
   std::uint64_t advances() const { return advances_; }

@@ -32,7 +32,7 @@ std::optional<Notice> Notices::take() {
 std::optional<Notice> Notices::take_neighbours() {
   std::optional<Notice> notice;
   senders_.find([&](Correspondent &sender) {
-    return sender.try_read_loose(notice_tag, [&](const Letter &letter) {
+    return sender.try_read_mail(notice_tag, post_.epoch(), [&](const Letter &letter) {
       notice = {sender.pe(), word_in(letter)};
     });
   });
@@ -48,7 +48,7 @@ std::optional<Notice> Notices::take_remote() {
   if (Account &account = accounts_[notice.from]; ++account.drawn >= account.credited + window / 2) {
     const std::uint64_t credit = account.credited = account.drawn;
     guard.unlock();
-    outgoing_.send(notice.from, {credit_tag, 0, bytes_of(credit)});
+    outgoing_.send(notice.from, {credit_tag, mail_kind(post_.epoch()), bytes_of(credit)});
   }
   return notice;
 }
@@ -62,7 +62,13 @@ void Notices::credit_all() {
         credits.emplace_back(pe, account.credited = account.arrived);
   }
   for (const auto &[pe, credit] : credits)
-    outgoing_.send(pe, {credit_tag, 0, bytes_of(credit)});
+    outgoing_.send(pe, {credit_tag, mail_kind(post_.epoch()), bytes_of(credit)});
+}
+
+void Notices::clear() {
+  const std::lock_guard guard(lock_);
+  remote_.clear();
+  accounts_.clear();
 }
 
 bool Notices::try_use_credit(WorldPe to) {
@@ -76,7 +82,7 @@ bool Notices::try_use_credit(WorldPe to) {
       ++account.sent;
       return true;
     }
-  } while (post_.correspondent(to).try_read_loose(credit_tag, read));
+  } while (post_.correspondent(to).try_read_mail(credit_tag, post_.epoch(), read));
   return false;
 }
 

@@ -29,6 +29,8 @@ public:
   // Lets the senders of all that has come go on, drawn or not.
   void credit_all();
 
+  void clear();
+
 private:
   struct Account {
     std::uint64_t sent = 0; // These two are of notices to the other PE.

@@ -40,6 +40,12 @@ bool Outgoing::push() {
   return waiting_ < before;
 }
 
+void Outgoing::clear() {
+  const std::lock_guard guard(lock_);
+  queues_.clear();
+  waiting_ = 0;
+}
+
 bool Outgoing::is_full(WorldPe to) {
   const std::lock_guard guard(lock_);
   const auto found = queues_.find(to);

@@ -18,6 +18,8 @@ public:
   // Sends what there is room for, and returns whether there was any.
   bool push();
 
+  void clear();
+
   bool is_empty() const { return waiting_ == 0; }
   bool is_full(WorldPe to);
 

@@ -6,8 +6,8 @@ namespace {
 using State = PostedReceive::State;
 
 Announcement read_announcement(Letter letter) {
-  return letter.kind == announcement ? take<Announcement>(letter.body).value_or(Announcement{})
-                                     : Announcement{letter.body.size(), 0};
+  return letter.kind % 2 == 1 ? take<Announcement>(letter.body).value_or(Announcement{})
+                              : Announcement{letter.body.size(), 0};
 }
 
 } // namespace
@@ -62,11 +62,11 @@ bool Receives::match_from(Correspondent &sender) {
     return false;
   PostedReceive &receive = **first;
   State reached = State::done;
-  const bool has_come = sender.try_read_loose(message_tag, [&](const Letter &letter) {
+  const bool has_come = sender.try_read_mail(message_tag, post_.epoch(), [&](const Letter &letter) {
     const auto [size, tag] = read_announcement(letter);
     receive.envelope = {sender.pe(), size};
     receive.tag = tag;
-    if (letter.kind == announcement)
+    if (letter.kind % 2 == 1)
       reached = State::announced;
     else if (size <= receive.into.size())
       node::copy(receive.into.data(), letter.body);
@@ -104,7 +104,7 @@ std::optional<Envelope> Receives::probe(std::optional<WorldPe> from) {
       found = {sender.pe(), read_announcement(letter).size};
     };
     return first_for(sender.pe()) == posted_.end() &&
-           sender.try_read_loose(message_tag, note, Correspondent::Then::keep);
+           sender.try_read_mail(message_tag, post_.epoch(), note, Correspondent::Then::keep);
   };
   if (from)
     look(post_.correspondent(*from));

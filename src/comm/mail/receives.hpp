@@ -12,8 +12,6 @@
 
 namespace weft::comm {
 
-enum MessageKind : std::uint16_t { whole_message, announcement };
-
 struct Announcement {
   std::size_t size;
   // For this message alone. The receiver sends an empty letter with it when ready.

@@ -81,7 +81,7 @@ void LateNetwork::stop() {
 
 // Waking for each write would cost more than the write, so this ticks for as long as any come.
 void LateNetwork::deliver_when_due() {
-  for (;; std::this_thread::sleep_for(1ms)) {
+  for (;; sleep_for(1ms)) {
     std::unique_lock guard(lock_);
     in_use_.wait(guard, [&] { return was_used_ || !writes_.is_empty(); });
     if (is_stopped_)

@@ -78,10 +78,19 @@ static void ask_too_much(char **arguments) {
   CHECK(shmem_malloc(8));
 }
 
+static void calloc_words(char **arguments) {
+  CHECK(!shmem_calloc(strtoul(arguments[0], NULL, 0), 8));
+}
+
+static void far_index(char **arguments) {
+  (void)arguments;
+  shmem_char_p((char *)shmem_malloc(1000) + (1 << 20), 'x', 0);
+}
+
 int main(int argc, char **argv) {
-  static const struct scenario scenarios[] = {SCENARIO(release),      SCENARIO(differ),
-                                              SCENARIO(lock_twice),   SCENARIO(fill),
-                                              SCENARIO(ask_too_much), {0}};
+  static const struct scenario scenarios[] = {
+      SCENARIO(release),      SCENARIO(differ),       SCENARIO(lock_twice), SCENARIO(fill),
+      SCENARIO(ask_too_much), SCENARIO(calloc_words), SCENARIO(far_index),  {0}};
   CHECK(argc > 1);
   shmem_init();
   run_scenario(scenarios, argv);

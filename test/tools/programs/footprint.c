@@ -5,6 +5,7 @@
 
 #include <dlfcn.h>
 #include <shmem.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -35,7 +36,7 @@ static long resident(void) {
 /* Pages of a shared file can take memory without being resident in any process. */
 static long in_shared_files(void) {
   long total = 0;
-  for (int fd = 0; fd < 256; ++fd) {
+  for (int fd = 0; fd < 1024; ++fd) {
     char path[32], target[64] = "";
     struct stat status;
     snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
@@ -68,6 +69,54 @@ static void hello(char **arguments) {
 static void libraries(char **arguments) {
   (void)arguments;
   puts(dlopen("libfabric.so.1", RTLD_LAZY | RTLD_NOLOAD) ? "libfabric" : "no libfabric");
+}
+
+static void free_many(char **arguments) {
+  enum { total = 256 * MiB };
+  const size_t size = atol(arguments[0]);
+  char **blocks = malloc(total / size * sizeof *blocks);
+  char *kept = memset(shmem_malloc(5000), 'k', 5000);
+  for (size_t i = 0; i < total / size; ++i)
+    blocks[i] = memset(shmem_malloc(size), 1, size);
+  measure("written");
+  for (size_t i = 0; i < total / size; ++i)
+    if (i != 3)
+      shmem_free(blocks[i]);
+  measure("freed");
+  CHECK(!memchr(kept, 0, 5000) && !memchr(blocks[3], 0, size));
+  free(blocks);
+}
+
+/* Prints the page faults of all rounds but the first two. */
+static void allocate_in_a_loop(char **arguments) {
+  const int count = atoi(arguments[0]);
+  struct rusage before = {0}, after;
+  for (int round = 0; round < 6; ++round) {
+    char *blocks[4];
+    if (round == 2)
+      getrusage(RUSAGE_SELF, &before);
+    for (int i = 0; i < count; ++i)
+      blocks[i] = memset(shmem_malloc(16L * MiB), 1, 16L * MiB);
+    for (int i = 0; i < count; ++i)
+      shmem_free(blocks[i]);
+  }
+  getrusage(RUSAGE_SELF, &after);
+  printf("%ld\n", after.ru_minflt - before.ru_minflt);
+}
+
+/* The block moves onto pages that held other data. */
+static void move_a_sparse_block(char **arguments) {
+  (void)arguments;
+  const size_t size = 256L * MiB;
+  char *block = shmem_calloc(1, size);
+  shmem_malloc(MiB);
+  shmem_free(memset(shmem_malloc(20L * MiB), 's', 20L * MiB));
+  block[3] = block[size / 2] = block[size - 1] = 'x';
+  char *moved = shmem_realloc(block, 2 * size);
+  CHECK(moved && moved != block);
+  measure("moved");
+  CHECK(moved[3] == 'x' && moved[size / 2] == 'x' && moved[size - 1] == 'x');
+  CHECK(!memchr(moved, 's', 32L * MiB));
 }
 
 static void untouched(char **arguments) {
@@ -136,6 +185,9 @@ int main(int argc, char **argv) {
   static const struct scenario scenarios[] = {SCENARIO(hello),
                                               SCENARIO(libraries),
                                               SCENARIO(untouched),
+                                              SCENARIO(free_many),
+                                              SCENARIO(allocate_in_a_loop),
+                                              SCENARIO(move_a_sparse_block),
                                               SCENARIO(give_back),
                                               SCENARIO(reach_everything),
                                               SCENARIO(own_malloc),

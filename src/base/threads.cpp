@@ -1,0 +1,62 @@
+#include "base/threads.hpp"
+
+#include "base/signals.hpp"
+#include "base/waiting.hpp"
+
+#include <filesystem>
+#include <fstream>
+
+namespace weft {
+namespace {
+
+bool is_programs(const std::filesystem::path &task) {
+  std::ifstream status(task / "status");
+  for (std::string line; std::getline(status, line);) {
+    if (line.starts_with("State:\tZ"))
+      return false;
+    if (constexpr std::string_view label = "SigBlk:"; line.starts_with(label))
+      return !SignalsBlocked::is_inherited(std::stoull(line.substr(label.size()), nullptr, 16));
+  }
+  return true;
+}
+
+// Twice, since a thread may start another and end between the listing and the reading.
+bool program_has_ended() {
+  const auto looks_so = [] {
+    return !SignalsBlocked::any_open() && program_threads().empty() &&
+           std::filesystem::exists("/proc/self/task");
+  };
+  return looks_so() && looks_so();
+}
+
+// The main thread must be free to end, since another may be waiting to join it.
+void on_main_thread_exit(void *) try {
+  sigset_t programs_mask;
+  pthread_sigmask(SIG_SETMASK, nullptr, &programs_mask);
+  start_thread("weft-exit", [programs_mask] {
+    while (!program_has_ended())
+      sleep_for(std::chrono::milliseconds(20));
+    pthread_sigmask(SIG_SETMASK, &programs_mask, nullptr);
+    std::exit(0);
+  }).detach();
+} catch (const std::exception &error) {
+  fail_on("pthread_exit", error);
+}
+
+} // namespace
+
+std::vector<pid_t> program_threads() {
+  std::vector<pid_t> threads;
+  std::error_code unreadable;
+  for (const auto &task : std::filesystem::directory_iterator("/proc/self/task", unreadable))
+    if (is_programs(task))
+      threads.push_back(std::stoi(task.path().filename()));
+  return threads;
+}
+
+void exit_with_last_program_thread() {
+  if (pthread_key_t key = 0; pthread_key_create(&key, on_main_thread_exit) == 0)
+    pthread_setspecific(key, ""); // The destructor runs only for a value that is not null.
+}
+
+} // namespace weft

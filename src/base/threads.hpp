@@ -1,0 +1,17 @@
+// The program's own threads, as opposed to those of Weft and its dependencies.
+#pragma once
+
+#include <sys/types.h>
+
+#include <vector>
+
+namespace weft {
+
+// Empty if /proc cannot be read.
+std::vector<pid_t> program_threads();
+
+// A process ends with its last thread, but the library's threads never end. Call this on the main
+// thread. If that leaves by pthread_exit, the process exits once the program's others have ended.
+void exit_with_last_program_thread();
+
+} // namespace weft
