@@ -5,26 +5,12 @@
 #include <sys/epoll.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <utility>
 
 namespace strict {
-namespace {
-
-std::uint64_t job_identity() {
-  if (!model().uuid_variable)
-    return 0;
-  const char *setting = std::getenv(model().uuid_variable);
-  const std::string_view uuid = setting ? setting : "";
-  const auto fits = [](char got, char form) { return form == 'x' ? isxdigit(got) : got == form; };
-  require(std::ranges::equal(uuid, model().uuid_form, fits), "the job has no well-formed UUID");
-  return std::hash<std::string_view>{}(uuid);
-}
-
-} // namespace
 
 AddressTable::AddressTable() : Object(FI_CLASS_AV) {
   static fi_ops_av table{};
@@ -38,7 +24,7 @@ int AddressTable::insert(const void *names, std::size_t count, fi_addr_t *out, s
   for (std::size_t i = 0; i < count; ++i) {
     Address &address = entries[out[i] = 0x10000 + 8 * entries.size()];
     std::memcpy(&address, static_cast<const Address *>(names) + i, sizeof address);
-    require(address.job == job_identity(), "the peer has another UUID");
+    require(address.job == job_identity, "the peer has another UUID");
   }
   move_table();
   return static_cast<int>(count);
@@ -77,7 +63,7 @@ int Queue::control(int command, void *argument) {
 }
 
 Endpoint::Endpoint(const fi_info &info)
-    : Object(FI_CLASS_EP), wire_(job_identity()),
+    : Object(FI_CLASS_EP), wire_(job_identity),
       needs_transmit_context_(info.ep_attr->tx_ctx_cnt == FI_SHARED_CONTEXT) {
   common_.bind = Entry<&Endpoint::bind>::call;
   common_.control = Entry<&Endpoint::control>::call;
