@@ -66,6 +66,7 @@ src_libcore_la_SOURCES = \
   src/memory/mapping.cpp src/memory/mapping.hpp \
   src/memory/numa.cpp src/memory/numa.hpp \
   src/memory/pe_memory.cpp src/memory/pe_memory.hpp \
+  src/memory/private_pages.hpp \
   src/memory/segments.hpp \
   src/memory/shared_file.cpp src/memory/shared_file.hpp \
   src/memory/system_sizes.cpp src/memory/system_sizes.hpp \

@@ -22,7 +22,7 @@ constexpr std::size_t most_runs = 4096; // Each takes two of a process's 65,530 
 // About a tenth of the time that the copy would take, which a child that stays pays on top.
 std::chrono::milliseconds time_to_exec(std::size_t bytes) { return 20ms + 1ms * (bytes / 8_MiB); }
 
-std::size_t size_of_runs(const std::vector<MutableBytes> &runs) {
+std::size_t size_of_runs(const PrivateVector<MutableBytes> &runs) {
   return std::transform_reduce(runs.begin(), runs.end(), std::size_t{0}, std::plus(),
                                [](Bytes run) { return run.size(); });
 }
@@ -54,7 +54,7 @@ struct DeferredCopy::Meeting {
   pid_t child;
 };
 
-bool DeferredCopy::suits(const std::vector<MutableBytes> &touched) {
+bool DeferredCopy::suits(const PrivateVector<MutableBytes> &touched) {
   return touched.size() <= most_runs && size_of_runs(touched) >= deferred_from;
 }
 
@@ -83,7 +83,7 @@ DeferredCopy::~DeferredCopy() {
     syscall(SYS_munmap, meeting_, sizeof *meeting_);
 }
 
-void DeferredCopy::add(int fd, SharedFile::Part part, std::vector<MutableBytes> touched) {
+void DeferredCopy::add(int fd, SharedFile::Part part, PrivateVector<MutableBytes> touched) {
   bytes_ += size_of_runs(touched);
   pieces_.push_back({fd, part, std::move(touched)});
 }
@@ -93,6 +93,18 @@ void DeferredCopy::for_each_page(auto visit) const {
     for (const MutableBytes run : piece.touched)
       for (std::size_t at = 0; at < run.size(); at += page_size())
         visit(&run[at]);
+}
+
+void DeferredCopy::enter(Stage stage) {
+  const std::lock_guard guard(stage_lock_);
+  stage_ = stage;
+  stage_changed_.notify_all();
+}
+
+void DeferredCopy::wait_for_exec() {
+  std::unique_lock guard(stage_lock_);
+  stage_changed_.wait_for(guard, time_to_exec(bytes_),
+                          [&] { return stage_ == Stage::is_needed_now; });
 }
 
 void DeferredCopy::copy_all() const { for_each_page(rewrite_first_byte); }
@@ -141,12 +153,13 @@ bool DeferredCopy::begin_in_child() {
   try {
     copier_ = start_thread("weft-fork", [this] {
       pthread_mutex_lock(&meeting_->copying);
-      holds_mutex_.set_value();
-      is_needed_now_.get_future().wait_for(time_to_exec(bytes_));
+      enter(Stage::holds_mutex);
+      wait_for_exec();
       copy_all();
       pthread_mutex_unlock(&meeting_->copying);
     });
-    holds_mutex_.get_future().wait();
+    std::unique_lock guard(stage_lock_);
+    stage_changed_.wait(guard, [&] { return stage_ != Stage::starting; });
   } catch (const Error &) {
     copy_all();
   }
@@ -156,7 +169,7 @@ bool DeferredCopy::begin_in_child() {
 }
 
 void DeferredCopy::finish_in_child() {
-  is_needed_now_.set_value();
+  enter(Stage::is_needed_now);
   if (copier_.joinable())
     copier_.join();
 }

@@ -1,6 +1,9 @@
 // Small parts are copied before the fork: in the child that would race with the parent's next
 // writes. Large ones are left to a DeferredCopy. These handlers are registered first, so the copy
 // is the last step before a fork, and putting it in place is the first step after.
+//
+// malloc's memory may be among what is copied. So nothing here calls malloc or free until the child
+// has its own, and the snapshot lies in private pages, where the parent cannot change the child's.
 #include "memory/fork.hpp"
 
 #include "base/error.hpp"
@@ -14,8 +17,8 @@
 namespace weft::memory {
 namespace {
 
-struct Snapshot {
-  std::vector<std::pair<MutableBytes, Mapping>> copies;
+struct Snapshot : InPrivatePages {
+  PrivateVector<std::pair<MutableBytes, Mapping>> copies;
   std::unique_ptr<DeferredCopy> deferred;
 };
 
@@ -23,7 +26,7 @@ struct Snapshot {
 struct ForkState {
   std::mutex lock; // Held through a fork, so that no child inherits what another fork waits on.
   std::vector<const SharedFile *> files; // Empty in a child, whose memory is private already.
-  Snapshot snapshot;
+  Snapshot &snapshot = *new Snapshot;
 } *forks = nullptr;
 
 // Not memcpy, which AddressSanitizer would stop at the gaps between variables.
@@ -35,7 +38,7 @@ struct ForkState {
 }
 
 // Empty if there is no memory for it.
-Mapping copy_of(MutableBytes pages, const std::vector<MutableBytes> &touched) {
+Mapping copy_of(MutableBytes pages, const PrivateVector<MutableBytes> &touched) {
   Mapping copy = Mapping::anonymous(pages.size(), PROT_READ | PROT_WRITE);
   for (const Bytes run : touched)
     if (copy.data())
@@ -47,7 +50,7 @@ Snapshot take_snapshot(bool may_defer) {
   Snapshot taken;
   for (const SharedFile *file : forks->files)
     for (const SharedFile::Part &part : file->parts()) {
-      std::vector<MutableBytes> touched = file->touched_in(part);
+      PrivateVector<MutableBytes> touched = file->touched_in(part);
       const bool is_for_later = may_defer && file->is_open() && DeferredCopy::suits(touched);
       if (is_for_later && !taken.deferred)
         taken.deferred = DeferredCopy::prepare();
@@ -60,10 +63,10 @@ Snapshot take_snapshot(bool may_defer) {
 }
 
 void put_in_place(Snapshot &snapshot) {
-  bool has_room = !snapshot.deferred || snapshot.deferred->begin_in_child();
+  bool has_room = true;
   for (auto &[pages, copy] : std::exchange(snapshot.copies, {}))
     has_room = has_room && copy.move_over(pages);
-  if (!has_room) {
+  if (!has_room || (snapshot.deferred && !snapshot.deferred->begin_in_child())) {
     report("fork", "there is no memory for the child's copy of the symmetric data");
     _exit(1);
   }

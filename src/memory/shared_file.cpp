@@ -18,14 +18,14 @@ namespace {
 SharedFile *own_file = nullptr;
 
 // mincore takes a page that has been swapped out for a hole.
-std::vector<MutableBytes> resident_runs(MutableBytes pages) {
+PrivateVector<MutableBytes> resident_runs(MutableBytes pages) {
   const std::size_t page = page_size();
-  std::vector<unsigned char> is_resident(pages.size() / page);
+  PrivateVector<unsigned char> is_resident(pages.size() / page);
   struct sysinfo host {};
   if (mincore(pages.data(), pages.size(), is_resident.data()) != 0 || sysinfo(&host) != 0 ||
       host.freeswap < host.totalswap)
     return {pages};
-  std::vector<MutableBytes> runs;
+  PrivateVector<MutableBytes> runs;
   for (std::size_t i = 0; i < is_resident.size(); ++i)
     if (is_resident[i] & 1)
       runs.push_back(pages.subspan(i * page, page));
@@ -99,8 +99,8 @@ std::optional<SharedFile::Run> SharedFile::next_committed(std::size_t begin,
   return Run{data, std::min<std::size_t>(lseek(file, static_cast<off_t>(data), SEEK_HOLE), end)};
 }
 
-std::vector<MutableBytes> SharedFile::touched_in(const Part &part) const {
-  std::vector<MutableBytes> runs;
+PrivateVector<MutableBytes> SharedFile::touched_in(const Part &part) const {
+  PrivateVector<MutableBytes> runs;
   if (!is_open()) // Then the heap holds no blocks, or the job is ending.
     return part.is_heap ? runs : resident_runs(part.pages);
   std::size_t at = part.offset;

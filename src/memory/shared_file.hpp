@@ -4,6 +4,7 @@
 
 #include "base/kept_descriptor.hpp"
 #include "base/types.hpp"
+#include "memory/private_pages.hpp"
 
 #include <optional>
 #include <vector>
@@ -53,7 +54,7 @@ public:
   std::optional<Run> next_committed(std::size_t begin, std::size_t end) const;
 
   // The same runs within a part, in order. They are found even if the file has been closed.
-  std::vector<MutableBytes> touched_in(const Part &part) const;
+  PrivateVector<MutableBytes> touched_in(const Part &part) const;
 
   // A forked child gets a private copy of each part that is named here.
   void copy_on_fork(Part part) { parts_.push_back(part); }

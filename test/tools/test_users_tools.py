@@ -76,8 +76,9 @@ class OwnParts(TestCase):
 
     def test_an_allocator_that_hands_out_globals(self):
         for env in PATHS:
-            result = launch(subject(PROGRAMS / "bump_allocator.c"), "forks", env=env)
-            self.assert_succeeds(result, OK)
+            for scenario in "forks", "forks_with_much_memory":
+                result = launch(subject(PROGRAMS / "bump_allocator.c"), scenario, env=env)
+                self.assert_succeeds(result, OK)
 
     def test_jemalloc(self):
         for env in PATHS:

@@ -25,7 +25,12 @@ int posix_memalign(void **block, size_t alignment, size_t size) {
 void *memalign(size_t alignment, size_t size) { return aligned_alloc(alignment, size); }
 void *malloc(size_t size) { return aligned_alloc(1, size); }
 void *calloc(size_t count, size_t size) { return aligned_alloc(1, count * size); }
-void free(void *block) { (void)block; }
+
+/* A real allocator writes to what is freed too. */
+void free(void *block) {
+  if (block)
+    memset(block, 0xdd, ((size_t *)block)[-1]);
+}
 
 void *realloc(void *old, size_t size) {
   void *block = aligned_alloc(1, size);

@@ -43,6 +43,28 @@ static void forks(char **arguments) {
   CHECK(waitpid(child, &status, 0) == child && status == 0 && global[3] == 10);
 }
 
+/* With so much in use, the child's copy is made after the fork. */
+static void forks_with_much_memory(char **arguments) {
+  enum { size = 16 << 20, step = 4096 };
+  char *block = malloc(size);
+  for (int round = 0; round < 3; ++round) {
+    for (int i = 0; i < size; i += step)
+      block[i] = 1;
+    const pid_t child = fork();
+    if (child == 0) {
+      forks(arguments);
+      for (int i = 0; i < size; i += step)
+        CHECK(block[i] == 1);
+      exit(0);
+    }
+    for (int i = 0; i < size; i += step)
+      block[i] = 2;
+    int status = -1;
+    CHECK(waitpid(child, &status, 0) == child && status == 0);
+  }
+  free(block);
+}
+
 static void overrun_global(char **arguments) {
   long *volatile unchecked = global;
   unchecked[atoi(arguments[0])] = 1;
@@ -74,10 +96,16 @@ static void raise_signals(char **arguments) {
 }
 
 int main(int argc, char **argv) {
-  static const struct scenario scenarios[] = {
-      SCENARIO(correct),        SCENARIO(forks),         SCENARIO(overrun_global),
-      SCENARIO(overrun_malloc), SCENARIO(leak),          SCENARIO(overflow),
-      SCENARIO(crash),          SCENARIO(raise_signals), {0}};
+  static const struct scenario scenarios[] = {SCENARIO(correct),
+                                              SCENARIO(forks),
+                                              SCENARIO(overrun_global),
+                                              SCENARIO(overrun_malloc),
+                                              SCENARIO(leak),
+                                              SCENARIO(overflow),
+                                              SCENARIO(crash),
+                                              SCENARIO(raise_signals),
+                                              SCENARIO(forks_with_much_memory),
+                                              {0}};
   CHECK(argc > 1);
   for (int i = 0; is(argv[1], "raise_signals") && i < signal_count; ++i)
     signal(own_signals[i], count_signal);
