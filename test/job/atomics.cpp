@@ -18,7 +18,7 @@ T large(int number) {
     return T(me() - number) / 3;
 }
 
-// A null routine is one that the deprecated names lack.
+// A null routine is one that the deprecated or vendors' names lack.
 template <class T>
 struct Exchanges {
   Fetch<T> *fetch;
@@ -75,7 +75,7 @@ struct Bitwise {
   T (*model)(T, T);
   Update<T, T> *update;
   Fetch<T, T> *fetch;
-  FetchNbi<T, T> *fetch_nbi;
+  FetchNbi<T, T> *fetch_nbi = nullptr;
 
   void check(const char *name, const Route &route) const {
     SCOPED_TRACE(testing::Message() << name << " with " << route.name);
@@ -83,7 +83,8 @@ struct Bitwise {
     Word word(route, bits(0));
     word.update(model(word.value(), bits(1)), update, bits(1));
     word.fetch(model(word.value(), bits(2)), fetch, bits(2));
-    word.fetch_nbi(model(word.value(), bits(3)), fetch_nbi, bits(3));
+    if (fetch_nbi != nullptr)
+      word.fetch_nbi(model(word.value(), bits(3)), fetch_nbi, bits(3));
   }
 };
 
@@ -122,6 +123,7 @@ TEST_P(Atomics, AndOrXor) {
   BITWISE_OPERATION(name, T, _or, |) BITWISE_OPERATION(name, T, _xor, ^)
   for (const Route &route : routes()) {
     BITWISE_ATOMIC_TYPES(BITWISE)
+    PLAIN_SIGNED_TYPES(BITWISE)
   }
 }
 
@@ -136,6 +138,61 @@ TEST_P(Atomics, DeprecatedNames) {
       .check(#name, no_context);
   EXTENDED_ATOMIC_TYPES(OLD_EXCHANGES)
   STANDARD_ATOMIC_TYPES(OLD_ARITHMETIC)
+}
+
+TEST_P(Atomics, OpenMpisNames) {
+#define X_NAME(name, operation)                                                                    \
+  [](const Route &, auto... arguments) { return shmemx_##name##_##operation(arguments...); }
+#define X_ARITHMETIC(name, T)                                                                      \
+  Exchanges<T>{X_NAME(name, fetch), X_NAME(name, set), X_NAME(name, swap)}.check(#name,            \
+                                                                                 no_context);      \
+  Arithmetic<T>{X_NAME(name, inc), X_NAME(name, finc), X_NAME(name, add), X_NAME(name, fadd),      \
+                X_NAME(name, cswap)}                                                               \
+      .check(#name, no_context);
+#define X_BITWISE_OPERATION(name, T, suffix, symbol)                                               \
+  Bitwise<T>{[](T a, T b) { return a symbol b; }, X_NAME(name, atomic##suffix),                    \
+             X_NAME(name, atomic_fetch##suffix)}                                                   \
+      .check(#name #suffix, no_context);
+#define X_BITWISE(name, T)                                                                         \
+  X_BITWISE_OPERATION(name, T, _and, &)                                                            \
+  X_BITWISE_OPERATION(name, T, _or, |) X_BITWISE_OPERATION(name, T, _xor, ^)
+  OPEN_MPI_WORD_TYPES(X_ARITHMETIC)
+  OPEN_MPI_WORD_TYPES(X_BITWISE)
+  X_BITWISE(uint32, uint32_t)
+  X_BITWISE(uint64, uint64_t)
+}
+
+template <class T>
+struct NotWaiting {
+  Update<T> *inc;
+  Update<T, T> *add;
+  FetchNbi<T> *finc;
+  FetchNbi<T, T> *fadd;
+  FetchNbi<T, T> *swap;
+  FetchNbi<T, T, T> *cswap;
+
+  void check(const char *type) const {
+    SCOPED_TRACE(type);
+    Word word(no_context, T(-1));
+    word.update(0, inc);
+    word.update(large<T>(1), add, large<T>(1));
+    word.fetch_nbi(word.value() + 1, finc);
+    word.fetch_nbi(word.value() + large<T>(2), fadd, large<T>(2));
+    word.fetch_nbi(large<T>(3), swap, large<T>(3));
+    word.fetch_nbi(word.value(), cswap, T(word.value() ^ 1), large<T>(4));
+    word.fetch_nbi(large<T>(5), cswap, word.value(), large<T>(5));
+  }
+};
+
+TEST_P(Atomics, CraysNamesThatDoNotWait) {
+#define NB(name, operation)                                                                        \
+  [](const Route &, auto... arguments) { shmemx_##name##_##operation##_nb(arguments..., nullptr); }
+#define NOT_WAITING(name, T)                                                                       \
+  NotWaiting<T>{NB(name, inc),  NB(name, add),  NB(name, finc),                                    \
+                NB(name, fadd), NB(name, swap), NB(name, cswap)}                                   \
+      .check(#name);
+  NOT_WAITING(short, short)
+  STANDARD_ATOMIC_TYPES(NOT_WAITING)
 }
 // NOLINTEND(bugprone-macro-parentheses)
 

@@ -105,15 +105,14 @@ struct Reduction {
   }
 #define REDUCE(name, T, operation) TEAM_ROUTINE(shmem_##name##operation##_reduce, T, operation)
 #define SCAN(name, T, operation) TEAM_ROUTINE(shmem_##name##_sum##operation, T, operation)
-#define TO_ALL(name, T, operation)                                                                 \
-  Reduction<T> {                                                                                   \
-#name #operation "_to_all", operation,                                              \
-               [](const Group &set, T *dest, const T *source, size_t count, T *work) {             \
-                 shmem_##name##operation##_to_all(dest, source, count, set.start,                  \
-                                                  set.log_stride(), set.size, work, p_sync);       \
-                 return 0;                                                                         \
-               }              \
-  }
+#define SET_ROUTINE(routine, T, operation)                                                         \
+  (Reduction<T>{                                                                                   \
+      #routine, operation, [](const Group &set, T *dest, const T *source, size_t count, T *work) { \
+        routine(dest, source, count, set.start, set.log_stride(), set.size, work, p_sync);         \
+        return 0;                                                                                  \
+      }})
+#define TO_ALL(name, T, operation) SET_ROUTINE(shmem_##name##operation##_to_all, T, operation)
+#define X_TO_ALL(name, T, operation) SET_ROUTINE(shmemx_##name##operation##_to_all, T, operation)
 // NOLINTEND(bugprone-macro-parentheses)
 
 // Enough to fill a vector register of any element type and leave a tail.
@@ -176,6 +175,14 @@ TEST_P(Reductions, EveryTypeAndOperationOnAnActiveSet) {
   REAL_TYPES(ORDERED_TO_ALL)
   REAL_TYPES(ARITHMETIC_TO_ALL)
   COMPLEX_TYPES(ARITHMETIC_TO_ALL)
+}
+
+TEST_P(Reductions, OpenMpisNamesOnAnActiveSet) {
+#define EVERY_OPERATION(FORM, name, T)                                                             \
+  check_each(active_sets()[0], FORM(name, T, _and), FORM(name, T, _or), FORM(name, T, _xor),       \
+             FORM(name, T, _max), FORM(name, T, _min), FORM(name, T, _sum), FORM(name, T, _prod));
+#define BOTH_NAMES(name, T) EVERY_OPERATION(TO_ALL, name, T) EVERY_OPERATION(X_TO_ALL, name, T)
+  OPEN_MPI_TYPES(BOTH_NAMES)
 }
 
 const Reduction<long> sums[] = {REDUCE(long, long, _sum), SCAN(long, long, _inscan),

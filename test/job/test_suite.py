@@ -15,6 +15,12 @@ def dynamic_symbols(path, which):
     return {line.split()[-1].partition("@")[0] for line in listing.splitlines()}
 
 
+def run_failing(name):
+    return subprocess.run(["oshrun", "--timeout", "50", "-np", "3", SUITE,
+                           "--gtest_also_run_disabled_tests", f"--gtest_filter=*Failing.{name}"],
+                          capture_output=True, text=True, timeout=60)
+
+
 class Suite(unittest.TestCase):
     def test_every_exported_routine_is_used(self):
         exported = dynamic_symbols(LIBRARY, "--defined-only")
@@ -31,13 +37,14 @@ class Suite(unittest.TestCase):
     def test_a_failure_on_one_pe_fails_the_job(self):
         for name in "AndCarryingOn", "AndLeavingTheOthersWaiting":
             with self.subTest(name):
-                result = subprocess.run(
-                    ["oshrun", "--timeout", "50", "-np", "3", SUITE,
-                     "--gtest_also_run_disabled_tests", f"--gtest_filter=*Failing.{name}"],
-                    capture_output=True, text=True, timeout=60)
+                result = run_failing(name)
                 self.assertEqual(result.returncode, 1, result.stderr)
                 self.assertIn(f"[PE 1] FAILED DISABLED_Failing.{name}", result.stderr)
                 self.assertNotIn("[PE 0] FAILED", result.stderr)
+
+    def test_globalexit_ends_the_job_with_its_status(self):
+        result = run_failing("ByTheOldestNameOfGlobalExit")
+        self.assertEqual(result.returncode, 7, result.stderr)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,10 @@
-// The vendors' names in shmemx.h.
+// The vendors' names in shmemx.h. Most of their atomics, waits and reductions are tested beside
+// the standard ones.
 #include "support/memory.hpp"
 #include "support/route.hpp"
 #include "support/types.hpp"
+
+#include <shmem-compat.h>
 
 #include <algorithm>
 
@@ -125,6 +128,57 @@ TEST_P(Vendors, LocalPesAreThoseThatShareMemory) {
   shmem_local_pes(pes.data(), n_pes() + 1);
   expected.resize(pes.size(), -1);
   EXPECT_EQ(pes, expected);
+}
+
+template <class T>
+void check_element(void (*put)(T *, T, int), T (*get)(const T *, int)) {
+  T *box = take<T>();
+  put(box, bits_of<T>(me()), next_pe());
+  shmem_barrier_all();
+  EXPECT_TRUE(holds_only(box, Bytes(data_of(previous_pe()), data_of(previous_pe()) + sizeof(T))));
+  EXPECT_EQ(get(box, next_pe()), bits_of<T>(me()));
+}
+
+TEST_P(Vendors, SingleElementsOfFixedWidths) {
+#define ELEMENT(name, T) check_element(shmemx_##name##_p, shmemx_##name##_g);
+  OPEN_MPI_TYPES(ELEMENT)
+}
+
+TEST_P(Vendors, LocalCompletionFreesTheSource) {
+  for (const size_t size : {size_t{8}, size_t{5000}, 1 * MiB}) {
+    std::byte *box = take(size);
+    Bytes source(data_of(me()), data_of(me()) + size);
+    shmem_putmem_nbi(box, source.data(), size, next_pe());
+    shmemx_local_complete();
+    std::ranges::fill(source, blank);
+    shmem_barrier_all();
+    EXPECT_TRUE(holds(box, data_of(previous_pe()), size));
+  }
+}
+
+TEST_P(Vendors, AThreadsQuietAndFenceCompleteItsGets) {
+  const int *number = variable(me());
+  shmemx_thread_register();
+  for (const auto complete : {shmemx_thread_quiet, shmemx_thread_fence}) {
+    int fetched = -1;
+    shmem_int_get_nbi(&fetched, number, 1, next_pe());
+    complete();
+    EXPECT_EQ(fetched, next_pe());
+  }
+  shmemx_thread_unregister();
+}
+
+TEST(VendorsHeap, AHintedBlockIsSymmetric) {
+  auto *word = static_cast<int *>(shmemx_malloc_with_hint(sizeof(int), SHMEM_HINT_ATOMICS));
+  shmem_int_atomic_set(word, me(), next_pe());
+  shmem_barrier_all();
+  EXPECT_EQ(*word, previous_pe());
+  shmem_free(word);
+}
+
+TEST(VendorsQueries, TheOldestNames) {
+  EXPECT_EQ(my_pe(), me());
+  EXPECT_EQ(num_pes(), n_pes());
 }
 
 TEST(VendorsClock, CountsSeconds) {

@@ -179,11 +179,21 @@ TEST_P(Waits, DeprecatedFormsWaitForAChange) {
   EXPECT_TRUE(returns_after_write(                                                                 \
       static_cast<T>(7), [](T *array) { shmem_##name##_wait(&array[1], blank_value<T>()); }));
   OLD_INTEGER_TYPES(FOR_A_CHANGE)
+  OPEN_MPI_WORD_TYPES(FOR_A_CHANGE)
 
   const long before = blank_value<long>();
   void (*const wait_until)(long *, int, long) = shmem_wait_until; // The function, not an overload.
   EXPECT_TRUE(returns_after_write(before + 1, [&](long *a) { shmem_wait(&a[1], before); }));
   EXPECT_TRUE(returns_after_write(7L, [&](long *a) { wait_until(&a[1], SHMEM_CMP_EQ, 7); }));
+}
+
+TEST_P(Waits, OpenMpisNames) {
+#define X_WAITS(name, T)                                                                           \
+  EXPECT_TRUE(                                                                                     \
+      returns_after_write(T{7}, [](T *a) { shmemx_##name##_wait(&a[1], blank_value<T>()); }));     \
+  EXPECT_TRUE(returns_after_write(                                                                 \
+      T{7}, [](T *a) { shmemx_##name##_wait_until(&a[1], SHMEM_CMP_GT, 6); }));
+  OPEN_MPI_WORD_TYPES(X_WAITS)
 }
 // NOLINTEND(bugprone-macro-parentheses)
 

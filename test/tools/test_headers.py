@@ -124,7 +124,7 @@ class Headers(unittest.TestCase):
     def test_names_that_bale_takes_for_crays_are_absent(self):
         self.assertEqual([name for name in VENDOR_NAMES if "alltoallv" in name], [])
 
-    def test_other_vendors_routines_work(self):
+    def test_generic_names_take_signed_types_and_contexts(self):
         for env in MEMORY, MIXED, {"SHMEM_CHECK": "1", **MIXED}:
             result = launch(program("other_names.c", *STRICT), env=env)
             self.assertEqual((result.returncode, result.stdout.count("is done")), (0, 2),

@@ -8,8 +8,9 @@
 #define BITWISE_ATOMIC_TYPES(X) \
   X(uint, unsigned) X(ulong, unsigned long) X(ulonglong, unsigned long long) \
   X(int32, int32_t) X(int64, int64_t) X(uint32, uint32_t) X(uint64, uint64_t)
-#define STANDARD_ATOMIC_TYPES(X) BITWISE_ATOMIC_TYPES(X) \
-  X(int, int) X(long, long) X(longlong, long long) X(size, size_t) X(ptrdiff, ptrdiff_t)
+#define PLAIN_SIGNED_TYPES(X) X(int, int) X(long, long) X(longlong, long long)
+#define STANDARD_ATOMIC_TYPES(X) BITWISE_ATOMIC_TYPES(X) PLAIN_SIGNED_TYPES(X) \
+  X(size, size_t) X(ptrdiff, ptrdiff_t)
 #define EXTENDED_ATOMIC_TYPES(X) STANDARD_ATOMIC_TYPES(X) X(float, float) X(double, double)
 
 #define WAIT_TYPES(X) STANDARD_ATOMIC_TYPES(X) X(short, short) X(ushort, unsigned short)
@@ -22,7 +23,11 @@
 #define RMA_TYPES(X) INTEGER_TYPES(X) REAL_TYPES(X)
 
 /* The integers of the active-set reductions and of shmem_wait. */
-#define OLD_INTEGER_TYPES(X) X(short, short) X(int, int) X(long, long) X(longlong, long long)
+#define OLD_INTEGER_TYPES(X) X(short, short) PLAIN_SIGNED_TYPES(X)
+
+/* The integers that Open MPI has further names for. */
+#define OPEN_MPI_WORD_TYPES(X) X(int32, int32_t) X(int64, int64_t)
+#define OPEN_MPI_TYPES(X) X(int16, int16_t) OPEN_MPI_WORD_TYPES(X)
 
 /* The routines that have a number of bits in place of a type. */
 #define RMA_BITS(X) X(8) X(16) X(32) X(64) X(128)
