@@ -114,7 +114,7 @@ class Fortran(TestCase):
             self.assert_passes(every, env=env)
 
     def test_the_other_routines(self):
-        for scenario in "queries", "locks", "stop":
+        for scenario in "queries", "locks", "threads", "stop":
             for env in MEMORY, MIXED:
                 with self.subTest(scenario, env=env):
                     self.assert_passes(self.runtime, scenario, env=env)

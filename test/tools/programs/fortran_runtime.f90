@@ -17,6 +17,8 @@ program fortran_runtime
     call heap()
   case ('locks')
     call locks()
+  case ('threads')
+    call threads()
   case ('stop')
     call shmem_putmem(dest, source, 1, next)
     print '(a)', 'ok'
@@ -98,6 +100,19 @@ contains
     call check(status == 0)
     call shpdeallc(address, status, 0)
     call check(status == -4)
+  end subroutine
+
+  subroutine threads()
+    integer, save :: box = -1, flag = 0
+    call shmemx_thread_register()
+    call shmem_integer_put(box, me, 1, next)
+    call shmemx_thread_fence()
+    call shmem_int4_set(flag, 1, next)
+    call shmemx_thread_quiet()
+    call check(shmem_int4_fetch(flag, next) == 1)
+    call shmem_int4_wait_until(flag, SHMEM_CMP_EQ, 1)
+    call check(shmem_int4_fetch(box, me) == modulo(me - 1, pes))
+    call shmemx_thread_unregister()
   end subroutine
 
   ! The lock is a default integer, and its neighbours are the program's.
