@@ -22,11 +22,11 @@ bool is_programs(const std::filesystem::path &task) {
 
 // Twice, since a thread may start another and end between the listing and the reading.
 bool program_has_ended() {
-  const auto looks_so = [] {
-    return !SignalsBlocked::any_open() && program_threads().empty() &&
-           std::filesystem::exists("/proc/self/task");
-  };
-  return looks_so() && looks_so();
+  for (int look = 0; look < 2; ++look)
+    if (SignalsBlocked::any_open() || !program_threads().empty() ||
+        !std::filesystem::exists("/proc/self/task"))
+      return false;
+  return true;
 }
 
 // The main thread must be free to end, since another may be waiting to join it.

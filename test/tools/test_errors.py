@@ -135,12 +135,12 @@ class BadSequences(TestCase):
 
     def test_a_size_that_no_heap_could_meet_does_not_blame_the_setting(self):
         for count, cause in (1 << 62, "the size overflows"), (1 << 50, "no heap can be so large"):
-            self.assert_fails(sequence("calloc_words", count),
-                              rf"\A.*shmem_calloc: returning NULL.*{cause}; is a count neg.*\n\Z", 0)
+            warning = rf"\A.*shmem_calloc: returning NULL.*{cause}; is a count neg.*\n\Z"
+            self.assert_fails(sequence("calloc_words", count), warning, 0)
 
     def test_an_index_far_past_a_block(self):
-        self.assert_fails(sequence("far_index"), "is in no block, but 1047576 bytes past the end of "
-                                                 "one of 1000 bytes; check the index")
+        self.assert_fails(sequence("far_index"), "is in no block, but 1047576 bytes past the end "
+                                                 "of one of 1000 bytes; check the index")
 
     def test_allocation_sizes_that_differ(self):
         for call, env in ("malloc", MIXED), ("calloc", MEMORY), ("realloc", MEMORY):

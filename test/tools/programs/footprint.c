@@ -74,12 +74,14 @@ static void libraries(char **arguments) {
 static void free_many(char **arguments) {
   enum { total = 256 * MiB };
   const size_t size = atol(arguments[0]);
-  char **blocks = malloc(total / size * sizeof *blocks);
+  const size_t count = total / size;
+  CHECK(count > 3);
+  char **blocks = malloc(count * sizeof *blocks);
   char *kept = memset(shmem_malloc(5000), 'k', 5000);
-  for (size_t i = 0; i < total / size; ++i)
+  for (size_t i = 0; i < count; ++i)
     blocks[i] = memset(shmem_malloc(size), 1, size);
   measure("written");
-  for (size_t i = 0; i < total / size; ++i)
+  for (size_t i = 0; i < count; ++i)
     if (i != 3)
       shmem_free(blocks[i]);
   measure("freed");

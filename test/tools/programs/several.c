@@ -3,6 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#ifndef NAME
+#define NAME "nameless"
+#endif
+
 char padding[sizeof NAME * 100];
 static const int constant = sizeof NAME;
 
