@@ -30,7 +30,7 @@ class BadArguments(TestCase):
             with self.subTest(routine=routine, fault=fault, number=number, env=env):
                 result = launch(program("bad_argument.c"), f"shmem_{routine}", fault, number,
                                 env=env)
-                self.assert_fails(result, f"shmem_{routine}: .*{message}")
+                self.assert_fails(result, f"shmem_{routine}: .*(?:{message})")
 
     def test_the_calls_are_valid_without_a_fault(self):
         for routine in ONE_SIDED + ON_CONTEXT + ON_OWN_MEMORY + ON_TEAM + ON_ACTIVE_SET:
