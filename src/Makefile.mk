@@ -12,6 +12,8 @@ src_libbase_la_SOURCES = \
   src/base/descriptor.hpp \
   src/base/environment.cpp src/base/environment.hpp \
   src/base/error.cpp src/base/error.hpp \
+  src/base/fibers.cpp src/base/fibers.hpp \
+  src/base/intrusive_list.hpp \
   src/base/kept_descriptor.cpp src/base/kept_descriptor.hpp \
   src/base/launcher_notice.hpp \
   src/base/pe_groups.cpp src/base/pe_groups.hpp \
@@ -28,7 +30,7 @@ src_libbase_la_SOURCES = \
   src/base/types.hpp \
   src/base/version.hpp \
   src/base/waiting.cpp src/base/waiting.hpp \
-  src/base/workers.cpp src/base/workers.hpp
+  src/base/watch_thread.cpp src/base/watch_thread.hpp
 
 # libfabric and PMIx are not linked, but loaded when a job needs them.
 noinst_LTLIBRARIES += src/libcore.la
@@ -72,54 +74,52 @@ src_libcore_la_SOURCES = \
   src/memory/system_sizes.cpp src/memory/system_sizes.hpp \
   src/node/atomics.cpp src/node/atomics.hpp \
   src/node/copy.cpp src/node/copy.hpp \
-  src/node/duplex.hpp \
-  src/node/mailbox.hpp \
-  src/fabric/agreement.cpp src/fabric/agreement.hpp \
-  src/fabric/batch.cpp src/fabric/batch.hpp \
+  src/node/express.hpp \
+  src/node/inbox.hpp \
+  src/fabric/batch.hpp \
   src/fabric/batch_policy.hpp \
   src/fabric/channel.cpp src/fabric/channel.hpp \
-  src/fabric/channel_pool.cpp src/fabric/channel_pool.hpp \
-  src/fabric/directory.cpp src/fabric/directory.hpp \
-  src/fabric/domain.cpp src/fabric/domain.hpp \
-  src/fabric/endpoint.cpp src/fabric/endpoint.hpp \
-  src/fabric/fabric.cpp src/fabric/fabric.hpp \
-  src/fabric/inbox.cpp src/fabric/inbox.hpp \
-  src/fabric/lane.cpp src/fabric/lane.hpp \
-  src/fabric/library.cpp src/fabric/library.hpp \
-  src/fabric/locked_memory.cpp src/fabric/locked_memory.hpp \
+  src/fabric/fabric.hpp \
+  src/fabric/flow.hpp \
+  src/fabric/hosts.hpp \
   src/fabric/network.cpp src/fabric/network.hpp \
-  src/fabric/opener.cpp src/fabric/opener.hpp \
-  src/fabric/operation.cpp src/fabric/operation.hpp \
-  src/fabric/operation_pool.cpp src/fabric/operation_pool.hpp \
   src/fabric/outbox.cpp src/fabric/outbox.hpp \
-  src/fabric/pending.hpp \
   src/fabric/place.hpp \
-  src/fabric/progress_thread.cpp src/fabric/progress_thread.hpp \
-  src/fabric/protocol.hpp \
-  src/fabric/providers.cpp src/fabric/providers.hpp \
-  src/fabric/raw_endpoint.cpp src/fabric/raw_endpoint.hpp \
-  src/fabric/registration.cpp \
-  src/fabric/registry.cpp src/fabric/registry.hpp \
-  src/fabric/stream.hpp \
-  src/fabric/tracker.hpp \
-  src/fabric/traits.hpp \
-  src/fabric/tuning.cpp src/fabric/tuning.hpp \
+  src/fabric/records.cpp src/fabric/records.hpp \
+  src/fabric/stream.cpp src/fabric/stream.hpp \
+  src/fabric/transport.hpp \
+  src/fabric/ofi/agreement.cpp src/fabric/ofi/agreement.hpp \
+  src/fabric/ofi/device.cpp src/fabric/ofi/device.hpp \
+  src/fabric/ofi/directory.cpp src/fabric/ofi/directory.hpp \
+  src/fabric/ofi/domain.cpp src/fabric/ofi/domain.hpp \
+  src/fabric/ofi/endpoint.cpp src/fabric/ofi/endpoint.hpp \
+  src/fabric/ofi/fabric.cpp \
+  src/fabric/ofi/library.cpp src/fabric/ofi/library.hpp \
+  src/fabric/ofi/locked_memory.cpp src/fabric/ofi/locked_memory.hpp \
+  src/fabric/ofi/opener.cpp src/fabric/ofi/opener.hpp \
+  src/fabric/ofi/operation.cpp src/fabric/ofi/operation.hpp \
+  src/fabric/ofi/operation_pool.cpp src/fabric/ofi/operation_pool.hpp \
+  src/fabric/ofi/protocol.hpp \
+  src/fabric/ofi/providers.cpp src/fabric/ofi/providers.hpp \
+  src/fabric/ofi/raw_endpoint.cpp src/fabric/ofi/raw_endpoint.hpp \
+  src/fabric/ofi/registration.cpp \
+  src/fabric/ofi/registry.cpp src/fabric/ofi/registry.hpp \
+  src/fabric/ofi/traits.hpp \
+  src/fabric/ofi/tuning.cpp src/fabric/ofi/tuning.hpp \
   src/comm/bad_address.cpp src/comm/bad_address.hpp \
   src/comm/context.cpp src/comm/context.hpp \
-  src/comm/correspondent.hpp \
-  src/comm/fabric_link.cpp src/comm/fabric_link.hpp \
-  src/comm/link.hpp \
-  src/comm/mail/mail.cpp src/comm/mail/mail.hpp \
-  src/comm/mail/notices.cpp src/comm/mail/notices.hpp \
-  src/comm/mail/outgoing.cpp src/comm/mail/outgoing.hpp \
-  src/comm/mail/receives.cpp src/comm/mail/receives.hpp \
-  src/comm/mail/senders.hpp \
+  src/comm/credit.hpp \
+  src/comm/engine.cpp src/comm/engine.hpp \
+  src/comm/exchanger.cpp src/comm/exchanger.hpp \
+  src/comm/mailbox.cpp src/comm/mailbox.hpp \
+  src/comm/matcher.cpp src/comm/matcher.hpp \
   src/comm/members.hpp \
-  src/comm/neighbour_link.hpp \
+  src/comm/message.hpp \
+  src/comm/messenger.cpp src/comm/messenger.hpp \
+  src/comm/neighbour.hpp \
   src/comm/operation.cpp src/comm/operation.hpp \
   src/comm/paths.hpp \
-  src/comm/post_office.cpp src/comm/post_office.hpp \
-  src/comm/self_link.hpp \
+  src/comm/progress_thread.cpp src/comm/progress_thread.hpp \
   src/comm/team_blocks.hpp \
   src/comm/transfer.hpp \
   src/comm/watch.hpp \
@@ -143,6 +143,7 @@ src_libcore_la_SOURCES = \
   src/collectives/scratch.hpp \
   src/collectives/shape.cpp src/collectives/shape.hpp \
   src/collectives/table.cpp src/collectives/table.hpp \
+  src/collectives/tree.cpp \
   src/collectives/two_level.cpp \
   src/runtime/address_book.hpp \
   src/runtime/announcements.cpp src/runtime/announcements.hpp \

@@ -162,7 +162,7 @@ void put_signal(Routine routine, shmem_ctx_t ctx, void *dest, const void *source
     if (modes.any)
       return observe(
           ctx, Operation::put(routine, dest, source, bytes, pe, When).with_signal(signal, update));
-    return context(ctx).put_signal(routine, dest, source, bytes, signal, update, pe);
+    return context(ctx).put_signal(routine, dest, source, bytes, signal, update, pe, When);
   }
   node::copy(data, source, bytes);
   node::update(op, flag, value);

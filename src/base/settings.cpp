@@ -93,8 +93,8 @@ constexpr Setting table[] = {
      .help = "auto: shared memory within a host. ofi: libfabric to every other PE.",
      .parse =
          [](Settings &s, Text text) {
-           s.transport =
-               one_of<Transport>(text, {{"auto", Transport::automatic}, {"ofi", Transport::ofi}});
+           s.transport = one_of<TransportChoice>(
+               text, {{"auto", TransportChoice::automatic}, {"ofi", TransportChoice::ofi}});
          }},
     {.name = "SHMEM_VIRTUAL_HOSTS",
      .when_unset = "1",
@@ -130,6 +130,19 @@ constexpr Setting table[] = {
                                                       {"on", Aggregation::on},
                                                       {"off", Aggregation::off}});
          }},
+    {.name = "SHMEM_AGGREGATE_BY",
+     .when_unset = "host",
+     .help = "Where a batch of scattered operations goes: host, to one PE that applies it for its "
+             "neighbours; or pe, so that a stopped PE delays nobody else's updates.",
+     .parse =
+         [](Settings &s, Text text) {
+           s.aggregates_by_host = one_of<bool>(text, {{"host", true}, {"pe", false}});
+         }},
+    {.name = "SHMEM_UNEXPECTED_LIMIT",
+     .when_unset = "128M",
+     .help = "The most memory that a waiting PE gives to messages and notices that it has not yet "
+             "received, beyond 1 MiB from each sender.",
+     .parse = [](Settings &s, Text text) { s.unexpected_limit = size(text); }},
     {.name = "SHMEM_PEER_TIMEOUT",
      .when_unset = "60",
      .help = "End the job when another host has not answered for this many seconds. 0: never.",

@@ -11,7 +11,7 @@
 
 namespace weft {
 
-enum class Transport { automatic, ofi };
+enum class TransportChoice { automatic, ofi };
 enum class AtomicsMode { automatic, software, nic };
 enum class Aggregation { automatic, on, off };
 
@@ -21,11 +21,13 @@ struct Settings {
   bool debug = false;
   std::optional<std::size_t> symmetric_size;
   std::optional<bool> huge_pages;
-  Transport transport = Transport::automatic;
+  TransportChoice transport = TransportChoice::automatic;
   std::vector<std::string> ofi_providers;
   std::vector<std::string> ofi_domains;
   AtomicsMode ofi_atomics = AtomicsMode::automatic;
   Aggregation aggregation = Aggregation::automatic;
+  bool aggregates_by_host = true;
+  std::size_t unexpected_limit = std::size_t{128} << 20;
   std::vector<std::string> collectives;
   int virtual_hosts = 1;
   std::chrono::seconds peer_timeout{60};

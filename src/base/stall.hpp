@@ -52,10 +52,10 @@ private:
 };
 
 // For what only another PE's program can bring about, unlike the completion of an operation.
-void wait_for_others(auto &&condition, auto &&explain) {
+void wait_for_others(auto &&condition, auto &&explain, Progress *progress = nullptr) {
   if (condition())
     return;
-  Waiter waiter;
+  Waiter waiter(WaitsFor::other_pes, progress);
   Stall stall;
   do {
     stall.note(waiter, explain);

@@ -1,7 +1,8 @@
 #include "base/tripwire.hpp"
 
+#include "base/error.hpp"
 #include "base/kept_descriptor.hpp"
-#include "base/signals.hpp"
+#include "base/watch_thread.hpp"
 
 #include <fcntl.h>
 
@@ -14,6 +15,28 @@ struct Wire {
 };
 std::atomic<Wire *> wire = nullptr;
 std::atomic<bool> was_cut = false;
+
+class Alarm final : public Watch {
+public:
+  explicit Alarm(std::function<void()> on_cut) : on_cut_(std::move(on_cut)) {}
+
+  std::optional<Clock::time_point> before_sleep(std::vector<pollfd> &descriptors) override {
+    if (was_cut)
+      return std::nullopt;
+    descriptors.push_back({wire.load()->reader.if_open(), POLLIN, 0});
+    return descriptors.back().fd < 0 ? std::optional(Clock::now()) : std::nullopt;
+  }
+
+  void after_sleep(std::span<const pollfd> descriptors) override {
+    if (descriptors.empty() || (descriptors[0].fd >= 0 && !descriptors[0].revents))
+      return;
+    was_cut = true;
+    on_cut_();
+  }
+
+private:
+  const std::function<void()> on_cut_;
+};
 
 } // namespace
 
@@ -28,12 +51,7 @@ void set(int least_descriptor, std::function<void()> on_cut) {
     was_cut = is_cut();
     delete wire.exchange(nullptr);
   });
-  start_thread("weft-watch", [on_cut = std::move(on_cut)] {
-    char none = 0;
-    TEMP_FAILURE_RETRY(read(wire.load()->reader.if_open(), &none, 1));
-    was_cut = true;
-    on_cut();
-  }).detach();
+  add_watch(*new Alarm(std::move(on_cut)));
 }
 
 bool is_cut() { return was_cut || (wire && wire.load()->writer.if_open() < 0); }

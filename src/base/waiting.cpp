@@ -1,5 +1,7 @@
 #include "base/waiting.hpp"
 
+#include "base/fibers.hpp"
+
 #include <algorithm>
 #include <cerrno>
 #include <ctime>
@@ -39,10 +41,11 @@ Clock::duration sleep_for_wait_of(Clock::duration so_far) {
 
 } // namespace
 
+timespec to_timespec(Clock::duration length) { return {length / 1s, length % 1s / 1ns}; }
+
 void sleep_for(Clock::duration length) {
   const Clock::time_point deadline = Clock::now() + length;
-  const auto since_boot = deadline.time_since_epoch();
-  const timespec until{since_boot / 1s, since_boot % 1s / 1ns};
+  const timespec until = to_timespec(deadline.time_since_epoch());
   while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, nullptr) == EINTR &&
          Clock::now() < deadline) {
   }
@@ -57,7 +60,9 @@ bool is_oversubscribed() { return policy.oversubscribed; }
 void abandon_long_waits(void (*give_up)()) { on_long_wait = give_up; }
 
 void wait_briefly() {
-  if (!(policy.progress && policy.progress->poll()) && policy.oversubscribed)
+  Progress *progress = policy.progress;
+  const bool found_work = progress && progress->has_network && progress->poll();
+  if (!(progress && progress->serve_other_pes()) && !found_work && policy.oversubscribed)
     std::this_thread::yield();
 }
 
@@ -68,27 +73,37 @@ void count_possible_poll() {
 }
 
 void Waiter::pause_longer() {
+  if (Fiber *fiber = Fiber::current()) [[unlikely]]
+    return fiber->yield();
+
+  progress_ = progress_ ? progress_ : policy.progress;
+  const bool polls_network = progress_ && progress_->has_network;
   if (!std::exchange(has_paused_, true)) {
-    progress_ = progress_ ? progress_ : policy.progress;
-    if (progress_) {
+    if (polls_network) {
       progress_->before_waiting();
     } else if (!policy.oversubscribed) {
       spins_left_ = spins;
       return;
     }
   }
+
   const auto now = Clock::now();
   if (idle_since_ == Clock::time_point{})
     idle_since_ = now;
   const auto idle = now - idle_since_;
-
   has_just_slept_ = idle >= sleep_after;
   if (has_just_slept_)
-    sleep(sleep_for_wait_of(idle));
-  else if (progress_ && progress_->poll())
+    return sleep(sleep_for_wait_of(idle));
+
+  const bool found_work = polls_network && progress_->poll();
+  if (serve_other_pes() || found_work)
     idle_since_ = {};
-  else if (policy.oversubscribed || !progress_ || idle >= poll_without_yielding)
+  else if (policy.oversubscribed || !polls_network || idle >= poll_without_yielding)
     std::this_thread::yield();
+}
+
+bool Waiter::serve_other_pes() {
+  return purpose_ == WaitsFor::other_pes && progress_ && progress_->serve_other_pes();
 }
 
 void Waiter::sleep(Clock::duration limit) {
@@ -96,8 +111,9 @@ void Waiter::sleep(Clock::duration limit) {
     on_long_wait();
   sleeping_ = true;
   if (!progress_)
-    sleep_for(limit);
-  else if (progress_->sleep(limit))
+    return sleep_for(limit);
+  const bool found_work = progress_->sleep(limit);
+  if (serve_other_pes() || found_work)
     idle_since_ = {};
 }
 

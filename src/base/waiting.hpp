@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <ctime>
 
 namespace weft {
 
@@ -12,19 +13,32 @@ using Clock = std::chrono::steady_clock;
 // after each signal, and so never ends under a fast interval timer.
 void sleep_for(Clock::duration length);
 
-// Work that a waiting thread does for the rest of the job.
+timespec to_timespec(Clock::duration length);
+
+// What a thread waits for decides what it must do meanwhile.
+enum class WaitsFor {
+  completion, // Of its own operations. It needs nothing of another PE's program.
+  other_pes,  // They may in turn be waiting for this PE to take their messages.
+};
+
+// The progress engine, as the layers below it see it.
 class Progress {
 public:
-  // Returns whether there was any.
+  // These two return whether there was work. The first serves the network. The second is for a
+  // thread that waits for other PEs: it takes in messages, grants credit, and resumes requests.
   virtual bool poll() = 0;
-
+  virtual bool serve_other_pes() = 0;
   // Sends what the thread has been holding back in the hope of more.
   virtual void before_waiting() = 0;
-
-  // Leaves the work to another thread for a while. Returns true, and early, if there was some.
+  // Leaves the work to the progress thread for a while. Returns true, and early, if there was some.
   virtual bool sleep(Clock::duration limit) = 0;
+  // Says that there is work which no descriptor will announce to the progress thread.
+  virtual void note_work() = 0;
+
+  const bool has_network;
 
 protected:
+  explicit Progress(bool has_network) : has_network(has_network) {}
   ~Progress() = default;
 };
 
@@ -49,11 +63,12 @@ inline void relax_cpu() {
 #endif
 }
 
-// One wait. Call pause() each time that the condition is found false.
+// One wait. Call pause() each time that the condition is found false. On a fiber it yields.
 class Waiter {
 public:
-  // Null stands for the job's own progress, if it has any.
-  explicit Waiter(Progress *progress = nullptr) : progress_(progress) {}
+  // Null stands for the job's own engine, once there is one.
+  explicit Waiter(WaitsFor purpose, Progress *progress = nullptr)
+      : purpose_(purpose), progress_(progress) {}
 
   void pause() {
     if (spins_left_ > 0) {
@@ -71,7 +86,9 @@ public:
 private:
   void pause_longer();
   void sleep(Clock::duration limit);
+  bool serve_other_pes();
 
+  const WaitsFor purpose_;
   Progress *progress_;
   int spins_left_ = 0;
   bool has_paused_ = false;
@@ -84,7 +101,7 @@ template <class Condition>
 void wait_until(Condition &&condition, Progress *progress = nullptr) {
   if (condition())
     return;
-  Waiter waiter(progress);
+  Waiter waiter(WaitsFor::completion, progress);
   do
     waiter.pause();
   while (!condition());

@@ -40,7 +40,11 @@ void exchange_runs(Group &group, const Blocks &blocks, int count, int to, int se
 // A barrier also merges `value`, which is usually empty, over all ranks. A value may be merged in
 // more than once, which `merge` must not mind.
 using Barrier = void(Group &group, MutableBytes value, const Reduction &merge);
-Barrier barrier_flat, barrier_dissemination, barrier_two_level;
+Barrier barrier_flat, barrier_tree, barrier_dissemination, barrier_two_level;
+
+// The halves of barrier_tree, for one host. After the first, its first rank has the merged value.
+void gather_on_host(Group &host, MutableBytes value, const Reduction &merge);
+void release_on_host(Group &host, MutableBytes value);
 
 // The root's `dest` is not touched.
 using Broadcast = void(Group &group, MutableBytes dest, Bytes source, int root);
@@ -58,7 +62,7 @@ Alltoall alltoall_flat, alltoall_direct, alltoall_bruck, alltoall_pairwise, allt
 // `source` is `dest`, or lies outside it. Every rank ends with the same bits, and so does every
 // run with the same shape.
 using Reduce = void(Group &group, MutableBytes dest, Bytes source, const Reduction &reduction);
-Reduce reduce_flat, reduce_direct, reduce_recursive_doubling, reduce_scatter_gather,
+Reduce reduce_flat, reduce_tree, reduce_direct, reduce_recursive_doubling, reduce_scatter_gather,
     reduce_two_level;
 
 // The same holds here. An exclusive scan gives rank 0 zero bytes, the identity of a sum.

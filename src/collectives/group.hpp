@@ -10,6 +10,7 @@ using comm::Receive;
 using comm::Reduction;
 using comm::Send;
 using comm::SendToAll;
+using comm::Step;
 
 class Overrides;
 
@@ -32,6 +33,8 @@ public:
   // the buffers must not overlap. Messages between two ranks stay in order.
   virtual void exchange(const Send &send, const Receive &receive) = 0;
 
+  // The same for several, all in flight at once. No two have the same receiver, or sender.
+  virtual void exchange_several(std::span<const Step> steps) = 0;
   void send(int to, Bytes data) { exchange({to, data}, {}); }
   void receive(int from, MutableBytes into) { exchange({}, {from, into}); }
 
@@ -73,6 +76,14 @@ public:
   void exchange(const Send &send, const Receive &receive) override {
     whole_.exchange({in_whole(send.to), send.data},
                     {in_whole(receive.from), receive.into, receive.combine});
+  }
+  void exchange_several(std::span<const Step> steps) override {
+    std::vector<Step> translated(steps.begin(), steps.end());
+    for (Step &step : translated) {
+      step.send.to = in_whole(step.send.to);
+      step.receive.from = in_whole(step.receive.from);
+    }
+    whole_.exchange_several(translated);
   }
   [[noreturn]] void fail_mismatch(int rank) override {
     whole_.fail_mismatch(ranks_[rank]);

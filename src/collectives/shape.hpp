@@ -1,6 +1,9 @@
 // How a group's ranks lie on hosts, as one of them sees it.
 #pragma once
 
+#include "comm/transfer.hpp"
+#include "job/topology.hpp"
+
 #include <functional>
 #include <vector>
 
@@ -16,9 +19,15 @@ struct Shape {
   Shape() = default;
 
   // Ranks share a host if `host_of` gives them the same number.
-  Shape(int rank, int size, const std::function<int(int rank)> &host_of);
+  Shape(int rank, int size, const std::function<int(int rank)> &host_of,
+        const std::function<job::Locality(int rank)> &locality_of = {});
 
   Level level = Level::network;
+
+  // A tree over this host's ranks, by their index among them, with the first at its root. Ranks
+  // that share a cache form subtrees, which join within each NUMA node, and those across the host.
+  int parent = comm::nobody;
+  std::vector<int> children; // The nearest first.
 
   // Only at Level::both:
   std::vector<int> neighbours; // The ranks of this host, ascending. The first is its leader.

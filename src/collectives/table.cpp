@@ -12,7 +12,9 @@ void for_each_operation(auto visit) {
 
 std::string describe(const auto &rule) {
   std::string text = rule.name;
-  if (rule.up_to != any_size)
+  if (rule.up_to == by_request)
+    text += " on request";
+  else if (rule.up_to != any_size)
     text += " to " + format_size(rule.up_to);
   if (rule.most_ranks != INT_MAX)
     text += fmt::format(" for up to {} PEs", rule.most_ranks);

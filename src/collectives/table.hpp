@@ -11,6 +11,9 @@
 
 namespace weft::collectives {
 
+// A rule with this size comes after one for any size. Only SHMEM_COLLECTIVES chooses it.
+inline constexpr std::size_t by_request = 0;
+
 template <class Algorithm>
 struct Rule {
   Level level;
@@ -38,7 +41,8 @@ inline constexpr int few = 16;
 
 inline constexpr auto barrier = rules<Barrier>( //
     "barrier", {{host, "flat", barrier_flat, any_size, few},
-                {host, "dissemination", barrier_dissemination},
+                {host, "tree", barrier_tree},
+                {host, "dissemination", barrier_dissemination, by_request},
                 {network, "dissemination", barrier_dissemination},
                 {both, "two-level", barrier_two_level}});
 
@@ -80,8 +84,9 @@ inline constexpr auto alltoall = rules<Alltoall>( //
 
 inline constexpr auto reduce = rules<Reduce>( //
     "reduce", {{host, "flat", reduce_flat, 512, few},
-               {host, "recursive-doubling", reduce_recursive_doubling, 512},
+               {host, "tree", reduce_tree, 512},
                {host, "direct", reduce_direct},
+               {host, "recursive-doubling", reduce_recursive_doubling, by_request},
                {network, "recursive-doubling", reduce_recursive_doubling, 8_KiB},
                {network, "scatter-gather", reduce_scatter_gather},
                {both, "two-level", reduce_two_level}});

@@ -22,10 +22,10 @@ struct Levels {
 
 void barrier_two_level(Group &group, MutableBytes value, const Reduction &merge) {
   Levels levels(group);
-  barrier(levels.host, value, merge);
+  gather_on_host(levels.host, value, merge);
   if (levels.leads())
     barrier(levels.leaders, value, merge);
-  levels.hand_down(value);
+  release_on_host(levels.host, value);
 }
 
 void broadcast_two_level(Group &group, MutableBytes dest, Bytes source, int root) {

@@ -8,19 +8,19 @@ namespace weft::comm {
 
 void Context::open(const Paths &paths, const Members &members, std::span<const memory::Bases> table,
                    fabric::Ownership ownership) {
-  channel_ = paths.fabric ? &paths.fabric->take_channel(ownership) : nullptr; // It may throw.
+  channel_ = paths.network ? &paths.network->take_channel(ownership) : nullptr; // It may throw.
   paths_ = &paths;
   members_ = members;
   table_ = table.data();
-  card_does_atomics_ = paths.fabric && paths.fabric->card_does_atomics();
+  nic_does_atomics_ = channel_ && channel_->transport().capabilities.nic_does_atomics;
   reach_ = paths.observer ? 0 : table.size();
-  atomic_reach_ = card_does_atomics_ ? 0 : reach_;
+  atomic_reach_ = nic_does_atomics_ ? 0 : reach_;
   all_mapped_ = !paths.fabric && !paths.observer;
 }
 
 void Context::close(const char *why) {
   if (channel_)
-    paths_->fabric->give_back(*channel_);
+    paths_->network->give_back(*channel_);
   disown(why);
 }
 
@@ -171,7 +171,7 @@ void Context::atomic(Routine routine, Argument word, const Atomic &atomic, void 
                                 atomic.op == AtomicOp::fetch ? Access::read : Access::write);
   if (is_for_cpu(target))
     node::apply(atomic, target.mapped, fetched);
-  else if (card_does_atomics_ && reinterpret_cast<std::uintptr_t>(word.address) % atomic.width != 0)
+  else if (nic_does_atomics_ && reinterpret_cast<std::uintptr_t>(word.address) % atomic.width != 0)
     fail(routine, "{} is not aligned to {} bytes, as a card's atomics need", word.name,
          atomic.width);
   else
@@ -207,7 +207,8 @@ void Context::half_word_atomic(Routine routine, Argument half, const Atomic &upd
 }
 
 void Context::put_signal(Routine routine, void *dest, const void *source, std::size_t bytes,
-                         const std::uint64_t *signal, const Atomic &update, int pe) try {
+                         const std::uint64_t *signal, const Atomic &update, int pe,
+                         Completion completion) try {
   const Argument word{"sig_addr", signal};
   const Target flag = resolve(routine, word, sizeof *signal, pe, Access::write);
   if (bytes > 0) {
@@ -215,11 +216,11 @@ void Context::put_signal(Routine routine, void *dest, const void *source, std::s
     check_not_null(routine, "source", source);
     if (!data.mapped && !flag.mapped)
       return channel_->put_signal(data.place, {static_cast<const std::byte *>(source), bytes},
-                                  flag.place, update);
+                                  flag.place, update, completion);
     put(routine, dest, source, bytes, pe, Completion::blocking);
     std::atomic_thread_fence(std::memory_order_seq_cst); // The card may be the one to signal.
     if (!data.mapped) // A neighbour whose globals could not be shared is on both paths.
-      channel_->quiet();
+      channel_->outbox().quiet();
   }
   atomic(routine, word, update, nullptr, pe);
 } catch (const std::exception &error) {
@@ -232,9 +233,9 @@ void Context::fence_elsewhere(Routine routine) {
     return;
   // A batch to a neighbour could be overtaken by a store to it.
   if (paths_->has_neighbour_on_fabric)
-    channel_->quiet();
+    channel_->outbox().quiet();
   else
-    channel_->fence();
+    channel_->outbox().fence();
 }
 
 void Context::complete_locally(Routine routine) {
@@ -242,15 +243,21 @@ void Context::complete_locally(Routine routine) {
   if (paths_->observer) // Checking holds puts back, and watches their sources until a quiet.
     quiet(routine);
   else if (channel_)
-    channel_->complete_locally();
+    channel_->outbox().complete_rma(); // Batches hold copies.
 }
 
 void Context::quiet_elsewhere(Routine routine, std::span<const int> pes) {
   check_open(routine);
   if (paths_->observer)
     paths_->observer->before_quiet(*this, routine, pes);
-  if (channel_)
-    channel_->quiet();
+  if (!channel_)
+    return;
+  if (pes.empty())
+    return channel_->outbox().quiet();
+  std::vector<WorldPe> targets;
+  for (const int pe : pes)
+    targets.push_back(members_[pe]);
+  channel_->outbox().quiet(targets);
 }
 
 } // namespace weft::comm

@@ -61,7 +61,7 @@ public:
   void atomic(Routine routine, Argument word, const Atomic &atomic, void *fetched, int pe,
               Completion completion = Completion::blocking);
   void put_signal(Routine routine, void *dest, const void *source, std::size_t bytes,
-                  const std::uint64_t *signal, const Atomic &update, int pe);
+                  const std::uint64_t *signal, const Atomic &update, int pe, Completion completion);
 
   void perform(const Operation &op);
 
@@ -78,7 +78,7 @@ public:
     std::atomic_thread_fence(std::memory_order_acq_rel);
   }
 
-  // It may complete more than the operations on `pes`.
+  // No `pes` stands for all.
   void quiet(Routine routine, std::span<const int> pes = {}) {
     if (!all_mapped_) [[unlikely]]
       quiet_elsewhere(routine, pes);
@@ -89,6 +89,12 @@ public:
   void quiet_for_barrier(Routine routine) {
     if (!all_mapped_) [[unlikely]]
       quiet_elsewhere(routine, {});
+  }
+
+  // The same for a request, on a fiber. Any observer must have seen a quiet when the request began.
+  void quiet_in_background() {
+    if (channel_)
+      channel_->outbox().quiet();
   }
 
   // Returns when the sources of all non-blocking puts may be reused.
@@ -125,7 +131,7 @@ private:
   void half_word_atomic(Routine routine, Argument half, const Atomic &update, void *fetched,
                         int pe);
   bool is_for_cpu(const Target &word) const {
-    return word.mapped && (!card_does_atomics_ || word.is_constant);
+    return word.mapped && (!nic_does_atomics_ || word.is_constant);
   }
   void fence_elsewhere(Routine routine);
   void quiet_elsewhere(Routine routine, std::span<const int> pes);
@@ -134,7 +140,7 @@ private:
   unsigned reach_ = 0;
   unsigned atomic_reach_ = 0;
   bool all_mapped_ = false;
-  bool card_does_atomics_ = false;
+  bool nic_does_atomics_ = false;
 
   const Paths *paths_ = nullptr;
   const char *why_closed_;

@@ -1,5 +1,6 @@
 // What a context does with an Operation. The entry points call its other functions directly.
 #include "comm/context.hpp"
+#include "comm/mailbox.hpp"
 
 namespace weft::comm {
 
@@ -14,7 +15,7 @@ void Context::perform(const Operation &op) {
     perform_notified(op);
   else if (op.has_word())
     put_signal(routine, dest, source, op.bytes(), static_cast<const std::uint64_t *>(word), update,
-               pe);
+               pe, completion);
   else if (kind == Operation::Kind::put && op.is_strided())
     put_strided(routine, dest, source, strides, pe);
   else if (kind == Operation::Kind::put)
@@ -43,27 +44,32 @@ void Context::perform_tracked(const Operation &op, fabric::Tracker &tracker) {
   if (data.mapped)
     perform(plain);
   else if (op.kind == Operation::Kind::put)
-    channel_->put(data.place, {static_cast<const std::byte *>(op.source), op.bytes()}, tracker);
+    tracker =
+        channel_->tracked_put(data.place, {static_cast<const std::byte *>(op.source), op.bytes()});
   else
-    channel_->get({static_cast<std::byte *>(op.dest), op.bytes()}, data.place, tracker);
+    tracker = channel_->tracked_get({static_cast<std::byte *>(op.dest), op.bytes()}, data.place);
 }
 
 void Context::perform_notified(const Operation &op) {
   const WorldPe target = members_[op.pe];
   const bool is_neighbour = paths_->host.index_of(target).has_value();
   const bool is_put = op.kind == Operation::Kind::put && op.bytes() > 0;
+  const auto put_with_notice = [&](fabric::Place dest, Bytes source) {
+    const Message notice = notice_message(*op.notice);
+    channel_->put_with_message(dest, source, bytes_of(WireHeader{notice.tag, notice.kind}),
+                               notice.body);
+  };
   if (is_put && !is_neighbour)
-    return channel_->put_notify(resolve_data(op).place,
-                                {static_cast<const std::byte *>(op.source), op.bytes()},
-                                *op.notice);
+    return put_with_notice(resolve_data(op).place,
+                           {static_cast<const std::byte *>(op.source), op.bytes()});
 
   Operation plain = op;
   plain.notice.reset();
   perform(plain);
   if (!is_neighbour)
-    channel_->put_notify({target, {}}, {}, *op.notice);
+    put_with_notice({target, {}}, {});
   else if (paths_->has_neighbour_on_fabric) // The data may have gone that way.
-    channel_->quiet();
+    channel_->outbox().quiet();
 }
 
 Path Context::path_of(const Operation &op) const {

@@ -2,6 +2,7 @@
 
 #include "comm/team_blocks.hpp"
 #include "fabric/fabric.hpp"
+#include "fabric/network.hpp"
 #include "memory/executable.hpp"
 #include "memory/host_memory.hpp"
 
@@ -26,9 +27,11 @@ struct Paths {
   const memory::Segments &segments;
   const TeamBlocks &team_blocks;
   const memory::HostMemory &host;
-  fabric::Fabric *fabric;       // May be null, but only if every PE is a neighbour.
-  bool has_neighbour_on_fabric; // One whose globals could not be mapped.
-  Observer *observer;           // Null unless the job is being checked or profiled.
+  fabric::Fabric *fabric; // These two may be null, but only if every PE is a neighbour.
+  fabric::Network *network;
+  bool has_neighbour_on_fabric;   // One whose globals could not be mapped.
+  Observer *observer;             // Null unless the job is being checked or profiled.
+  bool is_one_executable = false; // Known to be, on every PE.
 
   // Where a PE has its copy of an object, in a segment or in a team's block, if it has one.
   std::optional<memory::Location> locate_on(WorldPe pe, const volatile void *address,
@@ -51,8 +54,8 @@ struct Paths {
   // False for the globals of a PE that runs a different executable.
   bool reaches(WorldPe pe, memory::Location location) const {
     return location.segment == memory::heap_segment || mapping_of(pe, location) ||
-           (fabric &&
-            fabric->executable_of(pe).matches(memory::globals_layout().sizes, location.segment));
+           (fabric && (is_one_executable || fabric->executable_of(pe).matches(
+                                                memory::globals_layout().sizes, location.segment)));
   }
 
   // The same two questions for a constant. One that has no location is the same on every PE.

@@ -33,6 +33,11 @@ struct Receive {
   const Reduction *combine = nullptr; // If given, what arrives is combined with what is there.
 };
 
+struct Step {
+  Send send;
+  Receive receive;
+};
+
 // A block from each of some ranks to every other, all in one round.
 struct SendToAll {
   std::size_t block;

@@ -22,11 +22,12 @@ void DeadlockSearch::Tally::add(const Tally &other) {
   sent += other.sent;
   arrived += other.arrived;
   leaving += other.leaving;
+  at_limit += other.at_limit;
 }
 
-DeadlockSearch::DeadlockSearch(comm::PostOffice &post, Stalls &stalls, Subject subject)
-    : post_(post), stalls_(stalls), subject_(std::move(subject)), me_(number(post.paths().me)),
-      pes_(post.paths().job_size) {
+DeadlockSearch::DeadlockSearch(comm::Messenger &messenger, Stalls &stalls, Subject subject)
+    : messenger_(messenger), stalls_(stalls), subject_(std::move(subject)),
+      me_(number(messenger.me())), pes_(messenger.job_size()) {
   for (const int child : {2 * me_ + 1, 2 * me_ + 2})
     if (child < pes_)
       children_.push_back(child);
@@ -43,10 +44,6 @@ void DeadlockSearch::step(Clock::duration stalled_for) {
     hear_confessions();
   else if (const auto order = receive<Order>(parent_of(me_)))
     obey(*order);
-
-  while (!unsent_.empty() &&
-         post_.try_send_inquiry(WorldPe(unsent_.front().first), unsent_.front().second))
-    unsent_.pop_front();
 }
 
 void DeadlockSearch::try_to_tally() {
@@ -63,8 +60,8 @@ void DeadlockSearch::try_to_tally() {
   if (!changes)
     return;
 
-  const comm::MessageCounts &messages = post_.message_counts();
-  Tally tally{*changes, messages.sent, messages.arrived, stalls_.is_leaving()};
+  const auto [events, sent, arrived] = messenger_.counts();
+  Tally tally{*changes + events, sent, arrived, stalls_.is_leaving(), messenger_.is_at_limit()};
   tally.add(std::exchange(below_, {}));
   children_heard_ = 0;
   if (me_ == 0)
@@ -75,7 +72,7 @@ void DeadlockSearch::try_to_tally() {
 
 void DeadlockSearch::judge(const Tally &tally) {
   const bool is_deadlock = std::exchange(last_wave_, tally) == tally && tally.sent == tally.arrived;
-  if (is_deadlock && (subject_.is_checked || tally.leaving > 0))
+  if (is_deadlock && (subject_.is_checked || tally.leaving > 0 || tally.at_limit > 0))
     return obey(Order::confess);
   if (is_deadlock)
     next_try_ = Clock::now() + after_tolerated_deadlock;
@@ -102,6 +99,8 @@ std::string DeadlockSearch::confession() const {
   std::string text;
   for (const pid_t thread : program_threads())
     text += stalls_.describe(thread).value_or("") + '\n';
+  if (messenger_.is_at_limit())
+    text += "has reached SHMEM_UNEXPECTED_LIMIT with messages that it has not received\n";
   return text + subject_.remarks();
 }
 
@@ -120,29 +119,34 @@ void DeadlockSearch::hear_confessions() {
   fail("deadlock", "{}, and nothing is in flight\n  {}\n{}",
        any_left ? "every PE has either exited or is waiting" : "every PE is waiting",
        join(group_like_pes(confessions_), "\n  "),
-       any_left ? "A PE that ends must first send what others wait for, and clear its locks."
-                : "Look for an update that is never sent, a lock that is never cleared, or a "
-                  "collective that\nsome PEs skip, or call with a different team, active set or "
-                  "pSync.");
+       last_wave_->at_limit > 0
+           ? "Receive messages and notices sooner, or raise SHMEM_UNEXPECTED_LIMIT."
+       : any_left ? "A PE that ends must first send what others wait for, and clear its locks."
+                  : "Look for an update that is never sent, a lock that is never cleared, or a "
+                    "collective that\nsome PEs skip, or call with a different team, active set or "
+                    "pSync.");
 }
 
+// An inquiry that is too long for one message is cut short.
 void DeadlockSearch::send(int to, Bytes body) {
-  unsent_.emplace_back(to, std::vector(body.begin(), body.end()));
+  body = body.first(std::min(body.size(), messenger_.largest_body(WorldPe(to))));
+  messenger_.send(WorldPe(to), {comm::Traffic::control, comm::inquiry_tag, body});
 }
 
 std::optional<std::vector<std::byte>> DeadlockSearch::receive_bytes(int from) {
-  std::optional<std::vector<std::byte>> body;
-  post_.correspondent(WorldPe(from))
-      .try_read_loose(comm::inquiry_tag, [&](const comm::Letter &letter) {
-        body.emplace(letter.body.begin(), letter.body.end());
-      });
+  const auto envelope = messenger_.probe(comm::inquiry_tag, WorldPe(from));
+  if (!envelope)
+    return std::nullopt;
+  std::vector<std::byte> body(envelope->size);
+  comm::PostedReceive receive(comm::Traffic::control, comm::inquiry_tag, WorldPe(from), body);
+  messenger_.try_receive(receive);
   return body;
 }
 
 template <class T>
 std::optional<T> DeadlockSearch::receive(int from) {
-  const auto letter = receive_bytes(from);
-  Bytes body = letter ? Bytes(*letter) : Bytes();
+  const auto inquiry = receive_bytes(from);
+  Bytes body = inquiry ? Bytes(*inquiry) : Bytes();
   return take<T>(body);
 }
 

@@ -8,26 +8,25 @@
 // what it waits for.
 #pragma once
 
-#include "comm/post_office.hpp"
+#include "comm/messenger.hpp"
 #include "diagnose/stalls.hpp"
 
 #include <functional>
-#include <list>
 
 namespace weft::diagnose {
 
 class DeadlockSearch {
 public:
   struct Subject {
-    // Unless the job is being checked, it is ended only if a PE has left: otherwise a signal
-    // handler or a debugger may yet change a variable.
+    // Unless the job is being checked, it is ended only if a PE has left or has no more room for
+    // unexpected messages: otherwise a signal handler or a debugger may yet change a variable.
     bool is_checked;
     // If no thread can go on and nothing is in flight, a count that any progress would raise.
     std::function<std::optional<std::uint64_t>()> changes_if_stuck;
     std::function<std::string()> remarks; // Lines to add to what the threads wait for.
   };
 
-  DeadlockSearch(comm::PostOffice &post, Stalls &stalls, Subject subject);
+  DeadlockSearch(comm::Messenger &messenger, Stalls &stalls, Subject subject);
 
   // A thread that has been stalled for so long calls this after each sleep.
   void step(Clock::duration stalled_for);
@@ -41,6 +40,7 @@ private:
     std::uint64_t sent = 0;
     std::uint64_t arrived = 0;
     std::uint64_t leaving = 0;
+    std::uint64_t at_limit = 0;
 
     bool operator==(const Tally &) const = default;
     void add(const Tally &other);
@@ -57,7 +57,7 @@ private:
   template <class T>
   std::optional<T> receive(int from);
 
-  comm::PostOffice &post_;
+  comm::Messenger &messenger_;
   Stalls &stalls_;
   const Subject subject_;
   const int me_;
@@ -69,7 +69,6 @@ private:
   Clock::time_point next_try_;
   std::size_t children_heard_ = 0;
   Tally below_;
-  std::list<std::pair<int, std::vector<std::byte>>> unsent_;
 
   std::optional<Tally> last_wave_; // These two are PE 0's.
   std::vector<std::string> confessions_;

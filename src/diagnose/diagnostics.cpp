@@ -79,19 +79,20 @@ private:
     modes.any = checker_ || profiler_;
 
     const auto locks = [this] { return checker_ ? checker_->locks.describe() : ""; };
-    search_.emplace(wiring.post, stalls_,
+    search_.emplace(wiring.engine.messenger, stalls_,
                     DeadlockSearch::Subject{checker_.has_value(),
                                             [this] { return changes_if_stuck(); }, locks});
     StallObserver::installed = this;
   }
 
   std::optional<std::uint64_t> changes_if_stuck() {
-    const auto stalls_ended = stalls_.all_stuck(runtime_->workers.busy());
-    fabric::Fabric *fabric = runtime_->wiring.fabric.get();
-    if (!stalls_ended || runtime_->mail.advance() ||
-        (checker_ && checker_->network.holds_writes()) || (fabric && !fabric->is_quiet()))
+    const auto stalls_ended = stalls_.all_stuck();
+    comm::Engine &engine = runtime_->wiring.engine;
+    fabric::Network *network = runtime_->wiring.network.get();
+    if (!stalls_ended || engine.serve_other_pes() || !engine.fibers.all_wait() ||
+        (checker_ && checker_->network.holds_writes()) || (network && !network->is_quiet()))
       return std::nullopt;
-    return *stalls_ended + runtime_->mail.advances() + runtime_->workers.finished();
+    return *stalls_ended + engine.fibers.tasks_finished();
   }
 
   void start_checking(Routine routine) {
@@ -101,7 +102,8 @@ private:
         collectives::agree(world, me() == 0 ? own : 0, [](int a, int b) { return std::max(a, b); });
     if (me() == 0)
       report("check", fmt::format("puts are delayed and reordered; SHMEM_CHECK_SEED={}", seed));
-    modes.checker = &checker_.emplace(objects_, derive_tag(seed, me()));
+    modes.checker =
+        &checker_.emplace(objects_, derive_tag(seed, me()), runtime_->wiring.engine.thread);
     locate_failures([] { return at(site_of_caller()); });
   }
 

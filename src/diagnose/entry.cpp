@@ -1,5 +1,6 @@
 #include "diagnose/entry.hpp"
 
+#include "base/fibers.hpp"
 #include "diagnose/check/checker.hpp"
 #include "diagnose/profile/profiler.hpp"
 #include "diagnose/stack.hpp"
@@ -8,7 +9,6 @@ namespace weft::diagnose {
 namespace {
 
 thread_local Call *current = nullptr;
-thread_local Site principal = nullptr;
 
 } // namespace
 
@@ -32,12 +32,15 @@ void Entry::end() {
   current = nullptr;
 }
 
-Site Entry::site() { return current ? current->site : principal; }
+// These two are never inlined, since a fiber may have changed threads since its last call.
+[[gnu::noinline]] Site Entry::site() {
+  if (const Fiber *fiber = Fiber::current())
+    return fiber->call_site;
+  return current ? current->site : nullptr;
+}
 
-void Entry::act_for(Site site) { principal = site; }
-
-void Entry::add_bytes(std::size_t bytes) {
-  if (current)
+[[gnu::noinline]] void Entry::add_bytes(std::size_t bytes) {
+  if (!Fiber::current() && current)
     current->bytes += bytes;
 }
 

@@ -35,13 +35,10 @@ public:
       end();
   }
 
-  // These are about the calling thread's call, if it is in one.
+  // These are about the calling thread's call, if it is in one, or a fiber's request.
   static Site site();
   static void add_bytes(std::size_t bytes);
   static void add_transfer(std::size_t bytes, WorldPe target, comm::Path path);
-
-  // A worker says on whose behalf it is about to run, for site().
-  static void act_for(Site site);
 
 private:
   friend void perform(weft_context &, const comm::Operation &, const void *);

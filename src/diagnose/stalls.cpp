@@ -39,15 +39,14 @@ void Stalls::ask_for_fresh_looks() {
     stalled.looks = 0;
 }
 
-std::optional<std::uint64_t> Stalls::all_stuck(int workers) const {
+std::optional<std::uint64_t> Stalls::all_stuck() const {
   const std::lock_guard guard(lock_);
   // Once a PE is leaving, its other threads may no longer call the library.
   const std::vector<pid_t> threads = is_leaving_ ? std::vector{gettid()} : program_threads();
   const auto is_stalled = [&](pid_t thread) { return by_thread_.contains(thread); };
   const auto has_looked = [](const auto &entry) { return entry.second.looks == fresh_looks; };
-  const bool are_stuck = std::ranges::all_of(threads, is_stalled) &&
-                         by_thread_.size() >= threads.size() + workers &&
-                         std::ranges::all_of(by_thread_, has_looked);
+  const bool are_stuck =
+      std::ranges::all_of(threads, is_stalled) && std::ranges::all_of(by_thread_, has_looked);
   return are_stuck && !threads.empty() && !SignalsBlocked::any_open() ? std::optional(ended_)
                                                                       : std::nullopt;
 }

@@ -23,9 +23,9 @@ public:
   // What the threads have seen so far no longer counts for all_stuck().
   void ask_for_fresh_looks();
 
-  // If every thread of the program is stalled, as are so many of the library's workers, and each
-  // has found its condition false since the last ask: how many stalls have ever ended.
-  std::optional<std::uint64_t> all_stuck(int workers) const;
+  // If every thread of the program is stalled, and each has found its condition false since the
+  // last ask: how many stalls have ever ended.
+  std::optional<std::uint64_t> all_stuck() const;
 
   // "shmem_barrier_all at heat.c:42 (main) waits for ...", or nothing if it is not stalled.
   std::optional<std::string> describe(pid_t thread) const;

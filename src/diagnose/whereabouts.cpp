@@ -1,16 +1,15 @@
-// Each thread walks its own stack in the signal's handler, and a thread of the library's puts the
+// Each thread walks its own stack in the signal's handler, and the watch thread puts the
 // answers into words, which a handler cannot safely do. The handler then lingers: the signal has
 // cut short any sleep of the program's, and if this PE ran on, it would move the others.
 #include "diagnose/whereabouts.hpp"
 
-#include "base/signals.hpp"
 #include "base/text.hpp"
 #include "base/threads.hpp"
+#include "base/watch_thread.hpp"
 #include "diagnose/stack.hpp"
 #include "job/oshrun_link.hpp"
 
 #include <poll.h>
-#include <semaphore.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -31,7 +30,7 @@ struct Answer {
 
 struct {
   pid_t process;
-  sem_t requests;
+  std::atomic<bool> is_asked;
   std::atomic<unsigned> answers_begun;
   std::array<Answer, 256> answers; // A ring.
 } shared;
@@ -43,8 +42,10 @@ void on_signal(int, siginfo_t *signal, void *) {
   Answer &answer = shared.answers[shared.answers_begun++ % shared.answers.size()];
   answer.stack = Stack::here();
   answer.thread = gettid();
-  if (signal->si_code != SI_TKILL || signal->si_pid != shared.process)
-    sem_post(&shared.requests);
+  if (signal->si_code != SI_TKILL || signal->si_pid != shared.process) {
+    shared.is_asked = true;
+    wake_watch_thread();
+  }
   poll(nullptr, 0, lingering / 1ms); // The signal that ends the job ends this too.
   answer.thread = 0;
   errno = programs_errno;
@@ -83,16 +84,24 @@ std::vector<std::string> find_threads(const Stalls &stalls) try {
   return {error.what()};
 }
 
-void serve(const Stalls &stalls) {
-  for (;;) {
-    if (sem_wait(&shared.requests) != 0)
-      continue;
-    const std::vector<std::string> places = find_threads(stalls);
+class Answerer final : public Watch {
+public:
+  explicit Answerer(const Stalls &stalls) : stalls_(stalls) {}
+
+  std::optional<Clock::time_point> before_sleep(std::vector<pollfd> &) override { return {}; }
+
+  void after_sleep(std::span<const pollfd>) override {
+    if (!shared.is_asked.exchange(false))
+      return;
+    const std::vector<std::string> places = find_threads(stalls_);
     if (!job::notify_oshrun(LauncherNotice::Event::whereabouts, 0, join(places, "\n")))
       for (const std::string &place : places)
         report("whereabouts", place);
   }
-}
+
+private:
+  const Stalls &stalls_;
+};
 
 } // namespace
 
@@ -102,8 +111,7 @@ void answer_whereabouts(const Stalls &stalls) {
   if (action.sa_handler != SIG_DFL)
     return;
   shared.process = getpid();
-  sem_init(&shared.requests, 0, 0);
-  start_thread("weft-answers", [&] { serve(stalls); }).detach();
+  add_watch(*new Answerer(stalls));
   action.sa_sigaction = on_signal;
   action.sa_flags = SA_SIGINFO | SA_RESTART;
   sigaction(whereabouts_signal, &action, nullptr);

@@ -1,83 +1,139 @@
-// The format of batches: small operations to one PE, packed into a message that its CPU applies.
-//
-// A batch is a BatchHeader and then records, with no padding. Each record is followed by:
-//
-//   put            its data                  get           nothing
-//   put_strided    a Repeat, then its data   get_strided   a Repeat
-//   update, fetch  the operand, then the expected value if it has one; 8 bytes each
-//   notice         its identifier, in 8 bytes. It names no memory.
-//
-// An answer is a Receipt and then, in record order, whatever the receipt's last batch read.
+// A batch of records on the sender's side, from its first record until it is acknowledged.
 #pragma once
 
-#include "fabric/place.hpp"
+#include "base/waiting.hpp"
+#include "fabric/records.hpp"
+#include "node/copy.hpp"
 
-#include <bit>
-#include <vector>
+#include <list>
+#include <utility>
 
 namespace weft::fabric {
 
-// The target has applied this many of a channel's batches.
-struct Receipt {
-  std::uint32_t channel;
-  std::uint32_t applied;
-};
-inline constexpr std::uint32_t no_channel = UINT32_MAX;
+class Batch {
+public:
+  static constexpr std::size_t largest = 16_KiB;
 
-struct BatchHeader {
-  std::uint32_t channel;
-  std::uint32_t number;
-  Receipt for_receiver; // One that was owed anyway, or no_channel.
-};
+  class Owner {
+  public:
+    // The receiver has applied a batch, and what it read is in place. Called with no lock held.
+    virtual void on_batch_finished() = 0;
 
-// Tells where to answer a channel that has an endpoint of its own. The endpoint's name follows it.
-struct Introduction {
-  std::uint32_t channel;
-  std::uint32_t context; // Of a scalable endpoint.
-};
+  protected:
+    ~Owner() = default;
+  };
 
-// A channel has at most this many unanswered batches for each PE.
-inline constexpr std::uint32_t batch_window = 8;
+  // `capacity` bounds both the records and what they read.
+  explicit Batch(std::size_t capacity) : capacity_(capacity) {}
 
-struct Record {
-  enum Kind : std::uint8_t { put, get, put_strided, get_strided, update, fetch, notice };
-  static constexpr std::size_t largest_size = 8_KiB;
-
-  static Record of(Kind kind, memory::Location location, std::size_t size) {
-    return {location.offset, location.segment, kind, size};
+  bool has_room(std::size_t size, std::size_t read) const {
+    return size_ + size <= capacity_ && read_size_ + read <= capacity_;
   }
-  static Record of(Kind kind, memory::Location location, const Atomic &atomic) {
-    return of(kind, location,
-              static_cast<int>(atomic.number) << 12 | static_cast<int>(atomic.op) << 4 |
-                  atomic.width);
-  }
-  Atomic atomic() const {
-    return {static_cast<AtomicOp>(size >> 4 & 0xff), static_cast<std::uint8_t>(size & 0xf), 0, 0,
-            static_cast<Number>(size >> 12)};
+  Bytes records() const { return {records_.data(), size_}; }
+
+  // The next bytes of the batch.
+  std::byte *extend(std::size_t size) {
+    return records_.data() + std::exchange(size_, size_ + size);
   }
 
-  std::uint64_t offset : std::countr_zero(memory::largest_segment);
-  std::uint64_t segment : 2;
-  std::uint64_t kind : 3;
-  std::uint64_t size : 14; // Of the data, or of one block; an atomic's number, operation and width.
+  template <class... Parts>
+  void write(const Parts &...parts) {
+    std::byte *next = extend((sizeof parts + ...));
+    ((std::memcpy(next, &parts, sizeof parts), next += sizeof parts), ...);
+  }
+
+  void write_message(Topic topic, Bytes head, Bytes body) {
+    write(Target::receiver, Record::of(topic, head.size() + body.size()));
+    node::copy(extend(head.size()), head);
+    node::copy(extend(body.size()), body);
+  }
+
+  // Where the last record's result goes.
+  void expect(std::byte *dest, std::size_t block, std::size_t count = 1,
+              std::ptrdiff_t stride = 0) {
+    results_.push_back(
+        {dest, stride, static_cast<std::uint32_t>(block), static_cast<std::uint32_t>(count)});
+    read_size_ += block * count;
+  }
+  bool awaits_reply() const { return read_size_ > 0; }
+
+  // A reply of the wrong size is ignored.
+  void take_reply(Bytes reply) {
+    if (reply.size() != read_size_)
+      return;
+    const std::byte *read = reply.data();
+    for (const auto &[dest, stride, block, count] : results_) {
+      if (count == 1)
+        node::copy(dest, read, block);
+      else
+        node::copy_strided(dest, read, {block, count, stride, block});
+      read += std::size_t{block} * count;
+    }
+    results_.clear();
+    read_size_ = 0;
+  }
+
+  void clear() {
+    size_ = 0;
+    owner = nullptr;
+  }
+
+  Owner *owner = nullptr;   // Null if it holds only messages, whose sender does not wait for them.
+  std::uint32_t number = 0; // Its sequence number, once it is sent.
+
+  // For the owner.
+  std::uint64_t follows_rma = 0; // So many of its RMA operations must be complete first.
+  WorldPe first_pe{};
+  bool has_other_pes = false;
+
+private:
+  struct Result {
+    std::byte *dest;
+    std::ptrdiff_t stride;
+    std::uint32_t block;
+    std::uint32_t count;
+  };
+
+  const std::size_t capacity_;
+  std::size_t size_ = 0;
+  std::size_t read_size_ = 0;
+  std::vector<Result> results_;
+  std::array<std::byte, largest> records_; // Not zeroed, so that a small batch touches one page.
 };
-static_assert(sizeof(Record) == 8 && memory::segment_count == 4);
 
-struct Repeat {
-  std::int64_t stride;
-  std::uint64_t count;
+// A batch moves from list to list by splicing, and so never moves in memory.
+using Batches = std::list<Batch>;
+
+class BatchPool {
+public:
+  explicit BatchPool(std::size_t capacity) : capacity(capacity) {}
+
+  Batch &append_to(Batches &list) {
+    std::unique_lock guard(lock_);
+    if (spare_.empty()) {
+      guard.unlock();
+      return list.emplace_back(capacity);
+    }
+    list.splice(list.end(), spare_, spare_.begin());
+    return list.back();
+  }
+
+  // What the pool does not keep goes back to the system.
+  void give_back(Batches list) {
+    for (Batch &batch : list)
+      batch.clear();
+    const std::lock_guard guard(lock_);
+    while (!list.empty() && spare_.size() < most_spare)
+      spare_.splice(spare_.begin(), list, list.begin());
+  }
+
+  const std::size_t capacity;
+
+private:
+  static constexpr std::size_t most_spare = 128;
+
+  SpinLock lock_;
+  Batches spare_;
 };
-
-// The operands that follow an atomic's record.
-constexpr std::size_t operand_size(AtomicOp op) { return uses_expected(op) ? 16 : 8; }
-
-// Returns how many bytes the records will read, or nothing if any is malformed or strays outside
-// the segments. Records come from the network, so nothing may be assumed of them.
-std::optional<std::size_t> check_records(Bytes records, const SegmentRanges &segments);
-
-// For records that have passed the check. `read` has room for what they read. Returns the
-// identifiers of the notices among them.
-std::vector<std::uint64_t> apply_records(Bytes records, const SegmentRanges &segments,
-                                         std::byte *read);
 
 } // namespace weft::fabric

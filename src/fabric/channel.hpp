@@ -1,60 +1,61 @@
-// One context's operations on the fabric. Each goes into a batch or becomes one of the provider's
-// own, and the channel keeps order and tells completion across the two.
+// One context's operations on the network. Each becomes a record in a batch or an RMA operation of
+// the transport's, and the outbox keeps the order across the two.
 #pragma once
 
 #include "fabric/batch_policy.hpp"
-#include "fabric/tracker.hpp"
-
-#include <unordered_set>
+#include "fabric/outbox.hpp"
 
 namespace weft::fabric {
 
 // Whether a call returns only when the caller's buffer is its own again, or leaves that to quiet.
 enum class Completion { blocking, deferred };
 
-enum class Ownership { shared, one_thread };
+// Follows one put or get, which its channel's quiet completes too. An empty one is done.
+struct Tracker {
+  // Moves the operation along, and returns whether it has taken effect.
+  bool test() const {
+    if (!outbox || outbox->is_done(ticket, clearings))
+      return true;
+    outbox->hurry();
+    outbox->poll();
+    return outbox->is_done(ticket, clearings);
+  }
 
-struct Network;
-struct Remote;
+  Outbox *outbox = nullptr;
+  Ticket ticket;
+  std::uint64_t clearings = 0;
+};
 
 class alignas(cache_line) Channel {
 public:
-  Channel(Lane &lane, std::uint32_t number);
+  Channel(Network &network, Transport &transport);
 
-  std::uint32_t number() const { return number_; }
+  Transport &transport() const { return transport_; }
   Outbox &outbox() { return outbox_; }
-
   void ask_for_batches(bool wanted) { policy_.ask_for_batches(wanted); }
 
   void put(Place dest, Bytes source, Completion completion);
   void get(MutableBytes dest, Place source, Completion completion);
-  void put(Place dest, Bytes source, Tracker &tracker);
-  void get(MutableBytes dest, Place source, Tracker &tracker);
+  Tracker tracked_put(Place dest, Bytes source);
+  Tracker tracked_get(MutableBytes dest, Place source);
   void put_strided(Place dest, const std::byte *source, const Strides &strides);
   void get_strided(std::byte *dest, Place source, const Strides &strides);
-
   // `fetched` may be null. Then there is nothing to block for.
   void atomic(Place place, const Atomic &atomic, void *fetched, Completion completion);
 
-  // The signal is applied after the data has arrived.
-  void put_signal(Place dest, Bytes source, Place signal, const Atomic &update);
-
-  // The notice is handed to the target's subscriber after the data, if any, has arrived.
-  void put_notify(Place dest, Bytes source, std::uint64_t id);
+  // The signal is applied, or the tagged message handled, after the data has arrived.
+  void put_signal(Place dest, Bytes source, Place signal, const Atomic &update,
+                  Completion completion);
+  void put_with_message(Place dest, Bytes source, Bytes head, Bytes body);
 
   // These two are complete on return.
   void write_window(WorldPe pe, const Window &window, std::size_t offset, Bytes source);
   void read_window(MutableBytes dest, WorldPe pe, const Window &window, std::size_t offset);
 
-  void fence();
-  void quiet();
-  void complete_locally() { drain(updates_); } // Batches hold copies.
-  bool is_quiet() const { return outbox_.is_idle() && updates_.is_done() && reads_.is_done(); }
-
   // Whether an operation would go into a batch. The first is for a put, and the second for a
-  // strided block or a put with a notice.
+  // strided block or a put with a message.
   bool batches(std::size_t size) const {
-    return policy_.batches_alone(size, [&] { return !is_quiet(); });
+    return policy_.batches_alone(size, [&] { return !outbox_.is_quiet(); });
   }
   bool batches_in_company(std::size_t size) const { return policy_.batches_in_company(size); }
   bool batches_get(std::size_t size, Completion completion) const;
@@ -62,33 +63,21 @@ public:
   bool batches_signalled(std::size_t size) const;
 
 private:
-  // The provider's own operations.
-  bool can_use_in_place(Bytes buffer) const;
-  bool copies(Bytes source) const;
-  void write(auto dest, Bytes source, Pending &pending);
-  void read(MutableBytes dest, auto source, Pending &pending);
-  void native_atomic(Place place, const Atomic &atomic, void *fetched, Completion completion);
-  void compare_swap_loop(Place place, const Atomic &atomic, void *fetched);
-  void flush(WorldPe pe, Pending &pending);
-  void flush_all();
-  void admit(const Pending &pending);
-  void drain(const Pending &pending);
+  Ticket append_put(Place dest, Bytes source);
+  Ticket append_get(MutableBytes dest, Place source);
+  Ticket start_atomic(Place place, const Atomic &atomic, void *fetched, unsigned needs);
+  void compare_swap_loop(Place place, const Atomic &atomic, void *fetched, unsigned needs);
 
-  Lane &lane_;
-  Network &network_;
-  const std::uint32_t number_;
-  Outbox outbox_;
+  bool buffers_put(Bytes source) const;
+  Ticket start_put(Place dest, Bytes source);
+  Ticket start_get(MutableBytes dest, Place source);
+  Ticket start_transfer(Rma::Kind kind, Bytes local, WorldPe pe, const Window &window,
+                        std::size_t offset);
+
+  Transport &transport_;
+  const std::size_t batch_capacity_;
   BatchPolicy policy_;
-
-  Pending updates_;
-  Pending reads_;
-  std::atomic<int> draining_ = 0;
-  std::atomic<unsigned> admitted_ = 0;
-
-  // Where the provider acknowledges early: the PEs written to since the last quiet.
-  std::mutex flushing_;
-  SpinLock unflushed_lock_;
-  std::unordered_set<WorldPe> unflushed_;
+  Outbox outbox_;
 };
 
 } // namespace weft::fabric

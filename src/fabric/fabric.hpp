@@ -1,23 +1,14 @@
-// The libfabric path as the layers above see it, free of libfabric's own types.
+// libfabric as the runtime sees it, free of its own types: opening it, and registering memory.
 #pragma once
 
 #include "base/settings.hpp"
-#include "base/waiting.hpp"
-#include "fabric/channel.hpp"
+#include "fabric/transport.hpp"
 #include "job/job.hpp"
 #include "memory/globals.hpp"
 
-#include <functional>
 #include <memory>
 
 namespace weft::fabric {
-
-// What a message is about, and so which handler gets it.
-enum class Topic : std::uint32_t { batch, answer, introduction, post, global_exit, notice };
-inline constexpr std::size_t topic_count = static_cast<std::size_t>(Topic::notice) + 1;
-
-// Runs on whichever thread is polling, perhaps on several at once. It may send, but must not wait.
-using Handler = std::function<void(WorldPe from, Bytes message)>;
 
 // What a PE has opened, for reports.
 struct Summary {
@@ -28,7 +19,7 @@ struct Summary {
   std::vector<std::string> passed_over; // Each better provider that failed, with the reason.
 };
 
-struct Network;
+struct Device;
 class Opener;
 
 class Fabric {
@@ -40,27 +31,10 @@ public:
   // Collective, after the exchange and before all else. Settles on a provider that every PE has.
   void agree();
 
-  // Call after every subscribe().
+  // Starts the lifelines. The object must then last as long as the process.
   void start();
-  void subscribe(Topic topic, Handler handler);
 
-  // The caller bounds how many messages it has on their way. They may arrive in any order.
-  void send(WorldPe to, Topic topic, Bytes head, Bytes body = {}, Pending *delivered = nullptr);
-  std::size_t largest_message() const;
-
-  // A channel is given back only after its quiet.
-  Channel &take_channel(Ownership ownership);
-  void give_back(Channel &channel);
-
-  // Whether every operation of every channel has taken effect.
-  bool is_quiet() const;
-
-  // What the program's threads do while they wait.
-  Progress &progress();
-
-  // If so, every atomic must go through a channel, even one on this PE's own memory.
-  bool card_does_atomics() const;
-
+  Transport &transport();
   const memory::ExecutableSizes &executable_of(WorldPe pe);
 
   // See Registry and Directory.
@@ -77,7 +51,7 @@ public:
   // While PEs may be exiting, a broken connection is no fault.
   void expect_departures(bool expected);
 
-  // For the end of the process.
+  // For the end of the process, once nothing polls.
   void close();
 
   Summary summary() const;
@@ -85,7 +59,7 @@ public:
 
 private:
   std::unique_ptr<Opener> opener_;
-  std::unique_ptr<Network> network_;
+  std::unique_ptr<Device> device_;
 };
 
 // The usable providers and domains, best first, and their protocol thresholds, as text.

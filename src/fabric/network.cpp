@@ -1,95 +1,160 @@
 #include "fabric/network.hpp"
 
 namespace weft::fabric {
-namespace {
 
-// Anyone who can reach the endpoint can send to it, so a message proves that its sender has read
-// the receiver's token from the launcher.
-struct Envelope {
-  std::uint64_t token;
-  std::uint32_t from;
-  Topic topic;
-};
-
-// A card without an IP address has its lifelines on whatever network leads to the other hosts.
-job::Lifelines::Interface interface_for_lifelines(const Candidate &choice,
-                                                  const job::Vantage &vantage) {
-  return {.address = choice.ip_address() ? choice.ip_address() : vantage.way_out,
-          .carries_the_job = choice.traits.uses_sockets};
+Network::Network(Transport &transport, int job_size, Aggregation aggregation, Targets &targets)
+    : aggregation(aggregation), targets_(targets),
+      batches_(std::min(Batch::largest, transport.capabilities.largest_message) -
+               sizeof(Stream::Header)),
+      transports_{&transport}, by_pe_(job_size) {
+  transport.events = this;
 }
 
-} // namespace
-
-Network::Network(job::Job &job, const Settings &settings, Candidate candidate,
-                 const job::Vantage &vantage, const SegmentRanges &segments, int round)
-    : job(job), aggregation(settings.aggregation),
-      domain(std::move(candidate), settings, job.size()),
-      endpoint(domain, *this, RawEndpoint(domain, Role::main)),
-      registry(domain, endpoint.raw().transmitter(), segments),
-      lifelines(job, fmt::format("weft.lifeline.{}", round), settings,
-                interface_for_lifelines(domain.choice(), vantage), departures_expected),
-      directory(job, fmt::format("weft.fabric.{}", round), domain, endpoint, registry, lifelines),
-      inbox(*this, segments), main_lane(*this, endpoint), channels(main_lane),
-      progress(channels, domain) {}
-
-void Network::send(Endpoint &from, const Remote &to, Topic topic, Bytes head, Bytes body,
-                   Pending *delivered) {
-  const Envelope envelope{directory.token_of(to.pe), static_cast<std::uint32_t>(job.me()), topic};
-  from.send(to, {bytes_of(envelope), head, body}, delivered);
+void Network::subscribe(Topic topic, Handler handler) {
+  handlers_[static_cast<std::size_t>(topic)] = std::move(handler);
 }
 
-std::size_t Network::largest_message() const {
-  return domain.protocols().limit(Protocol::bounce) - sizeof(Envelope);
+void Network::hand_up(Topic topic, WorldPe from, Bytes message) const {
+  if (const Handler &handler = handlers_[static_cast<std::size_t>(topic)])
+    handler(from, message);
 }
 
-void Network::on_message(Bytes message) {
-  const auto envelope = take<Envelope>(message);
-  if (!envelope || envelope->token != directory.own_token() ||
-      envelope->from >= static_cast<std::uint32_t>(job.size()))
-    return;
-  const auto from = WorldPe(envelope->from);
-  switch (envelope->topic) {
-  case Topic::batch:
-    if (const auto header = take<BatchHeader>(message)) {
-      inbox.on_batch(from, *header, message);
-      on_answer(from, header->for_receiver, {});
+Stream &Network::open_stream(WorldPe pe) {
+  const std::lock_guard guard(lock_);
+  std::atomic<Stream *> &slot = by_pe_[number(pe)];
+  if (!slot)
+    slot = &streams_.emplace_back(*this, pe);
+  return *slot;
+}
+
+void Network::flush_messages() {
+  std::unique_lock guard(lock_);
+  std::vector<Stream *> streams;
+  for (Stream &stream : streams_)
+    streams.push_back(&stream);
+  guard.unlock();
+  std::erase_if(streams, [](Stream *stream) { return stream->is_idle(); });
+
+  std::vector<std::uint32_t> counts;
+  counts.reserve(streams.size());
+  for (Stream *stream : streams)
+    counts.push_back(stream->ask_for_acknowledgement());
+  for (std::size_t index = 0; index < streams.size(); ++index)
+    wait_until([&] { return streams[index]->has_acknowledged(counts[index]); }, engine_);
+}
+
+Channel *Network::reuse_channel(Ownership ownership) {
+  const std::lock_guard guard(lock_);
+  std::vector<Channel *> &unused = unused_[static_cast<int>(ownership)];
+  Channel *channel = unused.empty() ? nullptr : unused.back();
+  unused.resize(unused.size() - (channel ? 1 : 0));
+  return channel;
+}
+
+Channel &Network::take_channel(Ownership ownership) {
+  if (Channel *channel = reuse_channel(ownership))
+    return *channel;
+
+  Transport *own = nullptr;
+  if (ownership == Ownership::one_thread) {
+    const std::lock_guard guard(opening_);
+    if (transport_count_ < transports_.size() && (own = transport().open_private())) {
+      own->events = this;
+      transports_[transport_count_] = own;
+      ++transport_count_;
+      engine_->note_work();
+    } else if (Channel *channel = reuse_channel(Ownership::shared)) {
+      return *channel;
     }
-    return;
-  case Topic::answer:
-    if (const auto receipt = take<Receipt>(message))
-      on_answer(from, *receipt, message);
-    return;
-  case Topic::introduction: return inbox.on_introduction(from, message);
-  default: return hand_up(envelope->topic, from, message);
+  }
+  const std::lock_guard guard(lock_);
+  return channels_.emplace_back(*this, own ? *own : transport());
+}
+
+void Network::give_back(Channel &channel) {
+  channel.ask_for_batches(false);
+  channel.outbox().clear();
+  const bool is_shared = &channel.transport() == &transport();
+  const std::lock_guard guard(lock_);
+  unused_[static_cast<int>(is_shared ? Ownership::shared : Ownership::one_thread)].push_back(
+      &channel);
+}
+
+std::vector<Channel *> Network::all_channels() {
+  const std::lock_guard guard(lock_);
+  std::vector<Channel *> all;
+  for (Channel &channel : channels_)
+    all.push_back(&channel);
+  return all;
+}
+
+bool Network::is_quiet() {
+  return std::ranges::all_of(all_channels(),
+                             [](Channel *channel) { return channel->outbox().is_quiet(); });
+}
+
+// An acknowledgement is owed until the next poll, so that a PE which is about to answer, as in a
+// ping-pong, sends one packet and not two.
+void Network::note_owed_acknowledgement(Stream &stream) {
+  std::unique_lock guard(lock_);
+  owed_.push_back(&stream);
+  owes_ = true;
+  guard.unlock();
+  engine_->note_work();
+}
+
+void Network::note_holding(bool is_holding) {
+  if ((holders_ += is_holding ? 1 : -1) > 0)
+    engine_->note_work();
+}
+
+void Network::send_owed_and_held(std::optional<Clock::time_point> now) {
+  constexpr auto review_interval = std::chrono::microseconds(100);
+  if (holders_ > 0 && (!now || *now >= next_review_.load())) {
+    next_review_ = Clock::now() + review_interval;
+    for (Channel *channel : all_channels())
+      channel->outbox().send_held(now);
+  }
+
+  while (owes_) {
+    std::unique_lock guard(lock_);
+    if (owed_.empty())
+      return;
+    Stream &stream = *owed_.back();
+    owed_.pop_back();
+    owes_ = !owed_.empty();
+    guard.unlock();
+    stream.send_owed_acknowledgement();
   }
 }
 
-void Network::hand_up(Topic topic, WorldPe from, Bytes message) {
-  if (const auto index = static_cast<std::size_t>(topic); index < topic_count && handlers[index])
-    handlers[index](from, message);
+bool Network::poll(Transport &polled) {
+  const auto now = Clock::now();
+  polled.note_attention(now);
+  if (&polled == &transport())
+    send_owed_and_held(now);
+  return polled.poll();
 }
 
-void Network::on_answer(WorldPe from, Receipt receipt, Bytes read) {
-  if (Channel *channel = receipt.channel == no_channel ? nullptr : channels.find(receipt.channel))
-    channel->outbox().on_answer(from, receipt.applied, read);
+// The acknowledgements for what arrives now are left owing, since the next batch may carry them.
+void Network::catch_up() {
+  constexpr int most_polls = 16;
+  bool found_work = poll(transport());
+  for (int polls = 1; found_work && polls < most_polls; ++polls)
+    found_work = transport().poll();
 }
 
-void Network::on_failure(std::optional<WorldPe> peer, std::string_view reason) {
-  if (departures_expected || failing.exchange(true))
-    return;
-  // Most often the peer has died or the job is ending, and the launcher's account is the better
-  // one. Give it time to end this PE.
-  const auto deadline = Clock::now() + std::chrono::seconds(1);
-  while (!departures_expected && Clock::now() < deadline)
-    if (!endpoint.poll())
-      sleep_for(std::chrono::milliseconds(1));
-  failing = !departures_expected;
-  if (!failing)
-    return;
-  domain.check_reserve();
-  if (peer)
-    fail("libfabric", "lost contact with PE {}: {}", number(*peer), reason);
-  fail("libfabric", "an operation failed: {}", reason);
+// The program is away, so no batch has more records to wait for.
+bool Network::serve(Transport &polled) {
+  if (&polled == &transport())
+    send_owed_and_held(std::nullopt);
+  return polled.poll();
+}
+
+bool Network::is_idle() const {
+  return !owes_ && holders_ == 0 &&
+         std::all_of(transports_.begin(), transports_.begin() + transport_count(),
+                     [](const Transport *each) { return each->is_idle(); });
 }
 
 } // namespace weft::fabric

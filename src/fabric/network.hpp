@@ -1,42 +1,101 @@
-// The parts of an open fabric, and the messages between them and their like on other PEs.
+// This PE's streams and channels, over any transport. Any thread may call anything here.
 #pragma once
 
-#include "fabric/directory.hpp"
-#include "fabric/fabric.hpp"
-#include "fabric/inbox.hpp"
-#include "fabric/progress_thread.hpp"
+#include "fabric/channel.hpp"
+#include "fabric/stream.hpp"
+
+#include <deque>
 
 namespace weft::fabric {
 
-struct Network final : Endpoint::Events {
-  // Publishes its addresses under keys that name the round of the agreement.
-  Network(job::Job &job, const Settings &settings, Candidate candidate, const job::Vantage &vantage,
-          const SegmentRanges &segments, int round);
+enum class Ownership { shared, one_thread };
 
-  void send(Endpoint &from, const Remote &to, Topic topic, Bytes head, Bytes body = {},
-            Pending *delivered = nullptr);
-  std::size_t largest_message() const;
+class Network final : Transport::Events {
+public:
+  // Runs on whichever thread is polling, perhaps on several at once for different senders. It may
+  // send, but must not wait.
+  using Handler = std::function<void(WorldPe from, Bytes message)>;
 
-  void on_message(Bytes message) override;
-  void on_failure(std::optional<WorldPe> peer, std::string_view reason) override;
-  void on_start() override { progress.note_work(); }
-  void hand_up(Topic topic, WorldPe from, Bytes message);
-  void on_answer(WorldPe from, Receipt receipt, Bytes read);
+  Network(Transport &transport, int job_size, Aggregation aggregation, Targets &targets);
 
-  const job::Job &job;
+  // Call these three before the first poll, and the last before any context's first operation.
+  void attach(Progress &engine) { engine_ = &engine; }
+  void subscribe(Topic topic, Handler handler);
+  void learn_hosts(Hosts hosts) { hosts_ = std::move(hosts); }
+
+  // Messages to one PE arrive in order. The caller bounds how many it has on their way.
+  void send(WorldPe to, Topic topic, Bytes head, Bytes body = {}) {
+    stream_to(to).send(topic, head, body);
+  }
+  std::size_t largest_message() const { return batches_.capacity - record_head_size; }
+  Stream &stream_to(WorldPe pe) {
+    Stream *known = by_pe_[number(pe)];
+    return known ? *known : open_stream(pe);
+  }
+  // Returns when every message that has been sent has been handled.
+  void flush_messages();
+
+  // A channel is given back only after its quiet.
+  Channel &take_channel(Ownership ownership);
+  void give_back(Channel &channel);
+  // Whether every operation of every channel has taken effect.
+  bool is_quiet();
+
+  // The main transport comes first, and those of private channels after it.
+  std::size_t transport_count() const { return transport_count_; }
+  Transport &transport(std::size_t index = 0) const { return *transports_[index]; }
+
+  // The first two are for the program's threads, and the third for the progress thread.
+  bool poll(Transport &transport);
+  void catch_up();
+  bool serve(Transport &transport);
+  // Whether nothing is left to do until something arrives.
+  bool is_idle() const;
+
+  // While the program keeps appending, a batch for a host may wait about as long as one takes to
+  // fill: this for each host in use, and a little more.
+  Clock::duration holding_time_per_host = std::chrono::microseconds(50);
+
+  // For streams and channels.
   const Aggregation aggregation;
-  Domain domain;
-  Endpoint endpoint;
-  Registry registry;
-  std::atomic<bool> departures_expected = false;
-  job::Lifelines lifelines;
-  Directory directory;
-  Inbox inbox;
-  Lane main_lane;
-  ChannelPool channels;
-  std::array<Handler, topic_count> handlers; // Of the layers above.
-  std::atomic<bool> failing = false;
-  ProgressThread progress;
+  Progress *engine() const { return engine_; }
+  const Hosts &hosts() const { return hosts_; }
+  Targets &targets() const { return targets_; }
+  BatchPool &batches() { return batches_; }
+  void hand_up(Topic topic, WorldPe from, Bytes message) const;
+  void note_owed_acknowledgement(Stream &stream);
+  void note_holding(bool is_holding);
+
+private:
+  void on_message(WorldPe from, Bytes message) override { stream_to(from).on_packet(message); }
+  void on_start() override { engine_->note_work(); }
+
+  Stream &open_stream(WorldPe pe);
+  Channel *reuse_channel(Ownership ownership);
+  std::vector<Channel *> all_channels();
+  void send_owed_and_held(std::optional<Clock::time_point> now);
+
+  Targets &targets_;
+  Progress *engine_ = nullptr;
+  Hosts hosts_;
+  BatchPool batches_;
+  std::array<Handler, topic_count> handlers_;
+
+  std::mutex opening_;
+  std::array<Transport *, 1 + Transport::most_private> transports_{};
+  std::atomic<std::size_t> transport_count_ = 1;
+
+  SpinLock lock_; // Guards the containers below. Nothing is called under it.
+  std::vector<std::atomic<Stream *>> by_pe_;
+  std::deque<Stream> streams_;
+  std::vector<Stream *> owed_;
+  // Channels are reused and never destroyed, since a thread may still point at the last it used.
+  std::deque<Channel> channels_;
+  std::array<std::vector<Channel *>, 2> unused_; // By Ownership.
+
+  std::atomic<bool> owes_ = false;
+  std::atomic<int> holders_ = 0; // Channels that hold a batch for a host.
+  std::atomic<Clock::time_point> next_review_{};
 };
 
 } // namespace weft::fabric

@@ -1,259 +1,458 @@
 #include "fabric/outbox.hpp"
 
-#include "fabric/lane.hpp"
-
-#include <utility>
+#include "fabric/network.hpp"
 
 namespace weft::fabric {
 namespace {
 
 using namespace std::chrono_literals;
 
-// A stream of operations polls now and then, to serve others and to read answers. Each answer can
-// set off a half-filled batch, so the more PEs it is sending to, the less often it looks.
-constexpr unsigned operations_per_glance = 32;
-constexpr Clock::duration poll_interval_per_pe = 50us;
+// A thread that keeps appending polls now and then, to serve others and to read acknowledgements.
+// Each of those can set off a half-filled batch, so the more flows it has, the less often it looks.
+constexpr Clock::duration poll_interval_per_flow = 50us;
 constexpr Clock::duration longest_poll_interval = 500us;
+// Reading completions in bunches costs less than after every operation.
+constexpr unsigned rma_per_poll = 16;
 
-constexpr std::size_t longest_record_head = sizeof(Record) + sizeof(Repeat);
+// With more batches than this unfinished, a flow is a stream of records, and haste would thin it.
+constexpr std::size_t few_batches = 4;
 
-thread_local Outbox *latest = nullptr; // Outboxes last as long as the process.
+thread_local Outbox *latest_outbox = nullptr;
 
-[[gnu::always_inline]] inline void write_put(Stream &stream, memory::Location dest, Bytes source) {
-  stream.write(Record::of(Record::put, dest, source.size()));
-  node::copy(stream.extend(source.size()), source.data(), source.size());
-}
-
-[[gnu::always_inline]] inline void write_atomic(Stream &stream, memory::Location word,
-                                                const Atomic &atomic, void *fetched) {
-  stream.write(Record::of(fetched ? Record::fetch : Record::update, word, atomic));
-  stream.write(atomic.operand);
-  if (uses_expected(atomic.op))
-    stream.write(atomic.expected);
-  if (fetched)
-    stream.expect(static_cast<std::byte *>(fetched), atomic.width);
+// Never inlined, since the caller may be on a fiber.
+[[gnu::noinline]] Outbox *exchange_latest(Outbox *outbox) {
+  return std::exchange(latest_outbox, outbox);
 }
 
 } // namespace
 
-Outbox::Outbox(Lane &lane, std::uint32_t channel)
-    : lane_(lane), channel_(channel), capacity_(lane.largest_records()),
-      largest_transfer_(std::min(Record::largest_size, capacity_ - 2 * longest_record_head)) {}
+Outbox::~Outbox() {
+  if (latest_outbox == this)
+    latest_outbox = nullptr;
+}
 
-// `write` adds `size` bytes of records, which read `read` bytes.
-[[gnu::always_inline]] inline Outbox::Ticket Outbox::append(WorldPe pe, std::size_t size,
-                                                            std::size_t read, auto write) {
-  std::unique_lock guard(lock_);
-  Stream &stream = last_used_ && last_used_->pe == pe ? *last_used_ : stream_to(pe);
-  while (!stream.has_room(size, read))
-    [[unlikely]] make_room(guard, stream);
+void Outbox::wait(auto &&condition) {
+  const bool is_private = &transport_ != &network_.transport();
+  wait_until(
+      [&] { return condition() || (is_private && network_.poll(transport_) && condition()); },
+      network_.engine());
+}
 
-  const std::uint32_t fences = fences_.load(std::memory_order_relaxed);
-  const bool begins_batch = !stream.is_filling();
-  if (begins_batch && stream.in_flight() == 0) {
-    stream.oldest_fence = fences;
-    if (unfinished_.empty())
-      next_poll_.store(Clock::now() + poll_interval_per_pe, std::memory_order_relaxed);
-    unfinished_.push_back(&stream);
-    unfinished_count_ = unfinished_.size();
-  }
-  write(stream);
-  const Ticket ticket{&stream, stream.begun()};
-
-  if (std::exchange(stream.latest_fence, fences) != fences && stream.in_flight() < batch_window / 2)
-    hurry(stream);
-  else if (begins_batch)
-    send_if_due(stream);
-  if (begins_batch && stream.is_filling()) {
-    holds_records_ = true;
-    latest = this;
-  }
-
-  const bool glances = ++appended_ % operations_per_glance == 0;
+// This is no wait for a result, so it neither hurries the other flows nor ends the burst.
+void Outbox::wait_for_room(Guard &guard, auto &&condition) {
+  transmit(guard);
   guard.unlock();
-  if (glances) [[unlikely]]
-    keep_up();
+  if (Outbox *other = exchange_latest(nullptr); other && other != this)
+    other->hurry();
+  wait(condition);
+  exchange_latest(this);
+  guard.lock();
+}
+
+Outbox::Route Outbox::choose_route(WorldPe pe) {
+  const Hosts &hosts = network_.hosts();
+  if (!burst_.wants_host_batches() && !busy_flow_to_host_of(pe))
+    return {&to_pes_.try_emplace(pe, *this, pe, false).first->second};
+
+  hosts_ = &hosts;
+  to_hosts_.resize(hosts.count());
+  const Hosts::Seat seat = hosts.seat_of(pe);
+  std::unique_ptr<Flow> &flow = to_hosts_[seat.host];
+  if (!flow)
+    flow = std::make_unique<Flow>(*this, hosts.partner_on(seat.host), true);
+  return {flow.get(), seat.target};
+}
+
+Flow *Outbox::busy_flow_to_host_of(WorldPe pe) const {
+  Flow *flow = busy_to_hosts_.empty() ? nullptr : to_hosts_[hosts_->seat_of(pe).host].get();
+  return flow && flow->is_busy ? flow : nullptr;
+}
+
+Outbox::Route Outbox::prepare_record(Guard &guard, WorldPe pe, std::size_t size, std::size_t read,
+                                     unsigned needs) {
+  for (;;) {
+    if (needs & own_pe)
+      burst_ = {};
+    else
+      burst_.note(pe, network_.hosts());
+
+    // Others wait too, or they could keep the host's flow busy for ever.
+    if (Flow *in_the_way =
+            needs & own_pe || awaiting_own_pe_ ? busy_flow_to_host_of(pe) : nullptr) {
+      seal(*in_the_way);
+      advance(*in_the_way);
+      const Ticket all{in_the_way, in_the_way->begun};
+      awaiting_own_pe_ += (needs & own_pe) != 0;
+      wait_for_room(guard, [&] { return all.is_done(); });
+      awaiting_own_pe_ -= (needs & own_pe) != 0;
+      continue;
+    }
+
+    Route route = choose_route(pe);
+    Flow &flow = *route.flow;
+    route.is_hasty = note_fences(flow) || needs & haste;
+    if (flow.filling && !flow.filling->has_room(size, read)) {
+      seal(flow);
+      advance(flow);
+    }
+    if (!flow.filling && flow.unfinished_batches() >= most_batches_in_flow) {
+      const Ticket oldest{&flow, {flow.finished().batches + 1, 0}};
+      wait_for_room(guard, [&] { return oldest.is_done(); });
+      continue;
+    }
+    if (!flow.filling && batch_count_ >= most_batches) {
+      if (Flow *oldest = held_.front()) {
+        seal(*oldest);
+        advance(*oldest);
+      }
+      wait_for_room(guard, [&] { return batch_count_ < most_batches; });
+      continue;
+    }
+
+    if (!flow.filling)
+      begin_batch(flow, pe);
+    if (needs & earlier_rma)
+      queue_flushes(flow);
+    flow.filling->follows_rma =
+        std::max(flow.filling->follows_rma, needs & earlier_rma ? flow.begun.rma : flow.fenced.rma);
+    last_pe_ = pe;
+    last_route_ = route;
+    return route;
+  }
+}
+
+void Outbox::finish_record(Guard &guard, Route route) {
+  if (route.is_hasty && route.flow->unfinished_batches() <= few_batches)
+    seal(*route.flow);
+  advance(*route.flow);
+  has_burst_.store(true, relaxed);
+  exchange_latest(this);
+  transmit(guard);
+}
+
+void Outbox::begin_batch(Flow &flow, WorldPe pe) {
+  mark_busy(flow);
+  Batch &batch = *(flow.filling = &network_.batches().append_to(flow.queued));
+  batch.owner = &flow;
+  batch.follows_rma = 0;
+  batch.first_pe = pe;
+  batch.has_other_pes = false;
+  ++flow.begun.batches;
+  batch_count_.store(batch_count_.load(relaxed) + 1, relaxed);
+  if (flow.is_to_host) {
+    flow.filling_since = Clock::now();
+    held_.push_back(flow);
+    if (held_count_++ == 0)
+      network_.note_holding(true);
+  }
+}
+
+void Outbox::seal(Flow &flow) {
+  if (!std::exchange(flow.filling, nullptr) || !flow.is_to_host)
+    return;
+  held_.erase(flow);
+  if (--held_count_ == 0)
+    network_.note_holding(false);
+}
+
+// A flow learns of a fence at its next operation. Returns whether there has been one.
+bool Outbox::note_fences(Flow &flow) {
+  const std::uint32_t fences = fences_.load(relaxed);
+  if (std::exchange(flow.fences_seen, fences) == fences)
+    return false;
+  queue_flushes(flow);
+  flow.fenced = flow.begun;
+  // The filling batch may take more records with no further look at its flow.
+  if (flow.filling)
+    flow.filling->follows_rma = std::max(flow.filling->follows_rma, flow.fenced.rma);
+  return true;
+}
+
+Ticket Outbox::start(const Rma &rma, unsigned needs) {
+  Guard guard(lock_);
+  Flow *flow = nullptr;
+  while ((flow = choose_route(rma.pe).flow)->unfinished_rma.size() >= most_rma_in_flow ||
+         rma_count_ >= most_rma) {
+    const Ticket oldest{flow, {0, flow->finished().rma + 1}};
+    const bool is_flow_full = flow->unfinished_rma.size() >= most_rma_in_flow;
+    wait_for_room(guard, [&] { return is_flow_full ? oldest.is_done() : rma_count_ < most_rma; });
+  }
+
+  note_fences(*flow);
+  if (needs & earlier_rma) {
+    queue_flushes(*flow);
+    flow->fenced.rma = flow->begun.rma;
+  }
+  // A record that joined it later could follow this operation, which follows the batch.
+  if (flow->fenced.batches == flow->begun.batches)
+    seal(*flow);
+  queue_rma(*flow, rma);
+  const Ticket ticket{flow, {0, flow->begun.rma}};
+  if (rma.kind == Rma::Kind::put && transport_.capabilities.acknowledges_early &&
+      std::ranges::count(flow->unflushed, rma.pe) == 0)
+    flow->unflushed.push_back(rma.pe);
+  advance(*flow);
+
+  if (Flow::QueuedRma &queued = flow->unfinished_rma.back();
+      flow->next_rma != flow->unfinished_rma.end() && rma.kind == Rma::Kind::put && rma.is_buffered)
+    queued.rma.local = queued.copy = {rma.local.begin(), rma.local.end()};
+  const bool polls = ++rma_started_ % rma_per_poll == 0 && rma_count_ > 1;
+  transmit(guard);
+  guard.unlock();
+  if (polls)
+    poll();
+  else
+    transport_.note_attention(Clock::now());
   return ticket;
 }
 
-Outbox::Ticket Outbox::put(Place dest, Bytes source) {
-  return append(dest.pe, sizeof(Record) + source.size(), 0,
-                [&](Stream &stream) { write_put(stream, dest.location, source); });
+void Outbox::queue_rma(Flow &flow, const Rma &rma) {
+  mark_busy(flow);
+  const auto added = flow.unfinished_rma.emplace(flow.unfinished_rma.end(), flow, rma);
+  if (flow.next_rma == flow.unfinished_rma.end())
+    flow.next_rma = added;
+  ++flow.begun.rma;
+  rma_count_.store(rma_count_.load(relaxed) + 1, relaxed);
 }
 
-void Outbox::put_signal(Place dest, Bytes source, memory::Location signal, const Atomic &update) {
-  fence(); // Some PE waits for a signal, as it does for the flag after a fence.
-  append(dest.pe, 2 * sizeof(Record) + source.size() + operand_size(update.op), 0,
-         [&](Stream &stream) {
-           write_put(stream, dest.location, source);
-           write_atomic(stream, signal, update, nullptr);
-         });
+// A flush follows its puts at once, so a put and a quiet still take one round trip.
+void Outbox::queue_flushes(Flow &flow) {
+  for (const WorldPe pe : flow.unflushed)
+    queue_rma(flow, {Rma::Kind::flush, pe});
+  flow.unflushed.clear();
 }
 
-void Outbox::put_notify(Place dest, Bytes source, std::uint64_t id) {
-  fence(); // As for a signal.
-  append(dest.pe, 2 * sizeof(Record) + source.size() + sizeof id, 0, [&](Stream &stream) {
-    if (!source.empty())
-      write_put(stream, dest.location, source);
-    stream.write(Record::of(Record::notice, {}, 0));
-    stream.write(id);
-  });
+Ticket Outbox::flush(Ticket ticket) {
+  if (!ticket.flow || !transport_.capabilities.acknowledges_early)
+    return ticket;
+  Guard guard(lock_);
+  queue_flushes(*ticket.flow);
+  ticket.counts.rma = ticket.flow->begun.rma;
+  advance(*ticket.flow);
+  transmit(guard);
+  return ticket;
 }
 
-void Outbox::put_strided(Place dest, const std::byte *source, Strides strides) {
-  const std::size_t block = strides.block;
-  for (std::size_t done = 0, count = 0; done < strides.count; done += count) {
-    count = std::min(strides.count - done, (capacity_ - longest_record_head) / block);
-    const auto skipped = static_cast<std::ptrdiff_t>(done);
-    append(dest.pe, longest_record_head + count * block, 0, [&](Stream &stream) {
-      stream.write(Record::of(Record::put_strided, dest.location + skipped * strides.dest, block));
-      stream.write(Repeat{strides.dest, count});
-      node::copy_strided(stream.extend(count * block), source + skipped * strides.source,
-                         {block, count, static_cast<std::ptrdiff_t>(block), strides.source});
-    });
+void Outbox::mark_busy(Flow &flow) {
+  if (std::exchange(flow.is_busy, true))
+    return;
+  if (busy_count_++ == 0)
+    next_poll_.store(Clock::now() + poll_interval_per_flow, relaxed);
+  (flow.is_to_host ? busy_to_hosts_ : busy_to_pes_).push_back(flow);
+  if (!flow.is_to_host)
+    return;
+  const std::uint32_t host = hosts_->seat_of(flow.pe).host;
+  for (Flow *earlier = busy_to_pes_.front(); earlier; earlier = busy_to_pes_.after(*earlier))
+    if (hosts_->seat_of(earlier->pe).host == host) {
+      earlier->successor = &flow;
+      ++flow.predecessors;
+      seal(*earlier);
+    }
+  last_pe_ = WorldPe{-1};
+}
+
+// Starts what may start, after anything has changed in the flow.
+void Outbox::advance(Flow &flow) { // NOLINT(misc-no-recursion): a successor has none.
+  if (flow.predecessors > 0 || !flow.is_busy)
+    return;
+  if (flow.unfinished_rma.empty())
+    queue_flushes(flow);
+  for (auto &next = flow.next_rma;
+       next != flow.unfinished_rma.end() && flow.has_reached(next->follows); ++next)
+    transport_.start(next->rma, *next);
+  send_due_batches(flow);
+
+  if (flow.finished() != flow.begun)
+    return;
+  flow.is_busy = false;
+  (flow.is_to_host ? busy_to_hosts_ : busy_to_pes_).erase(flow);
+  --busy_count_;
+  if (Flow *successor = std::exchange(flow.successor, nullptr)) {
+    --successor->predecessors;
+    advance(*successor);
   }
 }
 
-Outbox::Ticket Outbox::get(MutableBytes dest, Place source) {
-  return append(source.pe, sizeof(Record), dest.size(), [&](Stream &stream) {
-    stream.write(Record::of(Record::get, source.location, dest.size()));
-    stream.expect(dest.data(), dest.size());
-  });
-}
-
-Outbox::Ticket Outbox::get_strided(std::byte *dest, Place source, Strides strides) {
-  const std::size_t block = strides.block;
-  Ticket last;
-  for (std::size_t done = 0, count = 0; done < strides.count; done += count) {
-    count = std::min(strides.count - done, capacity_ / block);
-    const auto skipped = static_cast<std::ptrdiff_t>(done);
-    last = append(source.pe, longest_record_head, count * block, [&](Stream &stream) {
-      stream.write(
-          Record::of(Record::get_strided, source.location + skipped * strides.source, block));
-      stream.write(Repeat{strides.source, count});
-      stream.expect(dest + skipped * strides.dest, block, count, strides.dest);
-    });
+void Outbox::send_due_batches(Flow &flow) {
+  while (!flow.queued.empty()) {
+    const Batch &batch = flow.queued.front();
+    const bool has_in_flight = flow.unfinished_batches() > flow.queued.size();
+    if (&batch == flow.filling) {
+      if (has_in_flight || (flow.is_to_host && burst_.wants_host_batches()))
+        return;
+      seal(flow);
+    }
+    // A lone operation goes straight to its PE, which may be polling while the partner computes.
+    const WorldPe best = batch.has_other_pes || burst_.scatters() ? flow.pe : batch.first_pe;
+    if (!flow.has_reached({0, batch.follows_rma}) ||
+        (has_in_flight && flow.receiver != best && flow.receiver != flow.pe))
+      return;
+    flow.receiver = has_in_flight ? flow.receiver : best;
+    to_transmit_.push_back(&network_.stream_to(flow.receiver));
+    to_transmit_.back()->enqueue_first(flow.queued);
   }
-  return last;
 }
 
-Outbox::Ticket Outbox::atomic(Place place, const Atomic &atomic, void *fetched) {
-  return append(place.pe, sizeof(Record) + operand_size(atomic.op), fetched ? atomic.width : 0,
-                [&](Stream &stream) { write_atomic(stream, place.location, atomic, fetched); });
+void Outbox::transmit(Guard &guard) {
+  while (!to_transmit_.empty()) {
+    Stream &stream = *to_transmit_.back();
+    to_transmit_.pop_back();
+    guard.unlock();
+    stream.transmit();
+    guard.lock();
+  }
 }
 
-Stream &Outbox::stream_to(WorldPe pe) {
-  const auto [entry, is_new] = streams_.try_emplace(pe, pe, capacity_);
-  if (is_new)
-    lane_.introduce(pe, channel_);
-  return *(last_used_ = &entry->second);
+// Release: the counts hand fetched data to whoever holds a ticket.
+void Flow::on_batch_finished() {
+  Outbox &owner = outbox; // This flow may be freed as soon as the lock is released.
+  Outbox::Guard guard(owner.lock_);
+  batches_finished.store(finished().batches + 1, std::memory_order_release);
+  owner.batch_count_.store(owner.batch_count_.load(Outbox::relaxed) - 1, Outbox::relaxed);
+  owner.advance(*this);
+  owner.transmit(guard);
 }
 
-void Outbox::make_room(std::unique_lock<SpinLock> &guard, Stream &stream) {
-  const std::uint32_t full = stream.sent();
-  hurry(stream);
-  guard.unlock();
-  wait_until([&] { return stream.sent() != full; }, &lane_);
-  guard.lock();
+void Flow::QueuedRma::on_complete() {
+  Flow &parent = flow; // This object may go first.
+  Outbox &owner = parent.outbox;
+  Outbox::Guard guard(owner.lock_);
+  is_complete = true;
+  for (auto &all = parent.unfinished_rma; !all.empty() && all.front().is_complete;
+       all.pop_front()) {
+    parent.rma_finished.store(parent.finished().rma + 1, std::memory_order_release);
+    owner.rma_count_.store(owner.rma_count_.load(Outbox::relaxed) - 1, Outbox::relaxed);
+  }
+  owner.advance(parent);
+  owner.transmit(guard);
+}
+
+bool Outbox::poll() {
+  const bool found_work = &transport_ != &network_.transport() && network_.poll(transport_);
+  return network_.poll(network_.transport()) || found_work;
 }
 
 void Outbox::keep_up() {
   const auto now = Clock::now();
-  lane_.note_attention(now);
-  if (now < next_poll_.load(std::memory_order_relaxed))
+  network_.transport().note_attention(now);
+  if (now < next_poll_.load(relaxed))
     return;
-  lane_.catch_up();
-  const auto pes = static_cast<Clock::rep>(unfinished_count_);
-  next_poll_ = Clock::now() + std::min(poll_interval_per_pe * pes, longest_poll_interval);
+  network_.catch_up();
+  const auto flows = static_cast<Clock::rep>(busy_count_);
+  next_poll_ = Clock::now() + std::min(poll_interval_per_flow * flows, longest_poll_interval);
 }
 
-void Outbox::hurry(Stream &stream) {
-  stream.is_awaited = stream.is_filling();
-  send_if_due(stream);
+void Outbox::send_held(std::optional<Clock::time_point> now) {
+  if (!has_batches())
+    return;
+  Guard guard(lock_);
+  const auto longest = network_.holding_time_per_host * Clock::rep(held_count_ + 4);
+  while (Flow *oldest = held_.front()) {
+    if (now && *now - oldest->filling_since < longest)
+      break;
+    seal(*oldest);
+    advance(*oldest);
+  }
+  transmit(guard);
 }
 
-void Outbox::send_if_due(Stream &stream) {
-  if (!stream.is_filling() || stream.in_flight() >= (stream.is_awaited ? batch_window : 1) ||
-      in_flight_ >= most_in_flight)
-    return;
-  lane_.send_batch(stream.pe, channel_, stream.sent(), stream.records());
-  stream.mark_sent();
-  stream.is_awaited = false;
-  ++in_flight_;
+std::vector<Flow *> Outbox::busy_flows() const {
+  std::vector<Flow *> flows;
+  flows.reserve(busy_count_);
+  for (Flow *first : {busy_to_pes_.front(), busy_to_hosts_.front()})
+    for (Flow *flow = first; flow; flow = flow->among_busy.next)
+      flows.push_back(flow);
+  return flows;
+}
+
+void Outbox::end_burst() {
+  burst_.end();
+  last_pe_ = WorldPe{-1};
 }
 
 void Outbox::hurry() {
-  if (!holds_records_)
+  if (!has_burst_.load(relaxed))
     return;
-  const std::lock_guard guard(lock_);
-  holds_records_ = false;
-  for (Stream *stream : unfinished_)
-    hurry(*stream);
+  Guard guard(lock_);
+  has_burst_.store(false, relaxed);
+  for (Flow *first : {busy_to_pes_.front(), busy_to_hosts_.front()})
+    for (Flow *flow = first; flow; flow = flow->among_busy.next)
+      if (flow->filling) { // Then it stays busy.
+        seal(*flow);
+        advance(*flow);
+      }
+  end_burst();
+  transmit(guard);
 }
 
 void Outbox::hurry_latest() {
-  if (latest)
-    latest->hurry();
+  if (latest_outbox)
+    latest_outbox->hurry();
 }
 
 void Outbox::wait_for(Ticket ticket) {
-  if (!ticket.stream) // A transfer of no blocks.
-    return;
-  if (ticket.stream->sent() + 1 == ticket.batches) {
-    const std::lock_guard guard(lock_);
-    hurry(*ticket.stream);
-  }
-  wait_until([&] { return ticket.stream->has_finished(ticket.batches); }, &lane_);
+  if (ticket.counts.batches > 0)
+    hurry();
+  wait([&] { return ticket.is_done(); });
 }
 
-void Outbox::wait_for_fenced(WorldPe pe) {
-  if (is_idle())
-    return;
-  std::unique_lock guard(lock_);
-  const auto found = streams_.find(pe);
-  if (found == streams_.end() || found->second.oldest_fence == fences_)
-    return;
-  const Ticket ticket{&found->second, found->second.begun()};
-  guard.unlock();
-  wait_for(ticket);
-}
-
-// Waits only for what has begun by now, so other threads cannot keep it waiting.
-void Outbox::quiet() {
-  if (is_idle())
-    return;
+void Outbox::wait_for_all(Guard &guard, const std::vector<Flow *> &flows, bool includes_batches) {
   std::vector<Ticket> tickets;
-  {
-    const std::lock_guard guard(lock_);
-    tickets.reserve(unfinished_.size());
-    for (Stream *stream : unfinished_) {
-      tickets.push_back({stream, stream->begun()});
-      hurry(*stream);
+  tickets.reserve(flows.size());
+  for (Flow *flow : flows) {
+    if (includes_batches) {
+      queue_flushes(*flow);
+      seal(*flow);
+      advance(*flow);
     }
+    tickets.push_back({flow, {includes_batches ? flow->begun.batches : 0, flow->begun.rma}});
   }
+  transmit(guard);
+  guard.unlock();
+  hurry();
   for (const Ticket ticket : tickets)
-    wait_for(ticket);
+    wait([&] { return ticket.is_done(); });
 }
 
-void Outbox::on_answer(WorldPe from, std::uint32_t applied, Bytes read) {
-  const std::lock_guard guard(lock_);
-  const auto found = streams_.find(from);
-  if (found == streams_.end())
-    return;
-  Stream &stream = found->second;
-  const bool was_at_limit = in_flight_ >= most_in_flight;
-  in_flight_ -= stream.in_flight();
-  stream.take_answer(applied, read);
-  in_flight_ += stream.in_flight();
+void Outbox::quiet() {
+  if (is_quiet())
+    return hurry();
+  Guard guard(lock_);
+  wait_for_all(guard, busy_flows(), true);
+}
 
-  if (was_at_limit)
-    for (Stream *waiting : unfinished_)
-      send_if_due(*waiting);
-  send_if_due(stream);
-  if (!stream.is_filling() && stream.in_flight() == 0) {
-    std::erase(unfinished_, &stream);
-    unfinished_count_ = unfinished_.size();
+void Outbox::quiet(std::span<const WorldPe> pes) {
+  Guard guard(lock_);
+  std::vector<Flow *> flows;
+  for (const WorldPe pe : pes) {
+    if (const auto found = to_pes_.find(pe); found != to_pes_.end())
+      flows.push_back(&found->second);
+    if (Flow *to_host = busy_flow_to_host_of(pe))
+      flows.push_back(to_host);
   }
+  wait_for_all(guard, flows, true);
+}
+
+void Outbox::complete_rma() {
+  Guard guard(lock_);
+  if (rma_count_ > 0)
+    wait_for_all(guard, busy_flows(), false);
+}
+
+void Outbox::clear() {
+  const Guard guard(lock_);
+  if (!is_quiet())
+    return;
+  ++clearings_;
+  decltype(to_pes_)().swap(to_pes_);
+  decltype(to_hosts_)().swap(to_hosts_);
+  burst_ = {};
+  last_pe_ = WorldPe{-1};
+}
+
+bool Outbox::is_done(Ticket ticket, std::uint64_t clearings_before) {
+  const Guard guard(lock_);
+  return clearings_ != clearings_before || ticket.is_done();
 }
 
 } // namespace weft::fabric

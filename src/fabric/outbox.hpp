@@ -1,85 +1,171 @@
-// Packs one channel's small operations into batches, and decides when each leaves.
+// One context's flows: which an operation joins, and when it starts.
 //
-// Batches clock themselves. With nothing in flight to a PE an operation leaves at once; otherwise
-// the next batch fills, and leaves when it is full or the last answer comes. So a lone put is not
-// delayed, and nothing waits for a later call. Two things hurry a batch, since both mean that some
-// PE is about to wait for it: the first operation after a fence, and a thread that starts to wait.
+// Batches to a single PE clock themselves. With nothing in flight a record leaves at once;
+// otherwise the next batch fills, and leaves when it is full or the last acknowledgement comes.
+// When a context scatters its records (see Burst), they go into a batch for each host instead. That
+// leaves when it is full, or has grown old, or the program has left the library.
+//
+// Two things hurry either kind, since both mean that some PE is about to wait for it: a signal or
+// the first record after a fence, and a thread that starts to wait.
 #pragma once
 
-#include "base/waiting.hpp"
-#include "fabric/stream.hpp"
+#include "fabric/flow.hpp"
+#include "fabric/hosts.hpp"
 
-#include <mutex>
+#include <memory>
 #include <unordered_map>
 
 namespace weft::fabric {
 
-class Lane;
+class Network;
+class Stream;
 
 // Any thread may call anything here.
 class Outbox {
 public:
-  // Stands for an operation, and for all before it to the same PE.
-  struct Ticket {
-    Stream *stream = nullptr;
-    std::uint32_t batches = 0;
+  // A caller that would exceed one of these waits. They bound memory, however slow the targets.
+  static constexpr std::size_t most_batches_in_flow = 32;
+  static constexpr std::size_t most_batches = 2048;
+  static constexpr std::size_t most_rma_in_flow = 128;
+  static constexpr std::size_t most_rma = 512;
+
+  // What a record needs beside its place in the order of fences.
+  enum Needs : unsigned {
+    nothing = 0,
+    haste = 1,       // Some PE waits for it.
+    earlier_rma = 2, // It follows its flow's RMA operations, as a signal does its data.
+    own_pe = 4,      // A partner cannot handle it.
   };
 
-  Outbox(Lane &lane, std::uint32_t channel);
+  // RMA goes through `transport`, and batches through the network's streams.
+  Outbox(Network &network, Transport &transport) : network_(network), transport_(transport) {}
+  // No other thread that has used it may wait again.
+  ~Outbox();
 
-  // The most for one contiguous transfer, or one block of a strided one.
-  std::size_t largest_transfer() const { return largest_transfer_; }
+  // `write` is given a Batch and a Target. It adds `size` bytes of records, which read `read`
+  // bytes.
+  [[gnu::always_inline]] Ticket append(WorldPe pe, std::size_t size, std::size_t read,
+                                       unsigned needs, auto write) {
+    std::unique_lock guard(lock_);
+    Route route = needs == nothing ? open_route(pe) : Route{};
+    const bool is_plain = route.flow && route.flow->fences_seen == fences_.load(relaxed) &&
+                          route.flow->filling->has_room(size, read);
+    if (!is_plain) [[unlikely]]
+      route = prepare_record(guard, pe, size, read, needs);
+    Batch &batch = *route.flow->filling;
+    write(batch, route.target);
+    batch.has_other_pes |= pe != batch.first_pe;
+    const Ticket ticket{route.flow, {route.flow->begun.batches, 0}};
+    if (!is_plain) [[unlikely]]
+      finish_record(guard, route);
+    const bool glances = ++appended_ % records_per_glance == 0;
+    guard.unlock();
+    if (glances) [[unlikely]]
+      keep_up();
+    return ticket;
+  }
 
-  Ticket put(Place dest, Bytes source);
-  void put_notify(Place dest, Bytes source, std::uint64_t id); // `source` may be empty.
-  void put_signal(Place dest, Bytes source, memory::Location signal, const Atomic &update);
-  void put_strided(Place dest, const std::byte *source, Strides strides);
-  Ticket get(MutableBytes dest, Place source);
-  Ticket get_strided(std::byte *dest, Place source, Strides strides);
-  Ticket atomic(Place place, const Atomic &atomic, void *fetched);
+  // A buffered put's source is the caller's again on return.
+  Ticket start(const Rma &rma, unsigned needs = nothing);
+  // The ticket is done once the flow's puts so far are in memory, and not merely acknowledged.
+  Ticket flush(Ticket ticket);
 
-  // A PE applies its batches in order, so only an operation that goes some other way must wait.
   void fence() { ++fences_; }
-  void wait_for_fenced(WorldPe pe);
 
-  bool is_idle() const { return unfinished_count_ == 0; }
   void hurry();
-  void wait_for(Ticket ticket);
-  void quiet();
-
-  void on_answer(WorldPe from, std::uint32_t applied, Bytes read);
-
   // Hurries the outbox that this thread used last.
   static void hurry_latest();
+  // Sends the batches for hosts that have grown old, or with no time given, all of them.
+  void send_held(std::optional<Clock::time_point> now);
+
+  bool poll();
+  void wait_for(Ticket ticket);
+  // These wait only for what has begun by now, so other threads cannot keep them waiting.
+  void quiet();
+  void quiet(std::span<const WorldPe> pes);
+  void complete_rma();
+
+  bool has_batches() const { return batch_count_.load(relaxed) > 0; }
+  bool is_quiet() const { return busy_count_ == 0; }
+
+  // Frees the flows, and so ends their tickets. A ticket that may outlast that is checked here.
+  void clear();
+  std::uint64_t clearings() const { return clearings_; }
+  bool is_done(Ticket ticket, std::uint64_t clearings_before);
 
 private:
-  // Bounds memory when many PEs are slow at once.
-  static constexpr std::uint32_t most_in_flight = 512;
+  friend Flow;
+  using Guard = std::unique_lock<SpinLock>;
+  static constexpr auto relaxed = std::memory_order_relaxed; // For hints, and under the lock.
+  static constexpr unsigned records_per_glance = 32;
 
-  Ticket append(WorldPe pe, std::size_t size, std::size_t read, auto write);
+  struct Route {
+    Flow *flow = nullptr;
+    Target target = Target::receiver;
+    bool is_hasty = false;
+  };
+
+  // The common case: a batch for this PE is filling. If not, the flow is null.
+  [[gnu::always_inline]] Route open_route(WorldPe pe) const {
+    Route route = last_route_;
+    if (last_pe_ != pe) {
+      if (!burst_.scatters())
+        return {};
+      const Hosts::Seat seat = hosts_->seat_of(pe);
+      route = {to_hosts_[seat.host].get(), seat.target};
+    }
+    return route.flow && route.flow->filling ? route : Route{};
+  }
+
   void keep_up();
+  void wait(auto &&condition);
+  void wait_for_all(Guard &guard, const std::vector<Flow *> &flows, bool includes_batches);
 
-  // These need the lock.
-  Stream &stream_to(WorldPe pe);
-  void make_room(std::unique_lock<SpinLock> &guard, Stream &stream);
-  void hurry(Stream &stream);
-  void send_if_due(Stream &stream);
+  // These need the lock. Those that are given the guard may release it for a while.
+  Route prepare_record(Guard &guard, WorldPe pe, std::size_t size, std::size_t read,
+                       unsigned needs);
+  void finish_record(Guard &guard, Route route);
+  Route choose_route(WorldPe pe);
+  Flow *busy_flow_to_host_of(WorldPe pe) const;
+  std::vector<Flow *> busy_flows() const;
+  void wait_for_room(Guard &guard, auto &&condition);
+  void begin_batch(Flow &flow, WorldPe pe);
+  bool note_fences(Flow &flow);
+  void queue_rma(Flow &flow, const Rma &rma);
+  void queue_flushes(Flow &flow);
+  void mark_busy(Flow &flow);
+  void seal(Flow &flow);
+  void advance(Flow &flow);
+  void send_due_batches(Flow &flow);
+  void end_burst();
+  void transmit(Guard &guard);
 
-  Lane &lane_;
-  const std::uint32_t channel_;
-  const std::size_t capacity_;
-  const std::size_t largest_transfer_;
+  Network &network_;
+  Transport &transport_;
+  const Hosts *hosts_ = nullptr; // Set with `to_hosts_`.
 
   SpinLock lock_;
-  std::unordered_map<WorldPe, Stream> streams_; // Only those in use, however large the job.
-  Stream *last_used_ = nullptr;
-  std::vector<Stream *> unfinished_;
-  std::uint32_t in_flight_ = 0;
-  unsigned appended_ = 0;
-
-  std::atomic<std::size_t> unfinished_count_ = 0;
-  std::atomic<bool> holds_records_ = false; // Set when a batch is left filling, until hurry().
   std::atomic<std::uint32_t> fences_ = 0;
+  unsigned appended_ = 0;
+  WorldPe last_pe_{-1};
+  Route last_route_;
+  Burst burst_;
+
+  std::unordered_map<WorldPe, Flow> to_pes_; // Only those in use, however large the job.
+  std::vector<std::unique_ptr<Flow>> to_hosts_;
+  IntrusiveList<Flow, &Flow::among_busy> busy_to_pes_;
+  IntrusiveList<Flow, &Flow::among_busy> busy_to_hosts_;
+  IntrusiveList<Flow, &Flow::among_filling> held_; // Flows to hosts that are filling, oldest first.
+  std::size_t held_count_ = 0;
+  std::vector<Stream *> to_transmit_;
+  int awaiting_own_pe_ = 0; // Threads for which a flow to a host must drain.
+  unsigned rma_started_ = 0;
+
+  std::atomic<std::size_t> batch_count_ = 0; // These three count what is unfinished.
+  std::atomic<std::size_t> rma_count_ = 0;
+  std::atomic<std::size_t> busy_count_ = 0;
+  std::atomic<bool> has_burst_ = false;
+  std::atomic<std::uint64_t> clearings_ = 0;
   std::atomic<Clock::time_point> next_poll_{};
 };
 

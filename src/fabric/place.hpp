@@ -25,13 +25,7 @@ struct Window {
   std::size_t is_in_segment : 1; // Then the first two hold its location.
 };
 
-// The caller's memory, with its registration's descriptor if the provider needs one.
-struct LocalBuffer {
-  Bytes bytes;
-  void *descriptor = nullptr;
-};
-
-// This PE's own segments, the heap's whole reserved range among them.
+// One PE's segments, the heap's whole reserved range among them.
 using SegmentRanges = std::array<MutableBytes, memory::segment_count>;
 
 } // namespace weft::fabric

@@ -1,114 +1,81 @@
-// One channel's batches to one PE: the one that is filling, and those not yet answered.
+// The ordered, acknowledged flow of batches between this PE and one peer, in both directions.
+// Every context and every message shares it, and it has the only sequence numbers in Weft.
+//
+//   sender                                    receiver
+//     | -- batch 7 ---------------------------> |  kept, since 6 has not come
+//     | -- batch 6 ---------------------------> |  applies 6, then 7
+//     | <-------------- reply to 6: its reads - |  at once
+//     | <-------------- acknowledgement: 8 ---- |  on its own next packet, or at its next poll
+//
+// At most `window` batches are unacknowledged, which bounds what the receiver keeps and how many
+// replies it owes. Replies and acknowledgements are not numbered, so they never wait for room. A
+// receiver applies each batch as it comes, whatever its program is doing, so the window always
+// reopens.
 #pragma once
 
 #include "fabric/batch.hpp"
-#include "node/copy.hpp"
 
-#include <atomic>
-#include <memory>
-#include <vector>
+#include <map>
 
 namespace weft::fabric {
 
-// The owner's lock guards everything, but the counts may be watched without it.
+class Network;
+
+// Any thread may call anything here.
 class Stream {
 public:
-  // `capacity` bounds both a batch's records and what they read.
-  Stream(WorldPe pe, std::size_t capacity)
-      : pe(pe), capacity_(capacity),
-        records_(std::make_unique_for_overwrite<std::byte[]>(capacity)) {}
+  static constexpr std::uint32_t window = 32;
 
-  bool has_room(std::size_t size, std::size_t read) const {
-    return size_ + size <= capacity_ && filling_.size + read <= capacity_;
-  }
+  struct Header {
+    enum Kind : std::uint32_t { batch, batch_to_acknowledge, reply, acknowledgement };
+    Kind kind;
+    std::uint32_t number;  // Of the batch, or of the one that a reply is to. Numbers wrap around.
+    std::uint32_t applied; // So many of the other side's batches.
+  };
 
-  // The next bytes of the batch.
-  std::byte *extend(std::size_t size) { return &records_[(size_ += size) - size]; }
-  template <class T>
-  void write(const T &object) {
-    std::memcpy(extend(sizeof object), &object, sizeof object);
-  }
+  Stream(Network &network, WorldPe peer) : network_(network), peer_(peer) {}
 
-  // Where the last record's result goes.
-  void expect(std::byte *dest, std::size_t block, std::size_t count = 1,
-              std::ptrdiff_t stride = 0) {
-    filling_.results.push_back(
-        {dest, stride, static_cast<std::uint32_t>(block), static_cast<std::uint32_t>(count)});
-    filling_.size += block * count;
-  }
+  // Takes the first of the list. This makes no call to the transport, so that the caller may hold a
+  // lock. transmit() must follow.
+  void enqueue_first(Batches &list);
+  void transmit();
 
-  Bytes records() const { return {records_.get(), size_}; }
-  bool is_filling() const { return size_ > 0; }
+  // Never waits: a message for which the window has no room is queued.
+  void send(Topic topic, Bytes head, Bytes body);
 
-  // Batches are numbered from zero, and the numbers wrap around.
-  std::uint32_t sent() const { return sent_.load(std::memory_order_relaxed); }
-  std::uint32_t in_flight() const { return sent() - finished_.load(std::memory_order_relaxed); }
-  std::uint32_t begun() const { return sent() + is_filling(); }
+  // Messages draw an acknowledgement only now and then. This asks for one, and returns the count to
+  // pass to has_acknowledged().
+  std::uint32_t ask_for_acknowledgement();
+  bool has_acknowledged(std::uint32_t count);
+  bool is_idle();
 
-  // Acquire: the results of finished batches are in place.
-  bool has_finished(std::uint32_t count) const {
-    return static_cast<std::int32_t>(finished_.load(std::memory_order_acquire) - count) >= 0;
-  }
-
-  void mark_sent() {
-    std::swap(filling_, unanswered_[sent() % batch_window]);
-    size_ = 0;
-    sent_.store(sent() + 1, std::memory_order_relaxed);
-  }
-
-  // Answers may come in any order. One that fits no batch in flight is ignored.
-  void take_answer(std::uint32_t applied, Bytes read) {
-    std::uint32_t finished = finished_.load(std::memory_order_relaxed);
-    if (applied - finished - 1 >= in_flight())
-      return;
-    if (Reads &reads = unanswered_[(applied - 1) % batch_window]; read.size() == reads.size)
-      reads.deliver(read.data());
-    applied_ = finished + std::max(applied_ - finished, applied - finished);
-    while (finished != applied_ && unanswered_[finished % batch_window].size == 0)
-      ++finished;
-    finished_.store(finished, std::memory_order_release);
-  }
-
-  const WorldPe pe;
-  bool is_awaited = false;        // The filling batch is to leave as soon as it may.
-  std::uint32_t oldest_fence = 0; // The channel's count of fences at the first unfinished record,
-  std::uint32_t latest_fence = 0; // and at the last.
+  void on_packet(Bytes packet);
+  void send_owed_acknowledgement();
 
 private:
-  struct Result {
-    std::byte *dest;
-    std::ptrdiff_t stride;
-    std::uint32_t block;
-    std::uint32_t count;
+  void send_packet(Header::Kind kind, std::uint32_t number, Bytes first = {}, Bytes second = {},
+                   Bytes third = {});
+  void receive(const Header &header, Bytes records);
+  bool apply(Bytes records, bool wants_acknowledgement);
+  void take_acknowledgement(const Header &header, Bytes reply);
+
+  Network &network_;
+  const WorldPe peer_;
+
+  SpinLock send_lock_;
+  Batches queued_;
+  Batches unfinished_; // Those with an owner.
+  std::uint32_t sent_ = 0;
+  std::uint32_t acknowledged_ = 0;
+
+  struct Early {
+    std::vector<std::byte> records;
+    bool wants_acknowledgement;
   };
-
-  // What one batch reads.
-  struct Reads {
-    std::vector<Result> results;
-    std::size_t size = 0;
-
-    void deliver(const std::byte *read) {
-      for (const auto &[dest, stride, block, count] : results) {
-        if (count == 1)
-          node::copy(dest, read, block);
-        else
-          node::copy_strided(dest, read, {block, count, stride, block});
-        read += std::size_t{block} * count;
-      }
-      results.clear();
-      size = 0;
-    }
-  };
-
-  const std::size_t capacity_;
-  const std::unique_ptr<std::byte[]> records_;
-  std::size_t size_ = 0;
-  Reads filling_;
-  std::array<Reads, batch_window> unanswered_;
-
-  std::atomic<std::uint32_t> sent_ = 0;
-  std::uint32_t applied_ = 0;
-  std::atomic<std::uint32_t> finished_ = 0; // Applied, with their results delivered.
+  SpinLock receive_lock_;
+  std::map<std::uint32_t, Early> early_;
+  std::atomic<std::uint32_t> applied_ = 0;
+  std::atomic<bool> owes_acknowledgement_ = false;
 };
 
 } // namespace weft::fabric

@@ -1,10 +1,8 @@
 #include "job/lifelines.hpp"
 
-#include "base/signals.hpp"
 #include "base/tripwire.hpp"
 
 #include <netinet/tcp.h>
-#include <sys/eventfd.h>
 
 #include <algorithm>
 #include <system_error>
@@ -56,19 +54,10 @@ Lifelines::Lifelines(Job &job, std::string key, const Settings &settings,
     check_system(listener_.get(), action);
     check_system(bind(listener_.get(), address.get(), address.size()), action);
     check_system(listen(listener_.get(), SOMAXCONN), action);
-    wake_up_ = Descriptor(check_system(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "create an event"));
     own_ = IpAddress::of_socket(listener_.get());
   }
   // Even with no address: looking up a key that was never published can block.
   job.publish(key_.c_str(), bytes_of(own_.value_or(IpAddress())));
-}
-
-Lifelines::~Lifelines() {
-  if (!thread_.joinable())
-    return;
-  stopping_ = true;
-  eventfd_write(wake_up_.get(), 1);
-  thread_.join();
 }
 
 void Lifelines::start() {
@@ -83,7 +72,7 @@ void Lifelines::start() {
   watch_host_of(job_.next_remote_pe().value_or(next));
 
   close_in_forked_children();
-  thread_ = start_thread("weft-lifelines", [this] { run(); });
+  add_watch(*this);
 }
 
 void Lifelines::watch_host_of(WorldPe pe) {
@@ -109,7 +98,7 @@ void Lifelines::connect_to(WorldPe pe, const IpAddress &address) {
       (connect(line.socket.get(), address.get(), address.size()) != 0 && errno != EINPROGRESS))
     return on_no_connection(line, errno);
   lines_.push_back(std::move(line));
-  eventfd_write(wake_up_.get(), 1);
+  wake_watch_thread();
 }
 
 // A child's copies of the sockets would hide this PE's death.
@@ -126,40 +115,33 @@ void Lifelines::close_in_forked_children() {
                  });
 }
 
-void Lifelines::run() {
-  while (!stopping_ && !tripwire::is_cut()) {
-    for (const pollfd &watched : sleep())
-      if (watched.revents && !tripwire::is_cut())
-        on_event(watched.fd);
-
-    if (departures_expected_)
-      first_closure_.reset();
-    if (first_closure_ && Clock::now() >= first_closure_->end_of_grace)
-      fail_with(subject, first_closure_->message);
-  }
-}
-
-std::vector<pollfd> Lifelines::sleep() {
-  std::unique_lock guard(lock_);
-  std::vector<pollfd> watched{{wake_up_.get(), POLLIN, 0}};
+std::optional<Clock::time_point> Lifelines::before_sleep(std::vector<pollfd> &descriptors) {
+  if (tripwire::is_cut())
+    return std::nullopt;
+  const std::lock_guard guard(lock_);
   for (const Line &line : lines_)
-    watched.push_back({line.socket.get(), short(line.has_connected ? POLLRDHUP : POLLOUT), 0});
+    descriptors.push_back({line.socket.get(), short(line.has_connected ? POLLRDHUP : POLLOUT), 0});
   for (const Descriptor &guest : guests_)
-    watched.push_back({guest.get(), POLLRDHUP, 0});
+    descriptors.push_back({guest.get(), POLLRDHUP, 0});
   // Anyone may connect. Those beyond the limit stay in the kernel's queue, and work as well there.
   if (guests_.size() < most_guests_)
-    watched.push_back({listener_.get(), POLLIN, 0});
-  guard.unlock();
+    descriptors.push_back({listener_.get(), POLLIN, 0});
+  return first_closure_ ? std::optional(Clock::now() + 100ms) : std::nullopt;
+}
 
-  poll(watched.data(), watched.size(), first_closure_ ? 100 : -1);
-  return watched;
+void Lifelines::after_sleep(std::span<const pollfd> descriptors) {
+  for (const pollfd &watched : descriptors)
+    if (watched.revents && !tripwire::is_cut())
+      on_event(watched.fd);
+  if (departures_expected_)
+    first_closure_.reset();
+  if (first_closure_ && Clock::now() >= first_closure_->end_of_grace)
+    fail_with(subject, first_closure_->message);
 }
 
 void Lifelines::on_event(int socket) {
   const std::lock_guard guard(lock_);
-  if (eventfd_t count = 0; socket == wake_up_.get()) {
-    eventfd_read(socket, &count);
-  } else if (socket == listener_.get()) {
+  if (socket == listener_.get()) {
     admit_guest();
   } else if (std::erase_if(guests_, [&](const Descriptor &g) { return g.get() == socket; }) == 0) {
     const auto line =

@@ -10,7 +10,7 @@
 
 #include "base/descriptor.hpp"
 #include "base/settings.hpp"
-#include "base/waiting.hpp"
+#include "base/watch_thread.hpp"
 #include "job/ip_address.hpp"
 #include "job/job.hpp"
 
@@ -18,11 +18,10 @@
 
 #include <mutex>
 #include <set>
-#include <thread>
 
 namespace weft::job {
 
-class Lifelines {
+class Lifelines final : Watch {
 public:
   struct Interface {
     std::optional<IpAddress> address;
@@ -33,9 +32,8 @@ public:
   // nothing.
   Lifelines(Job &job, std::string key, const Settings &settings, const Interface &interface,
             const std::atomic<bool> &departures_expected);
-  ~Lifelines();
 
-  // Call after the exchange, on one object in the process.
+  // Call after the exchange, on one object, which must then last as long as the process.
   void start();
 
   // Call, from any thread, before the first operation on a PE.
@@ -56,8 +54,8 @@ private:
   void connect_to(WorldPe pe, const IpAddress &address);
   void close_in_forked_children();
 
-  void run();
-  std::vector<pollfd> sleep();
+  std::optional<Clock::time_point> before_sleep(std::vector<pollfd> &descriptors) override;
+  void after_sleep(std::span<const pollfd> descriptors) override;
   void on_event(int socket);
   void admit_guest();
   bool survives_event(Line &line);
@@ -80,9 +78,6 @@ private:
   std::size_t most_guests_;
 
   std::optional<Closure> first_closure_;
-  Descriptor wake_up_;
-  std::atomic<bool> stopping_ = false;
-  std::thread thread_;
 };
 
 } // namespace weft::job

@@ -12,7 +12,7 @@ namespace weft::job {
 // those that the settings put on the far side of libfabric.
 inline std::vector<WorldPe> neighbourhood(WorldPe me, const std::vector<WorldPe> &host_pes,
                                           const Settings &settings) {
-  if (settings.transport == Transport::ofi)
+  if (settings.transport == TransportChoice::ofi)
     return {me};
 
   const auto virtual_host = [&](std::size_t index) {

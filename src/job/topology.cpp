@@ -6,6 +6,7 @@
 
 #include <hwloc.h>
 #include <hwloc/glibc-sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -39,6 +40,26 @@ std::vector<PciAddress> Topology::nearest(const std::vector<PciAddress> &devices
   std::vector<PciAddress> near;
   std::ranges::copy_if(devices, std::back_inserter(near), is_near);
   return near.empty() ? devices : near;
+}
+
+Locality Topology::locality_of(const cpu_set_t &cpus) const {
+  const std::unique_ptr<hwloc_bitmap_s, void (*)(hwloc_bitmap_t)> set(hwloc_bitmap_alloc(),
+                                                                      hwloc_bitmap_free);
+  hwloc_cpuset_from_glibc_sched_affinity(topology_.get(), set.get(), &cpus, sizeof cpus);
+  const auto holder = [&](hwloc_obj_type_t type) -> short {
+    for (hwloc_obj_t each = nullptr;
+         (each = hwloc_get_next_obj_by_type(topology_.get(), type, each));)
+      if (hwloc_bitmap_isincluded(set.get(), each->cpuset))
+        return static_cast<short>(each->logical_index);
+    return -1;
+  };
+  const bool has_l3 = hwloc_get_nbobjs_by_type(topology_.get(), HWLOC_OBJ_L3CACHE) > 0;
+  return {holder(HWLOC_OBJ_NUMANODE), holder(has_l3 ? HWLOC_OBJ_L3CACHE : HWLOC_OBJ_L2CACHE)};
+}
+
+Locality locality_of(const cpu_set_t &cpus) {
+  return CPU_COUNT(&cpus) < sysconf(_SC_NPROCESSORS_ONLN) ? Topology().locality_of(cpus)
+                                                          : Locality{};
 }
 
 std::string Topology::describe() const {

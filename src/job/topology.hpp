@@ -20,6 +20,16 @@ struct PciAddress {
   bool operator==(const PciAddress &) const = default;
 };
 
+// The NUMA node and the last-level cache that hold all of a PE's processors, by hwloc's logical
+// index. Each is -1 if no one does.
+struct Locality {
+  short numa_node = -1;
+  short cache = -1;
+};
+
+// It loads the topology, unless the set is the whole host's.
+Locality locality_of(const cpu_set_t &cpus);
+
 class Topology {
 public:
   enum class Devices { skip, find }; // Finding them is the slow part.
@@ -28,6 +38,8 @@ public:
   // The devices that are attached near any of these processors, or all of them if none is.
   std::vector<PciAddress> nearest(const std::vector<PciAddress> &devices,
                                   const cpu_set_t &cpus) const;
+
+  Locality locality_of(const cpu_set_t &cpus) const;
 
   // Counts of packages, NUMA nodes, cores and threads, and the caller's share of them.
   std::string describe() const;

@@ -37,7 +37,7 @@ HeapSize choose_heap_size(std::optional<std::size_t> requested, std::size_t memo
                           const FitTest &fits);
 
 // The real test. It tries the mappings, so it sees ulimit -v, valgrind and sanitizers alike.
-// Each heap is mapped with the rest of its file, which holds the globals and mailboxes.
+// Each heap is mapped with the rest of its file, which holds the globals and the inbox.
 FitTest address_space_test(std::size_t heaps_mapped, std::size_t before_heap,
                            std::size_t file_limit);
 

@@ -7,14 +7,14 @@
 
 namespace weft::memory {
 
-HostMemory::HostMemory(job::Job &job, std::vector<WorldPe> neighbours, std::size_t mailbox_size,
+HostMemory::HostMemory(job::Job &job, std::vector<WorldPe> neighbours, std::size_t inbox_size,
                        HeapSize heap)
     : neighbours_(std::move(neighbours)), is_neighbour_(job.size()),
       own_index_(index_of(job.me()).value()), exchange_(std::in_place, job, neighbours_),
       memories_(neighbours_.size()), bases_(job.size()) {
   for (const WorldPe pe : neighbours_)
     is_neighbour_[number(pe)] = true;
-  memories_[own_index_] = PeMemory::create(mailbox_size, heap);
+  memories_[own_index_] = PeMemory::create(inbox_size, heap);
   std::ranges::transform(own_ranges(), bases_[number(job.me())].begin(), &MutableBytes::data);
 }
 
@@ -55,6 +55,17 @@ std::array<MutableBytes, segment_count> HostMemory::own_ranges() const {
     std::ranges::transform(executable().writable, &ranges[globals_segment], &WritableRange::bytes);
   if (const MutableBytes copy = own().relocated_constants(); !copy.empty())
     ranges[relocated_segment] = copy;
+  return ranges;
+}
+
+std::array<MutableBytes, segment_count> HostMemory::ranges_at(std::size_t index) const {
+  std::array<MutableBytes, segment_count> ranges = own_ranges();
+  if (index == own_index_)
+    return ranges;
+  const Bases &bases = bases_of(neighbours_[index]);
+  for (std::uint32_t segment = globals_segment; segment < segment_count; ++segment)
+    ranges[segment] = {bases[segment], bases[segment] ? ranges[segment].size() : 0};
+  ranges[heap_segment] = memories_[index].heap();
   return ranges;
 }
 

@@ -16,8 +16,7 @@ namespace weft::memory {
 class HostMemory {
 public:
   // Makes this PE's own memory. Call before the job's exchange, and attach() after it.
-  HostMemory(job::Job &job, std::vector<WorldPe> neighbours, std::size_t mailbox_size,
-             HeapSize heap);
+  HostMemory(job::Job &job, std::vector<WorldPe> neighbours, std::size_t inbox_size, HeapSize heap);
   void attach();
 
   // For a forked child, which must not keep the neighbours' memory alive.
@@ -35,6 +34,8 @@ public:
 
   // What other PEs may reach of this one's, the heap's whole reserved range included.
   std::array<MutableBytes, segment_count> own_ranges() const;
+  // The same of any neighbour's, as far as it is mapped here.
+  std::array<MutableBytes, segment_count> ranges_at(std::size_t index) const;
 
   // These two map the neighbour if need be. Any thread may call them.
   const PeMemory &memory_at(std::size_t index) const {

@@ -11,13 +11,13 @@ PeMemory::PeMemory(int fd, const Layout &layout, std::size_t alignment)
     : mapping_(Mapping::of_file(fd, layout.heap_offset + layout.heap.reserved, layout.heap_offset,
                                 alignment)) {}
 
-PeMemory PeMemory::create(std::size_t mailbox_size, HeapSize heap) {
+PeMemory PeMemory::create(std::size_t inbox_size, HeapSize heap) {
   static_assert(sizeof(Header) <= SharedFile::header_size);
   SharedFile &file = SharedFile::own();
   const Bytes relocated = executable().relocated.first(globals_layout().sizes.relocated);
   const Layout layout{.globals = globals_layout(),
                       .relocated_offset = file.extend(relocated.size(), page_size()),
-                      .mailbox_offset = file.extend(mailbox_size, page_size()),
+                      .inbox_offset = file.extend(inbox_size, page_size()),
                       .heap_offset = file.extend(heap.reserved, alignment_in_file(heap.reserved)),
                       .heap = heap};
   // With every PE's own base aligned, one offset is an aligned address on all of them.

@@ -1,6 +1,6 @@
 // One PE's shared file, as that PE or a neighbour maps it:
 //
-//   | header | globals | relocated constants | mailboxes | heap ... |
+//   | header | globals | relocated constants | inbox | heap ... |
 #pragma once
 
 #include "memory/globals.hpp"
@@ -15,16 +15,16 @@ namespace weft::memory {
 struct Layout {
   GlobalsLayout globals;
   std::size_t relocated_offset;
-  std::size_t mailbox_offset;
+  std::size_t inbox_offset;
   std::size_t heap_offset;
   HeapSize heap;
 };
 
-// What neighbours tell each other about ending, and about mail that is held up.
-struct LifeSigns {
-  std::atomic<std::uint32_t> finalizes_begun;
-  std::atomic<std::uint32_t> exit_stage;
-  std::atomic<bool> has_held_up_mail; // A sender has found this PE full, at some time.
+// What neighbours tell each other during a global exit. See runtime/global_exit.hpp.
+struct ExitSigns {
+  std::atomic<std::uint32_t> stage;
+  std::atomic<bool> has_flushed;
+  std::atomic<bool> has_job_flushed;
 };
 
 class PeMemory {
@@ -32,12 +32,12 @@ public:
   PeMemory() = default;
 
   // Lays out and maps this PE's own file.
-  static PeMemory create(std::size_t mailbox_size, HeapSize heap);
+  static PeMemory create(std::size_t inbox_size, HeapSize heap);
   static PeMemory of_neighbour(int fd);
 
   const Layout &layout() const { return header().layout; }
-  LifeSigns &life_signs() const { return header().life_signs; }
-  std::byte *mailboxes() const { return mapping_.data() + layout().mailbox_offset; }
+  ExitSigns &exit_signs() const { return header().exit_signs; }
+  std::byte *inbox() const { return mapping_.data() + layout().inbox_offset; }
   MutableBytes heap() const {
     return {mapping_.data() + layout().heap_offset, layout().heap.reserved};
   }
@@ -54,7 +54,7 @@ private:
   // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): neighbours read the layout at 0.
   struct Header {
     Layout layout;
-    alignas(cache_line) LifeSigns life_signs;
+    alignas(cache_line) ExitSigns exit_signs;
   };
 
   PeMemory(int fd, const Layout &layout, std::size_t alignment);

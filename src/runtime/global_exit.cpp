@@ -12,11 +12,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// A PE's stage lies in memory that its neighbours map. `done` also marks a leader: it needs no
-// asking, and nobody need wait for it.
-enum Stage : std::uint32_t { unasked = 0, asked, done };
-enum class Message : std::uint8_t { request, answer };
+enum Stage : std::uint32_t { unasked = 0, asked, leading };
+enum class ExitMessage : std::uint8_t { request, answer };
 
+constexpr std::size_t fan_out = 8;
 constexpr auto patience = 1200ms;
 
 // Not std::atomic's wait and notify, which work only within a process.
@@ -26,12 +25,10 @@ void futex(std::atomic<std::uint32_t> &word, int operation, std::uint32_t value)
 
 bool move_on(std::atomic<std::uint32_t> &stage, Stage next) {
   std::uint32_t expected = unasked;
-  return stage.compare_exchange_strong(expected, next);
-}
-
-void ask(std::atomic<std::uint32_t> &stage) {
-  if (move_on(stage, asked))
-    futex(stage, FUTEX_WAKE, 1);
+  if (!stage.compare_exchange_strong(expected, next))
+    return false;
+  futex(stage, FUTEX_WAKE, 1);
+  return true;
 }
 
 // Set on the leading thread while it runs the program's exit handlers.
@@ -44,12 +41,25 @@ thread_local std::optional<int> leading_with;
 
 } // namespace
 
-GlobalExit::GlobalExit(Wiring &wiring)
-    : wiring_(wiring), stage_(wiring.host.own().life_signs().exit_stage) {
-  if (wiring.fabric)
-    wiring.fabric->subscribe(fabric::Topic::global_exit,
-                             [this](WorldPe from, Bytes message) { on_message(from, message); });
+GlobalExit::GlobalExit(Wiring &wiring) : wiring_(wiring), own_(wiring.host.own().exit_signs()) {
+  if (wiring.network)
+    wiring.network->subscribe(fabric::Topic::global_exit,
+                              [this](WorldPe from, Bytes message) { on_message(from, message); });
   start_thread("weft-control", [this] { follow_when_asked(); }).detach();
+}
+
+void GlobalExit::learn_hosts(std::span<const WorldPe> leaders) {
+  std::vector<WorldPe> relays;
+  for (int pe = 0; pe < std::ssize(leaders); ++pe)
+    if (leaders[pe] == WorldPe(pe))
+      relays.push_back(WorldPe(pe));
+  const std::size_t own = std::ranges::find(relays, wiring_.job.me()) - relays.begin();
+  if (own > 0 && own < relays.size())
+    links_.emplace_back(relays[(own - 1) / fan_out]);
+  for (std::size_t child = own * fan_out + 1;
+       child < std::min(relays.size(), (own + 1) * fan_out + 1); ++child)
+    links_.emplace_back(relays[child]);
+  knows_hosts_ = true;
 }
 
 void GlobalExit::abandon_caller() {
@@ -63,10 +73,16 @@ void GlobalExit::lead(int status) {
   if (leading_with)
     abandon_caller();
   const bool under_oshrun = wiring_.job.notify(LauncherNotice::Event::global_exit, status);
-  if (!move_on(stage_, done))
+  if (!move_on(own_.stage, leading))
     abandon_caller();
+  own_.has_flushed = true; // Nobody need wait for it.
 
-  if (!end_the_others() && !under_oshrun) {
+  ask_neighbours();
+  const memory::ExitSigns &relay = wiring_.host.memory_at(0).exit_signs();
+  const bool have_all_flushed = wait_at_most(patience, [&] {
+    return wiring_.network ? relay.has_job_flushed.load() : has_host_flushed();
+  });
+  if (!have_all_flushed && !under_oshrun) {
     flush_output();
     wiring_.job.abort(status);
   }
@@ -75,54 +91,75 @@ void GlobalExit::lead(int status) {
   std::exit(status);
 }
 
-// Returns whether all have flushed their output.
-bool GlobalExit::end_the_others() {
+void GlobalExit::ask_neighbours() {
   if (wiring_.fabric)
     wiring_.fabric->expect_departures(true);
-  std::vector<std::atomic<std::uint32_t> *> stages;
   for (std::size_t index = 0; index < wiring_.host.neighbours().size(); ++index)
-    ask(*stages.emplace_back(&wiring_.host.memory_at(index).life_signs().exit_stage));
-  for (int pe = 0; pe < wiring_.job.size(); ++pe)
-    if (!wiring_.host.index_of(WorldPe(pe)))
-      wiring_.fabric->send(WorldPe(pe), fabric::Topic::global_exit, bytes_of(Message::request));
+    move_on(wiring_.host.memory_at(index).exit_signs().stage, asked);
+}
 
-  return wait_at_most(patience, [&] {
-    const auto is_done = [](const auto *stage) { return *stage == done; };
-    return answers_ + std::ranges::count_if(stages, is_done) == wiring_.job.size();
-  });
+bool GlobalExit::has_host_flushed() const {
+  for (std::size_t index = 0; index < wiring_.host.neighbours().size(); ++index)
+    if (!wiring_.host.memory_at(index).exit_signs().has_flushed)
+      return false;
+  return true;
 }
 
 void GlobalExit::on_message(WorldPe from, Bytes message) {
-  if (take<Message>(message) == Message::answer) {
-    ++answers_;
-    return;
-  }
   wiring_.fabric->expect_departures(true);
-  int nobody = no_leader;
-  if (stage_ == unasked && remote_leader_.compare_exchange_strong(nobody, number(from)))
-    ask(stage_);
-  else
-    answer(from, nullptr);
+  move_on(own_.stage, asked);
+  if (take<ExitMessage>(message) == ExitMessage::answer && knows_hosts_)
+    for (Link &link : links_)
+      if (link.relay == from)
+        link.has_answered = true;
 }
 
-void GlobalExit::answer(WorldPe leader, fabric::Pending *delivered) {
-  wiring_.fabric->send(leader, fabric::Topic::global_exit, bytes_of(Message::answer), {},
-                       delivered);
+void GlobalExit::relay() {
+  fabric::Network &network = *wiring_.network;
+  ask_neighbours();
+  for (const Link &link : links_)
+    network.send(link.relay, fabric::Topic::global_exit, bytes_of(ExitMessage::request));
+
+  own_.has_job_flushed = wait_at_most(patience, [&] {
+    if (!has_host_flushed())
+      return false;
+    std::vector<const Link *> silent;
+    for (const Link &link : links_)
+      if (!link.has_answered)
+        silent.push_back(&link);
+    for (Link &link : links_)
+      if ((silent.empty() || silent == std::vector<const Link *>{&link}) &&
+          !std::exchange(link.is_answered, true)) {
+        network.send(link.relay, fabric::Topic::global_exit, bytes_of(ExitMessage::answer));
+        network.stream_to(link.relay).ask_for_acknowledgement();
+      }
+    return silent.empty();
+  });
+
+  // An answer that is still on its way would die with this PE.
+  wait_at_most(200ms, [&] {
+    network.poll(network.transport());
+    return std::ranges::all_of(
+        links_, [&](const Link &link) { return network.stream_to(link.relay).is_idle(); });
+  });
+  network.poll(network.transport());
 }
 
 void GlobalExit::follow_when_asked() {
-  for (std::uint32_t stage = 0; (stage = stage_) != asked;)
-    futex(stage_, FUTEX_WAIT, stage);
+  while (own_.stage == unasked)
+    futex(own_.stage, FUTEX_WAIT, unasked);
+  const bool relays = wiring_.network && wiring_.host.own_index() == 0 && knows_hosts_;
+  if (own_.stage == leading)
+    return relays ? relay() : void();
 
-  exit_within(1s, 0);
+  exit_within(relays ? 2s : 1s, 0);
   if (wiring_.fabric)
     wiring_.fabric->expect_departures(true);
   flush_output();
-  stage_ = done;
-  if (fabric::Pending delivered; remote_leader_ != no_leader) {
-    answer(WorldPe(remote_leader_.load()), &delivered);
-    wait_at_most(200ms, [&] { return delivered.is_done(); });
-  }
+  own_.has_flushed = true;
+  if (relays)
+    relay();
+
   // Leaving first would get the leader killed. The launcher ends this wait, or exit_within does.
   while (!wiring_.job.can_disconnect())
     pause();

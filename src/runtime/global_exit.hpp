@@ -1,6 +1,11 @@
 // shmem_global_exit. Each PE keeps a sleeping thread that flushes its output and exits when asked,
 // whatever the program is doing. The PE that asks exits last, with the status: launchers kill the
 // rest of a job on the first failure, and some turn an abort's status of 0 into one of their own.
+//
+// On a host, PEs ask each other through shared memory. Between hosts, the first PE of each relays,
+// over a fixed tree. A relay passes the request along all of its links. It answers on a link once
+// its own host has flushed and all of its other links have answered. So an answer speaks for one
+// whole side of the tree, wherever the exit began, and however many PEs began one.
 #pragma once
 
 #include "runtime/wiring.hpp"
@@ -12,27 +17,36 @@ public:
   // Call before the fabric starts. The object must last as long as the process.
   explicit GlobalExit(Wiring &wiring);
 
+  // `leaders` has, for each PE, the first PE of its host.
+  void learn_hosts(std::span<const WorldPe> leaders);
+
   // Ends the other PEs, and then this one through exit().
   [[noreturn]] void lead(int status);
 
-  bool has_begun() const { return stage_ != 0; }
+  bool has_begun() const { return own_.stage != 0; }
 
   // For a collective that is called after that, and so must not pair with another PE's. An exit
   // handler ends there, and the remaining ones run. Any other thread stops.
   [[noreturn]] static void abandon_caller();
 
 private:
+  struct Link {
+    explicit Link(WorldPe relay) : relay(relay) {}
+    const WorldPe relay;
+    std::atomic<bool> has_answered = false;
+    bool is_answered = false;
+  };
+
   void on_message(WorldPe from, Bytes message);
   void follow_when_asked();
-  bool end_the_others();
-  void answer(WorldPe leader, fabric::Pending *delivered);
-
-  static constexpr int no_leader = -1;
+  void relay();
+  void ask_neighbours();
+  bool has_host_flushed() const;
 
   Wiring &wiring_;
-  std::atomic<std::uint32_t> &stage_;
-  std::atomic<int> remote_leader_ = no_leader;
-  std::atomic<int> answers_ = 0;
+  memory::ExitSigns &own_;
+  std::list<Link> links_; // Empty unless this PE relays.
+  std::atomic<bool> knows_hosts_ = false;
 };
 
 } // namespace weft::runtime

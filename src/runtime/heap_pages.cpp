@@ -66,6 +66,8 @@ std::optional<HeapPages::Refusal> HeapPages::register_up_to(Call &world, std::si
     keys.push_back(*theirs);
   }
   pinning_->add_heap_chunk(std::move(keys));
+  // Or a PE could offer a message from the chunk to one whose posted receive lacks the key.
+  collectives::barrier(world);
   return std::nullopt;
 }
 

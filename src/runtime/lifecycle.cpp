@@ -91,20 +91,26 @@ void join_job(Routine routine, const shmemx_init_attr_t *attributes) {
 // Returns once every PE has completed its operations, and needs nothing more from this one.
 void leave_job(Routine routine, Runtime &runtime, bool is_exiting) {
   check_descriptors();
+  comm::Engine &engine = runtime.wiring.engine;
   runtime.requests.cancel_all();
-  wait_for_others([&] { return runtime.workers.busy() == 0; },
+  wait_for_others([&] { return !engine.fibers.has_tasks(); },
                   [&] {
                     return Awaited{routine, "for a request that was never completed"};
                   });
   runtime.teams.quiet_every_context(routine);
   life.diagnostics->on_leaving(routine);
-  runtime.wiring.post.announce_finalize();
+  engine.messenger.announce_finalize();
+
+  // After the barrier, then, no message of the program's can turn up in a later init.
+  wait_until([&] { return engine.serve_other_pes(), !engine.messenger.has_backlog(); });
+  if (runtime.wiring.network)
+    runtime.wiring.network->flush_messages();
   // With a key of its own, this cannot be mistaken for a barrier that another PE is still in.
   collectives::barrier(runtime.call(routine, runtime.teams.world(), 1));
   life.diagnostics->on_all_leaving(routine);
 
   if (runtime.wiring.fabric) {
-    // This PE's last letters may still be on their way, and would die with it.
+    // This PE's last messages may still be on their way, and would die with it.
     runtime.wiring.fabric->expect_departures(true);
     runtime.wiring.job.synchronise(is_exiting);
   }
@@ -154,7 +160,7 @@ void finalize(Routine routine) try {
   runtime.teams.close("called after shmem_finalize");
   publish_layout(default_context(), global.segments);
   runtime.requests.clear();
-  runtime.mail.discard_unread();
+  runtime.wiring.engine.messenger.discard_unreceived();
   runtime.regions.clear();
   runtime.team_heap->clear();
   runtime.heap->clear();
@@ -201,8 +207,11 @@ void on_unload() try {
   }
   life.diagnostics->on_unload();
   // libfabric is about to be unloaded under the progress thread.
-  if (runtime.wiring.fabric && !tripwire::is_cut())
+  if (runtime.wiring.fabric && !tripwire::is_cut()) {
+    runtime.wiring.fabric->expect_departures(true);
+    runtime.wiring.engine.thread.stop();
     runtime.wiring.fabric->close();
+  }
   if (is_orderly) // Otherwise the launcher must see this PE's end as a failure.
     runtime.wiring.job.disconnect();
 } catch (const std::exception &error) {

@@ -124,7 +124,7 @@ void Regions::move(Routine routine, Way way, const Descriptor &owner, const Area
   }
   if (!paths_.host.index_of(owner.pe)) {
     std::call_once(has_channel_,
-                   [&] { channel_ = &paths_.fabric->take_channel(fabric::Ownership::shared); });
+                   [&] { channel_ = &paths_.network->take_channel(fabric::Ownership::shared); });
     return reads ? channel_->read_window(local, owner.pe, area.window, offset)
                  : channel_->write_window(owner.pe, area.window, offset, local);
   }

@@ -2,6 +2,7 @@
 
 #include "base/shortage.hpp"
 #include "collectives/collectives.hpp"
+#include "job/resources.hpp"
 
 namespace weft::runtime {
 
@@ -10,6 +11,7 @@ constinit Global global;
 Runtime::Runtime(job::Job &job, comm::Observer &observer)
     : wiring(job, global.segments, observer), global_exit(wiring),
       teams(wiring.paths, default_context()), overrides(wiring.settings.collectives) {
+  wiring.engine.thread.allow();
   if (!wiring.fabric)
     return;
   wiring.fabric->start();
@@ -25,11 +27,45 @@ void Runtime::prepare_for_call(Routine routine) {
   default_context().check_open(routine); // One of those may have been the last finalize.
 }
 
-void Runtime::meet(Routine routine) {
-  if (wiring.fabric) {
-    Call world = call_world(routine);
-    teams.learn_hosts(collectives::gather_all(world, wiring.host.neighbours().front()));
+void Runtime::learn_hosts(Routine routine) {
+  const memory::HostMemory &host = wiring.host;
+  const memory::GlobalsLayout &globals = memory::globals_layout();
+  struct Introduction {
+    Teams::Seat seat;
+    std::uint64_t executable;
+    bool maps_all_neighbours;
+  } own{{host.neighbours().front(), std::ssize(host.neighbours()) > collectives::table::few
+                                        ? job::locality_of(job::allowed_cpus())
+                                        : job::Locality{}},
+        derive_tag(static_cast<std::uint64_t>(globals.sharing), globals.sizes.relocated),
+        !host.has_globals_on_fabric() && host.neighbours().size() <= fabric::most_targets};
+  for (const std::size_t size : globals.sizes.variables)
+    own.executable = derive_tag(own.executable, size);
+
+  Call world = call_world(routine);
+  std::vector<Teams::Seat> seats;
+  std::vector<WorldPe> leaders;
+  bool &is_one_executable = wiring.paths.is_one_executable = true;
+  bool partners_can_apply = wiring.settings.aggregates_by_host;
+  for (const Introduction &each : collectives::gather_all(world, own)) {
+    seats.push_back(each.seat);
+    leaders.push_back(each.seat.leader);
+    is_one_executable &= each.executable == own.executable;
+    partners_can_apply &= each.maps_all_neighbours;
   }
+  teams.learn_seats(std::move(seats));
+  if (!wiring.network)
+    return;
+  global_exit.learn_hosts(leaders);
+  // A partner maps a neighbour's globals only if they are laid out as its own.
+  wiring.network->learn_hosts(partners_can_apply && is_one_executable
+                                  ? fabric::Hosts(wiring.job.me(), leaders)
+                                  : fabric::Hosts(wiring.job.size()));
+}
+
+void Runtime::meet(Routine routine) {
+  if (wiring.fabric || wiring.job.size() > collectives::table::few)
+    learn_hosts(routine);
 
   // PEs that chose different algorithms or modes would wait for each other for ever.
   const Settings &settings = wiring.settings;

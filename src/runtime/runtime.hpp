@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collectives/table.hpp"
-#include "comm/mail/mail.hpp"
+#include "comm/mailbox.hpp"
 #include "runtime/deferred_calls.hpp"
 #include "runtime/global_exit.hpp"
 #include "runtime/heap.hpp"
@@ -24,20 +24,21 @@ struct Runtime {
   Call call(Routine routine, const Team &team, std::uint64_t key = 0) {
     if (global_exit.has_begun() || deferred.any()) [[unlikely]]
       prepare_for_call(routine);
-    return call_in_background(routine, team, key);
+    return {routine, wiring, active_overrides, team, key, true};
   }
-  Call call_in_background(Routine routine, const Team &team, std::uint64_t key = 0) {
-    return {routine, wiring.post, active_overrides, team, key};
+  // The same on a fiber.
+  Call call_in_background(Routine routine, const Team &team) {
+    return {routine, wiring, active_overrides, team, 0, false};
   }
   Call call_world(Routine routine) { return call(routine, teams.world()); }
   void prepare_for_call(Routine routine);
+  void learn_hosts(Routine routine);
 
   Wiring wiring;
   GlobalExit global_exit;
   Teams teams;
   const collectives::Overrides overrides;
-  Workers workers;
-  comm::Mail mail{wiring.post, workers};
+  comm::Mailbox mailbox{wiring.engine, wiring.exchanger};
   Requests requests;
   DeferredCalls deferred;
   Regions regions{wiring.paths};

@@ -7,12 +7,15 @@ Team Teams::make(const comm::Members &members, std::uint64_t tag, std::string na
   const auto host_of = [&](int other) {
     if (!paths_.fabric)
       return 0;
-    return number(hosts_.empty() ? members[other] : hosts_[number(members[other])]);
+    return number(seats_.empty() ? members[other] : seats_[number(members[other])].leader);
+  };
+  const auto locality_of = [&](int other) {
+    return seats_.empty() ? job::Locality{} : seats_[number(members[other])].locality;
   };
   return {.members = members,
           .rank = rank,
           .tag = tag,
-          .shape = {rank, members.size(), host_of},
+          .shape = {rank, members.size(), host_of, locality_of},
           .is_live = true,
           .name = std::move(name)};
 }
@@ -26,13 +29,13 @@ void Teams::make_predefined() {
                     "the active set of all PEs");
 }
 
-void Teams::learn_hosts(std::vector<WorldPe> hosts) {
-  hosts_ = std::move(hosts);
+void Teams::learn_seats(std::vector<Seat> seats) {
+  seats_ = std::move(seats);
   make_predefined();
 }
 
 void Teams::open() {
-  ++openings_; // New tags, so that a letter left unread at finalize matches nothing.
+  ++openings_; // New tags, so that a message left unread at finalize matches nothing.
   make_predefined();
   default_context_.team = SHMEM_TEAM_WORLD;
   default_context_.open(paths_, world_.members, paths_.host.bases());

@@ -21,8 +21,12 @@ public:
   // For a forked child, and so without the lock: another thread's hold on it would last for ever.
   void disown_contexts(const char *why);
 
-  // For each PE, the first of its neighbours. Until this, a job with a fabric has no two together.
-  void learn_hosts(std::vector<WorldPe> hosts);
+  // Where each PE is. Until this, a job with a fabric has no two together.
+  struct Seat {
+    WorldPe leader; // The first PE of its host.
+    job::Locality locality;
+  };
+  void learn_seats(std::vector<Seat> seats);
 
   Team &world() { return world_; }
 
@@ -56,7 +60,7 @@ private:
   Team world_;
   Team shared_;
   Team whole_set_;
-  std::vector<WorldPe> hosts_;
+  std::vector<Seat> seats_;
 
   std::mutex lock_;
   std::map<std::array<int, 3>, Team> smaller_sets_;

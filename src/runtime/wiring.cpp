@@ -1,6 +1,5 @@
 #include "runtime/wiring.hpp"
 
-#include "comm/neighbour_link.hpp"
 #include "job/crowding.hpp"
 #include "job/neighbourhood.hpp"
 #include "job/resources.hpp"
@@ -11,15 +10,13 @@ namespace {
 
 memory::HostMemory make_memory(job::Job &job, const Settings &settings) {
   std::vector<WorldPe> neighbours = job::neighbourhood(job.me(), job.host_pes(), settings);
-  const std::size_t mailboxes = comm::NeighbourLink::memory_needed(neighbours.size());
-
-  const std::size_t before_heap = memory::SharedFile::own().size() + mailboxes +
+  const std::size_t before_heap = memory::SharedFile::own().size() + sizeof(node::Inbox) +
                                   memory::pages_around(memory::executable().relocated).size() +
                                   memory::page_size();
   const memory::HeapSize heap = memory::choose_heap_size(
       settings.symmetric_size, job::usable_memory(job::read_group_limits()) / job.host_pes().size(),
       memory::address_space_test(neighbours.size(), before_heap, memory::SharedFile::size_limit()));
-  return {job, std::move(neighbours), mailboxes, heap};
+  return {job, std::move(neighbours), sizeof(node::Inbox), heap};
 }
 
 // Makes the job's exchange, and returns the fabric if the job needs one. Another exchange follows
@@ -30,7 +27,7 @@ std::unique_ptr<fabric::Fabric> connect(job::Job &job, const Settings &settings,
   const auto open_fabric = [&] {
     fabric = std::make_unique<fabric::Fabric>(job, settings, host.own_ranges());
   };
-  if (settings.transport == Transport::ofi || std::ssize(host.neighbours()) < job.size())
+  if (settings.transport == TransportChoice::ofi || std::ssize(host.neighbours()) < job.size())
     open_fabric();
   job::publish_cpus(job);
   job.exchange();
@@ -50,23 +47,37 @@ std::unique_ptr<fabric::Fabric> connect(job::Job &job, const Settings &settings,
 
 Wiring::Wiring(job::Job &job, memory::Segments &segments, comm::Observer &observer)
     : job(job), settings(Settings::from_environment()), host(make_memory(job, settings)),
-      addresses(job, host),
-      fabric(connect(job, settings, host)), paths{job.me(),
-                                                  job.size(),
-                                                  segments,
-                                                  team_blocks,
-                                                  host,
-                                                  fabric.get(),
-                                                  host.has_globals_on_fabric(),
-                                                  settings.check || settings.records() ? &observer
-                                                                                       : nullptr},
-      post(paths), pes_per_processor(job::pes_per_processor(job)) {
+      addresses(job, host), fabric(connect(job, settings, host)),
+      targets(host.own_ranges(), host.neighbours().size(),
+              [this](std::size_t index) { return host.ranges_at(index); }),
+      network(fabric ? std::make_unique<fabric::Network>(fabric->transport(), job.size(),
+                                                         settings.aggregation, targets)
+                     : nullptr),
+      paths{job.me(),
+            job.size(),
+            segments,
+            team_blocks,
+            host,
+            fabric.get(),
+            network.get(),
+            host.has_globals_on_fabric(),
+            settings.check || settings.records() ? &observer : nullptr},
+      engine({job.me(), job.size(), host.neighbours(),
+              [this](std::size_t index) -> node::Inbox & {
+                return *reinterpret_cast<node::Inbox *>(host.memory_at(index).inbox());
+              },
+              network.get(), settings.unexpected_limit}),
+      exchanger(
+          engine, segments,
+          [this](fabric::Place place) { return paths.mapping_of(place.pe, place.location); },
+          network.get()),
+      pes_per_processor(job::pes_per_processor(job)) {
   const auto ranges = host.own_ranges();
   for (std::uint32_t segment = 0; segment < memory::segment_count; ++segment)
     if (segment == memory::heap_segment || memory::globals_layout().sizes.variables[segment] > 0)
       segments[segment].assign(ranges[segment]);
   segments[memory::heap_segment].grow_to(0);
-  configure_waiting(pes_per_processor, fabric ? &fabric->progress() : nullptr);
+  configure_waiting(pes_per_processor, &engine);
 }
 
 std::string Wiring::describe() const {

@@ -2,7 +2,8 @@
 // as the process, so a later init needs no help from the launcher.
 #pragma once
 
-#include "comm/post_office.hpp"
+#include "comm/exchanger.hpp"
+#include "comm/paths.hpp"
 #include "runtime/address_book.hpp"
 
 namespace weft::runtime {
@@ -20,8 +21,11 @@ struct Wiring {
   AddressBook addresses;
   comm::TeamBlocks team_blocks;
   const std::unique_ptr<fabric::Fabric> fabric;
-  const comm::Paths paths;
-  comm::PostOffice post;
+  fabric::Targets targets;
+  const std::unique_ptr<fabric::Network> network;
+  comm::Paths paths;
+  comm::Engine engine;
+  comm::Exchanger exchanger;
   const int pes_per_processor;
 };
 

@@ -8,7 +8,7 @@ FUZZ_CXX = clang++
 EXTRA_DIST += test/fuzz/batch.cpp test/fuzz/hostfile.cpp test/fuzz/settings.cpp
 CLEANFILES += $(FUZZERS:%=test/fuzz/%) $(FUZZERS:%=test/fuzz/%.words)
 
-test/fuzz/batch: src/fabric/batch.cpp src/node/atomics.cpp src/node/copy.cpp
+test/fuzz/batch: src/fabric/records.cpp src/node/atomics.cpp src/node/copy.cpp
 test/fuzz/hostfile: oshrun/hosts.cpp src/base/text.cpp
 test/fuzz/settings: src/base/settings.cpp src/base/text.cpp src/collectives/table.cpp
 

@@ -1,5 +1,5 @@
 // Whatever records pass the check must stay inside the segments, and read just what the check said.
-#include "fabric/batch.hpp"
+#include "fabric/records.hpp"
 
 #include <algorithm>
 #include <cstdlib>
@@ -8,11 +8,13 @@ using namespace weft;
 
 extern "C" int LLVMFuzzerTestOneInput(const std::byte *data, std::size_t size) {
   // Each has an allocation of its own, so that AddressSanitizer sees a byte too many.
-  std::vector<std::byte> heap(20000), globals(100), last(3);
+  std::vector<std::byte> heap(20000), globals(100), last(3), neighbours(50);
   const fabric::SegmentRanges segments{heap, globals, {}, last};
 
-  const auto expected = fabric::check_records({data, size}, segments);
-  if (!expected || *expected > 16_KiB) // The inbox refuses those too.
+  fabric::Targets targets(segments, 1,
+                          [&](std::size_t) { return fabric::SegmentRanges{neighbours}; });
+  const auto expected = fabric::check_records({data, size}, targets);
+  if (!expected || *expected > 16_KiB) // A stream refuses those too.
     return 0;
 
   // A byte that is not written shows as a difference between two runs on equal memory.
@@ -20,8 +22,14 @@ extern "C" int LLVMFuzzerTestOneInput(const std::byte *data, std::size_t size) {
   for (int run = 0; run < 2; ++run) {
     for (const MutableBytes segment : segments)
       std::ranges::fill(segment, std::byte{7});
+    std::ranges::fill(neighbours, std::byte{7});
     reads[run].resize(*expected, std::byte(run));
-    fabric::apply_records({data, size}, segments, reads[run].data());
+    fabric::apply_records({data, size}, targets, reads[run].data(),
+                          [&](fabric::Topic topic, Bytes message) {
+                            if (static_cast<std::size_t>(topic) >= fabric::topic_count ||
+                                message.data() + message.size() > data + size)
+                              std::abort();
+                          });
   }
   if (reads[0] != reads[1])
     std::abort();

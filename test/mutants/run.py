@@ -33,7 +33,7 @@ MUTANTS = [
      "if (ahead > 0) {", "if (false) {"),
     ("translation: a neighbour's globals are a word off", "memory-3", "memory/pe_memory.cpp",
      "globals.file_offsets[segment];", "globals.file_offsets[segment] + 8;"),
-    ("translation: a remote address loses a bit", "tcp+unbatched-3", "fabric/directory.cpp",
+    ("translation: a remote address loses a bit", "tcp+unbatched-3", "fabric/ofi/directory.cpp",
      "region.address + location.offset,", "region.address + (location.offset & ~0x40000),"),
     ("translation: a team's block is a word off", "memory-3", "runtime/team_heap.cpp",
      "block.starts[pe] = *share.start;", "block.starts[pe] = *share.start + 8;"),

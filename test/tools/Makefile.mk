@@ -18,7 +18,7 @@ test_tools_stand_in_pe_CXXFLAGS = $(TEST_CXXFLAGS)
 test_tools_stand_in_pe_LDADD = src/libbase.la $(PMIX_LIBS)
 
 TOOL_TESTS += test/tools/test_errors.py test/tools/test_lifecycle.py test/tools/test_memory.py
-TOOL_TESTS += test/tools/test_guest.py test/tools/test_scale.py
+TOOL_TESTS += test/tools/test_guest.py test/tools/test_scale.py test/tools/test_message_layer.py
 EXTRA_DIST += test/tools/job_support.py
 
 TOOL_TESTS += test/tools/test_batching.py test/tools/test_cards.py test/tools/test_providers.py

@@ -42,7 +42,7 @@ class Endpoints(TestCase):
         self.assertEqual(sum(counts["transmit_contexts"] for counts in self.counts), 5)
 
     def test_twenty_private_contexts_share_one_scalable_endpoint_where_there_is_one(self):
-        for provider, addresses in ("tcp;ofi_rxm", "16"), ("sockets", "1"):
+        for provider, addresses in ("tcp;ofi_rxm", "0"), ("sockets", "1"):
             with self.subTest(provider):
                 result = launch(program("traffic.c"), "addresses", "private", 20,
                                 env={**FABRIC, "SHMEM_OFI_PROVIDER": provider})

@@ -2,19 +2,20 @@
 
 test_unit_suite_SOURCES = \
   test/unit/arena.cpp \
-  test/unit/batch.cpp \
   test/unit/collective_costs.cpp \
   test/unit/collective_results.cpp \
-  test/unit/duplex.cpp \
   test/unit/group_limits.cpp \
   test/unit/heap_size.cpp \
-  test/unit/mailbox.cpp \
+  test/unit/inbox.cpp \
   test/unit/main.cpp \
   test/unit/members.cpp \
+  test/unit/messages.cpp \
+  test/unit/neighbour.cpp \
   test/unit/neighbourhood.cpp \
   test/unit/numa.cpp \
   test/unit/providers.cpp \
   test/unit/raw_endpoint.cpp \
+  test/unit/records.cpp \
   test/unit/reports.cpp \
   test/unit/settings.cpp \
   test/unit/size_rules.cpp \
@@ -22,9 +23,14 @@ test_unit_suite_SOURCES = \
   test/unit/system_sizes.cpp \
   test/unit/text.cpp \
   test/unit/tuning.cpp \
+  test/unit/support/cluster.cpp \
+  test/unit/support/cluster.hpp \
+  test/unit/support/crowd.hpp \
   test/unit/support/operations.hpp \
   test/unit/support/simulation.cpp \
-  test/unit/support/simulation.hpp
+  test/unit/support/simulation.hpp \
+  test/unit/support/wire.cpp \
+  test/unit/support/wire.hpp
 test_unit_suite_CPPFLAGS = $(AM_CPPFLAGS) $(LIBFABRIC_CFLAGS)
 test_unit_suite_CXXFLAGS = $(TEST_CXXFLAGS) -fopenmp-simd
 test_unit_suite_LDADD = src/libdiagnose.la src/libcore.la $(GTEST_LIBS)

@@ -68,7 +68,7 @@ TEST(Cost, BruckAlltoall) {
 TEST(Cost, PairwiseAlltoall) {
   for (const int n : {2, 3, 8, 100, 512}) {
     const Cost cost = cost_of(checked::alltoall, 1, {n}, "alltoall=pairwise");
-    EXPECT_EQ(cost.rounds, n - 1) << n;
+    EXPECT_EQ(cost.rounds, (n + 6) / 8) << n;
     EXPECT_EQ(cost.bytes, (n - 1) * word) << n;
   }
 }
@@ -110,6 +110,24 @@ TEST(Cost, FlatIsOneRoundAndDirectSendsNoData) {
     EXPECT_EQ(large.rounds, 2);
     EXPECT_EQ(large.bytes, 11 * (2 * sizeof(BufferName) + sizeof(std::size_t)));
   }
+}
+
+TEST(Cost, AFullHostCrossesEachCacheAndNumaNodeOnceEachWay) {
+  Simulation host{128, [](int) { return 0; }};
+  // Ranks go round the caches in turn, so no grouping by rank would do.
+  host.locality_of = [](int rank) { return job::Locality{short(rank % 16 / 4), short(rank % 16)}; };
+  for (checked::Operation *operation : {checked::barrier, checked::reduce}) {
+    const Cost cost = cost_of(operation, 2, host);
+    EXPECT_EQ(cost.between_caches, 2 * 15U);
+    EXPECT_EQ(cost.between_numa_nodes, 2 * 3U);
+  }
+}
+
+TEST(Cost, TheTwoLevelBarrierOnlyGathersAndReleasesOnAHost) {
+  Simulation whole{32, [](int rank) { return rank / 16; }};
+  whole.locality_of = [](int rank) { return job::Locality{0, short(rank)}; };
+  const Cost cost = cost_of(checked::barrier, 0, whole);
+  EXPECT_EQ(cost.between_caches - cost.between_hosts, 2 * 2 * 15U);
 }
 
 TEST(Cost, TwoLevelsUseTheNetworkAsOneRankForEachHostWould) {

@@ -104,7 +104,7 @@ TEST(Overrides, NameTheValidChoices) {
       return error.what();
     }
   };
-  EXPECT_PRED_FORMAT2(testing::IsSubstring, "flat, dissemination, two-level",
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "flat, tree, dissemination, two-level",
                       complaint("barrier=ring"));
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "one of barrier, broadcast", complaint("sum=flat"));
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "OPERATION=ALGORITHM", complaint("reduce"));

@@ -8,7 +8,7 @@ namespace {
 using Pes = std::vector<int>;
 
 // On a host that has every other PE of its job.
-Pes neighbours(int me, int virtual_hosts, Transport transport = Transport::automatic) {
+Pes neighbours(int me, int virtual_hosts, TransportChoice transport = TransportChoice::automatic) {
   Settings settings;
   settings.virtual_hosts = virtual_hosts;
   settings.transport = transport;
@@ -22,7 +22,7 @@ Pes neighbours(int me, int virtual_hosts, Transport transport = Transport::autom
 TEST(Neighbourhood, IsTheWholeHost) { EXPECT_EQ(neighbours(5, 1), (Pes{1, 3, 5, 7, 9})); }
 
 TEST(Neighbourhood, IsOnePeWhenAllGoesThroughTheFabric) {
-  EXPECT_EQ(neighbours(5, 2, Transport::ofi), Pes{5});
+  EXPECT_EQ(neighbours(5, 2, TransportChoice::ofi), Pes{5});
 }
 
 TEST(Neighbourhood, VirtualHostsTakeConsecutivePes) {

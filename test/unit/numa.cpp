@@ -1,4 +1,5 @@
 #include "memory/numa.hpp"
+#include "job/topology.hpp"
 
 #include <gtest/gtest.h>
 
@@ -25,6 +26,24 @@ TEST(Numa, ANodeHoldsOnlySetsOfItsOwnProcessors) {
   EXPECT_FALSE(node_holds(1, set_of({0}), nodes));
   remove_all(nodes);
   EXPECT_FALSE(node_holds(0, set_of({0}), nodes));
+}
+
+TEST(Locality, IsTheCacheAndNodeThatHoldAllOfAPesProcessors) {
+  setenv("HWLOC_SYNTHETIC", "pack:2 numa:1 l3:2 core:2 pu:1", 1);
+  const job::Topology topology;
+  unsetenv("HWLOC_SYNTHETIC");
+  const auto locality = [&](std::initializer_list<int> cpus) {
+    cpu_set_t set;
+    CPU_ZERO(&set);
+    for (const int cpu : cpus)
+      CPU_SET(cpu, &set);
+    const auto [node, cache] = topology.locality_of(set);
+    return std::pair<int, int>(node, cache);
+  };
+  EXPECT_EQ(locality({2}), std::pair(0, 1));
+  EXPECT_EQ(locality({6, 7}), std::pair(1, 3));
+  EXPECT_EQ(locality({5, 6}), std::pair(1, -1));
+  EXPECT_EQ(locality({3, 4}), std::pair(-1, -1));
 }
 
 } // namespace

@@ -1,4 +1,4 @@
-#include "fabric/providers.hpp"
+#include "fabric/ofi/providers.hpp"
 
 #include <arpa/inet.h>
 #include <gtest/gtest.h>

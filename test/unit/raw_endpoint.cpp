@@ -1,5 +1,6 @@
 // Private contexts on the real sockets provider, the only one here with transmit contexts.
-#include "fabric/raw_endpoint.hpp"
+#include "fabric/ofi/raw_endpoint.hpp"
+#include "fabric/transport.hpp"
 
 #include <gtest/gtest.h>
 
@@ -27,14 +28,13 @@ protected:
   std::optional<Domain> domain;
 };
 
-TEST_F(TransmitContexts, ThoseOfAScalableEndpointShareItsNameAndHaveTheirOwnAddresses) {
-  ASSERT_EQ(domain->scalable_contexts(), Domain::most_private_endpoints);
+TEST_F(TransmitContexts, AScalableEndpointHasOneForEachPrivateContext) {
+  ASSERT_EQ(domain->scalable_contexts(), Transport::most_private);
   const ScalableEndpoint scalable(*domain);
   const RawEndpoint first(*domain, scalable, 0), last(*domain, scalable, 15);
   EXPECT_EQ(last.transmitter()->fid.fclass, FI_CLASS_TX_CTX);
   EXPECT_EQ(last.receiver()->fid.fclass, FI_CLASS_RX_CTX);
-  EXPECT_EQ(first.name(), last.name());
-  EXPECT_EQ(domain->insert_address(last.name(), last.context()) >> 60, 15U);
+  EXPECT_NE(first.transmitter(), last.transmitter());
 }
 
 TEST_F(TransmitContexts, AWholePrivateEndpointGetsASharedOneToItself) {

@@ -36,7 +36,7 @@ Settings read(std::initializer_list<const char *> entries) {
 TEST(Settings, BlankValuesLeaveTheDefaults) {
   const Settings settings = read({"SHMEM_SYMMETRIC_SIZE= ", "SHMEM_TRANSPORT="});
   EXPECT_EQ(settings.symmetric_size, std::nullopt);
-  EXPECT_EQ(settings.transport, Transport::automatic);
+  EXPECT_EQ(settings.transport, TransportChoice::automatic);
   EXPECT_EQ(settings.virtual_hosts, 1);
   EXPECT_FALSE(settings.print_version || settings.print_info || settings.debug);
 }
@@ -45,7 +45,7 @@ TEST(Settings, ValuesIgnoreCaseAndBlanks) {
   const Settings settings =
       read({"SHMEM_TRANSPORT= OFI ", "SHMEM_OFI_ATOMICS=Software", "SHMEM_VIRTUAL_HOSTS=3 ",
             "SHMEM_OFI_PROVIDER=cxi, tcp", "SHMEM_OFI_DOMAIN=lo,"});
-  EXPECT_EQ(settings.transport, Transport::ofi);
+  EXPECT_EQ(settings.transport, TransportChoice::ofi);
   EXPECT_EQ(settings.ofi_atomics, AtomicsMode::software);
   EXPECT_EQ(settings.virtual_hosts, 3);
   EXPECT_EQ(settings.ofi_providers, (Words{"cxi", "tcp"}));

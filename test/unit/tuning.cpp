@@ -1,4 +1,4 @@
-#include "fabric/tuning.hpp"
+#include "fabric/ofi/tuning.hpp"
 
 #include <gtest/gtest.h>
 

@@ -37,15 +37,10 @@ MutableBytes private_buffer(Routine routine, const char *name, const void *buffe
   return {static_cast<std::byte *>(const_cast<void *>(buffer)), size};
 }
 
-void after_vain_poll(Routine routine) {
-  running(routine).mail.note_nothing_found();
-  wait_briefly();
-}
-
 void send(Routine routine, const void *source, std::size_t size, int pe) {
   runtime::default_context().check_pe(routine, pe);
   runtime::Runtime &runtime = running(routine);
-  runtime.mail.send(routine, WorldPe(pe), private_buffer(routine, "source", source, size));
+  runtime.mailbox.send(routine, WorldPe(pe), private_buffer(routine, "source", source, size));
   if (modes.any) [[unlikely]]
     Entry::add_transfer(size, WorldPe(pe),
                         runtime.wiring.host.index_of(WorldPe(pe)) ? comm::Path::shared_memory
@@ -53,15 +48,15 @@ void send(Routine routine, const void *source, std::size_t size, int pe) {
 }
 
 void recv(Routine routine, void *dest, std::size_t size, int pe, shmemx_status_t *status) {
-  comm::Mail &mail = running(routine).mail;
-  store(
-      mail.receive(routine, sender_named(routine, pe), private_buffer(routine, "dest", dest, size)),
-      status);
+  comm::Mailbox &mailbox = running(routine).mailbox;
+  store(mailbox.receive(routine, sender_named(routine, pe),
+                        private_buffer(routine, "dest", dest, size)),
+        status);
 }
 
 int probe(Routine routine, int pe, shmemx_status_t *status) {
-  const auto envelope = running(routine).mail.probe(sender_named(routine, pe));
-  envelope ? store(*envelope, status) : after_vain_poll(routine);
+  const auto envelope = running(routine).mailbox.probe(sender_named(routine, pe));
+  envelope ? store(*envelope, status) : wait_briefly();
   return envelope.has_value();
 }
 
@@ -71,11 +66,11 @@ void transfer_and_notify(shmem_ctx_t ctx, Operation op, std::uint64_t id) {
   const WorldPe target = context(ctx).members()[op.pe];
   const bool is_neighbour = runtime.wiring.host.index_of(target).has_value();
   if (!is_neighbour)
-    runtime.mail.await_room_for_notice(op.routine, target);
+    runtime.mailbox.await_credit_for_notice(op.routine, target);
   op.notice = id;
   perform(ctx, op);
   if (is_neighbour)
-    runtime.mail.notify(op.routine, target, id);
+    runtime.mailbox.notify(op.routine, target, id);
 }
 
 void put_bytes_and_notify(Routine routine, shmem_ctx_t ctx, void *dest, const void *source,
@@ -83,26 +78,18 @@ void put_bytes_and_notify(Routine routine, shmem_ctx_t ctx, void *dest, const vo
   std::byte *mapped = context(ctx).shortcut(runtime::global.segments, dest, bytes, pe);
   if (!mapped || !source || bytes > shortest_cache_line)
     return transfer_and_notify(ctx, Operation::put(routine, dest, source, bytes, pe), id);
-  running(routine).mail.write_and_notify(routine, context(ctx).members()[pe], id, mapped,
-                                         {static_cast<const std::byte *>(source), bytes});
+  running(routine).mailbox.copy_and_notify(routine, context(ctx).members()[pe], id, mapped,
+                                           {static_cast<const std::byte *>(source), bytes});
 }
 
 int notify_test(Routine routine, std::uint64_t *id, int *pe) {
-  comm::Mail &mail = running(routine).mail;
-  mail.advance();
-  const auto notice = mail.take_notice();
-  notice ? store(*notice, id, pe) : after_vain_poll(routine);
+  const auto notice = running(routine).mailbox.take_notice();
+  notice ? store(*notice, id, pe) : wait_briefly();
   return notice.has_value();
 }
 
 void notify_wait(Routine routine, std::uint64_t *id, int *pe) {
-  comm::Mail &mail = running(routine).mail;
-  std::optional<comm::Notice> notice;
-  mail.wait([&] { return (notice = mail.take_notice()).has_value(); },
-            [&] {
-              return Awaited{routine, "for a notice"};
-            });
-  store(*notice, id, pe);
+  store(running(routine).mailbox.await_notice(routine), id, pe);
 }
 
 } // namespace weft::api

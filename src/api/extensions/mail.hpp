@@ -12,9 +12,6 @@ std::optional<WorldPe> sender_named(Routine routine, int pe);
 MutableBytes private_buffer(Routine routine, const char *name, const void *buffer,
                             std::size_t size);
 
-// For a test or probe that has found nothing.
-void after_vain_poll(Routine routine);
-
 void send(Routine routine, const void *source, std::size_t size, int pe);
 void recv(Routine routine, void *dest, std::size_t size, int pe, shmemx_status_t *status);
 int probe(Routine routine, int pe, shmemx_status_t *status);

@@ -28,17 +28,17 @@ struct Transfer final : Request {
 };
 
 struct Reception final : Request {
-  Reception(Routine routine, comm::Mail &mail, std::optional<WorldPe> from, MutableBytes into)
-      : Request(routine), mail(mail), receive{routine, from, into, false} {}
+  Reception(Routine routine, comm::Mailbox &mailbox, std::optional<WorldPe> from, MutableBytes into)
+      : Request(routine), mailbox(mailbox), receive(routine, from, into) {}
 
-  bool test(Routine) override { return receive.state == comm::PostedReceive::State::done; }
-  bool cancel() override { return mail.cancel(receive); }
+  bool test(Routine) override { return receive.is_done; }
+  bool cancel() override { return mailbox.cancel(receive); }
   shmemx_status_t status() const override {
-    return {number(receive.envelope.from), receive.envelope.size};
+    return {number(receive.posted.envelope.from), receive.posted.envelope.size};
   }
 
-  comm::Mail &mail;
-  comm::PostedReceive receive;
+  comm::Mailbox &mailbox;
+  comm::StartedReceive receive;
 };
 
 struct Collective final : Request {
@@ -48,7 +48,7 @@ struct Collective final : Request {
   std::atomic<bool> is_done = false;
 };
 
-// A worker makes the blocking call. It has a copy of the team, which the program may destroy
+// A fiber makes the blocking call. It has a copy of the team, which the program may destroy
 // meanwhile, under another tag, so that blocking collectives may go on beside it.
 shmemx_request_t start_collective(Routine routine, shmem_team_t handle, std::size_t bytes,
                                   std::function<void(CollectiveCall &&)> make_call) {
@@ -60,9 +60,9 @@ shmemx_request_t start_collective(Routine routine, shmem_team_t handle, std::siz
 
   const auto request = std::make_shared<Collective>(routine);
   const std::uint64_t queue = team.tag;
-  runtime.workers.submit(
+  runtime.wiring.engine.start_task(
       queue, [=, team = std::move(team), site = Entry::site(), make_call = std::move(make_call)] {
-        Entry::act_for(site);
+        Fiber::current()->call_site = site;
         make_call(CollectiveCall(routine, team));
         request->is_done = true;
       });
@@ -81,14 +81,20 @@ shmemx_request_t request_transfer(shmem_ctx_t ctx, Operation op) {
 
 shmemx_request_t request_recv(Routine routine, void *dest, std::size_t size, int pe) {
   runtime::Runtime &runtime = running(routine);
-  const auto request = std::make_shared<Reception>(routine, runtime.mail, sender_named(routine, pe),
-                                                   private_buffer(routine, "dest", dest, size));
-  runtime.mail.post(request->receive);
+  const auto request =
+      std::make_shared<Reception>(routine, runtime.mailbox, sender_named(routine, pe),
+                                  private_buffer(routine, "dest", dest, size));
+  runtime.mailbox.start(request->receive);
   return runtime.requests.add(request);
 }
 
 shmemx_request_t request_barrier(Routine routine, shmem_team_t team) {
-  return start_collective(routine, team, 0, [](CollectiveCall &&call) { call.barrier(); });
+  if (modes.checker) // It completes puts under a lock, which a fiber may not hold.
+    runtime::default_context().quiet_for_barrier(routine);
+  return start_collective(routine, team, 0, [](CollectiveCall &&call) {
+    runtime::default_context().quiet_in_background();
+    call.sync();
+  });
 }
 
 shmemx_request_t start_broadcast(Routine routine, shmem_team_t team, void *dest, const void *source,

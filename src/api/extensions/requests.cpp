@@ -1,8 +1,6 @@
 // Completing requests, of whatever kind.
 #include "api/extensions/requests.hpp"
 
-#include "api/extensions/mail.hpp"
-
 namespace weft::api {
 namespace {
 
@@ -33,23 +31,21 @@ struct Held {
 } // namespace
 
 int request_test(Routine routine, shmemx_request_t *request, shmemx_status_t *status) {
-  running(routine).mail.advance();
+  running(routine);
   if (pointee(routine, "request", request) == SHMEMX_REQUEST_NULL) {
     store_null_status(status);
     return 1;
   }
   const Held held(routine, *request);
-  if (!held.test()) {
-    after_vain_poll(routine);
+  if (!held.test() && (wait_briefly(), !held.test()))
     return 0;
-  }
   held.retire(status);
   return 1;
 }
 
 std::size_t request_wait_any(Routine routine, shmemx_request_t *requests, std::size_t count,
                              shmemx_status_t *status) {
-  comm::Mail &mail = running(routine).mail;
+  comm::Engine &engine = running(routine).wiring.engine;
   if (count > 0)
     comm::check_not_null(routine, "requests", requests);
   std::vector<Held> live;
@@ -62,11 +58,11 @@ std::size_t request_wait_any(Routine routine, shmemx_request_t *requests, std::s
   }
 
   auto complete = live.end();
-  mail.wait([&] { return (complete = std::ranges::find_if(live, &Held::test)) != live.end(); },
-            [&] {
-              return Awaited{routine, fmt::format("for {}{}", live.front().request->started_by,
-                                                  live.size() > 1 ? ", or another request" : "")};
-            });
+  engine.wait([&] { return (complete = std::ranges::find_if(live, &Held::test)) != live.end(); },
+              [&] {
+                return Awaited{routine, fmt::format("for {}{}", live.front().request->started_by,
+                                                    live.size() > 1 ? ", or another request" : "")};
+              });
   complete->retire(status);
   return complete->handle - requests;
 }
@@ -95,8 +91,8 @@ int request_cancel(Routine routine, shmemx_request_t *request) {
 }
 
 void progress(Routine routine) {
-  if (!running(routine).mail.advance())
-    after_vain_poll(routine);
+  running(routine);
+  wait_briefly();
 }
 
 } // namespace weft::api

@@ -9,7 +9,8 @@ namespace weft::diagnose {
 
 class Checker {
 public:
-  Checker(Objects &objects, std::uint64_t seed) : objects(objects), locks(objects), network(seed) {}
+  Checker(Objects &objects, std::uint64_t seed, comm::ProgressThread &thread)
+      : objects(objects), locks(objects), network(seed, thread) {}
 
   void examine(const weft_context &context, const comm::Operation &op) const;
 

@@ -1,7 +1,5 @@
 #include "diagnose/check/late_network.hpp"
 
-#include "base/signals.hpp"
-
 #include <thread>
 
 namespace weft::diagnose {
@@ -10,8 +8,9 @@ using namespace std::chrono_literals;
 using comm::Completion;
 using comm::Operation;
 
-LateNetwork::LateNetwork(std::uint64_t seed) : writes_(seed) {
-  start_thread("weft-delays", [this] { deliver_when_due(); }).detach();
+LateNetwork::LateNetwork(std::uint64_t seed, comm::ProgressThread &thread)
+    : thread_(thread), writes_(seed) {
+  thread.add_chore([this] { return deliver_overdue(); });
 }
 
 void LateNetwork::start(comm::Context &context, const Operation &op, Site site) {
@@ -27,7 +26,7 @@ void LateNetwork::start(comm::Context &context, const Operation &op, Site site) 
 
     const auto rest = writes_.admit(context, now, site);
     if (!writes_.is_empty() && !std::exchange(was_used_, true))
-      in_use_.notify_one();
+      thread_.note_work();
     if (!rest)
       return;
     now = *rest;
@@ -80,15 +79,13 @@ void LateNetwork::stop() {
 }
 
 // Waking for each write would cost more than the write, so this ticks for as long as any come.
-void LateNetwork::deliver_when_due() {
-  for (;; sleep_for(1ms)) {
-    std::unique_lock guard(lock_);
-    in_use_.wait(guard, [&] { return was_used_ || !writes_.is_empty(); });
-    if (is_stopped_)
-      return;
-    was_used_ = false;
-    writes_.deliver_overdue();
-  }
+bool LateNetwork::deliver_overdue() {
+  const std::unique_lock guard(lock_,
+                               std::try_to_lock); // Its holder may be waiting for this thread.
+  if (!guard || is_stopped_)
+    return !is_stopped_;
+  writes_.deliver_overdue();
+  return std::exchange(was_used_, false) || !writes_.is_empty();
 }
 
 } // namespace weft::diagnose

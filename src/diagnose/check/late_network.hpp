@@ -1,17 +1,18 @@
 // Makes every path as late as a network may be, so that a missing fence or quiet shows.
 #pragma once
 
+#include "comm/progress_thread.hpp"
 #include "diagnose/check/held_writes.hpp"
 #include "diagnose/check/unfinished.hpp"
 
-#include <condition_variable>
 #include <mutex>
 
 namespace weft::diagnose {
 
 class LateNetwork {
 public:
-  explicit LateNetwork(std::uint64_t seed);
+  // The thread delivers what is overdue.
+  LateNetwork(std::uint64_t seed, comm::ProgressThread &thread);
 
   // Takes the place of Context::perform(). The arguments have been checked.
   void start(comm::Context &context, const comm::Operation &op, Site site);
@@ -29,13 +30,13 @@ public:
   void stop();
 
 private:
-  void deliver_when_due();
+  bool deliver_overdue();
 
+  comm::ProgressThread &thread_;
   std::atomic<bool> has_pointers_ = false;
   std::timed_mutex lock_;
   HeldWrites writes_;
   std::unordered_map<comm::Context *, Unfinished> unfinished_;
-  std::condition_variable_any in_use_;
   bool was_used_ = false;
   std::atomic<bool> is_stopped_ = false;
 };

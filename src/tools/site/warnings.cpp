@@ -90,7 +90,7 @@ void check_settings(Warnings &warnings) {
       {settings.check, "SHMEM_CHECK slows every operation"},
       {!settings.profile.empty(), "SHMEM_PROFILE slows every operation"},
       {!settings.trace.empty(), "SHMEM_TRACE slows every operation"},
-      {settings.transport == Transport::ofi, "SHMEM_TRANSPORT=ofi turns shared memory off"},
+      {settings.transport == TransportChoice::ofi, "SHMEM_TRANSPORT=ofi turns shared memory off"},
       {has_value("FI_LOG_LEVEL", {"debug", "trace", "info"}), "FI_LOG_LEVEL slows libfabric"},
       {has_value("FI_MR_CACHE_MAX_COUNT", {"0"}),
        "FI_MR_CACHE_MAX_COUNT=0 turns libfabric's registration cache off"}};

@@ -82,6 +82,8 @@ ROWS = [
       for suffix, label, size in (("8", "8 B", 8), ("8k", "8 KiB", 8 * KIB), ("1m", "1 MiB", MIB))),
     Row("barrier-8pes", "barrier, 8 PEs", "barrier", pes=8),
     Row("sum-8pes", "sum of one double, 8 PEs", "sum", pes=8),
+    Row("scatter-add", "add to a random word of a random far PE, 8 PEs", "add_scattered", 64 * KIB,
+        pes=8),
     HELLO,
     Row("app-random-access", "whole random-access job", kernel="",
         application=Application("random_access.c", "updates arrived", 20_000_000, 200_000)),

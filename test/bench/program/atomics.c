@@ -41,3 +41,33 @@ double add_random(Trial trial) {
     verify("the surplus in a word of the table", table[i], 0);
   return seconds;
 }
+
+/* Every PE adds to random words of random PEs in the other half of the job: with two hosts, on the
+ * other one. */
+double add_scattered(Trial trial) {
+  const int half = n_pes / 2;
+  const size_t words = trial.bytes / sizeof(long);
+  long *table = trial.memory;
+  unsigned long long state = me;
+  require_memory(trial, trial.bytes);
+  clear(table, trial.bytes);
+  start_clock();
+  for (long i = 0; i < trial.count; i++) {
+    const size_t word = random_index(&state, words);
+    const int pe = (int)((state >> 48) * half >> 16);
+    shmem_long_atomic_add(&table[word], 1, me < half ? half + pe : pe);
+  }
+  const double seconds = stop_clock_together();
+
+  static long total;
+  total = 0;
+  shmem_barrier_all();
+  long own = 0;
+  for (size_t i = 0; i < words; i++)
+    own += table[i];
+  shmem_long_atomic_add(&total, own, 0);
+  shmem_barrier_all();
+  if (is_origin())
+    verify("the sum of all tables", total, trial.count * n_pes);
+  return seconds;
+}

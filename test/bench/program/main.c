@@ -30,6 +30,7 @@ static const struct {
     {"get_random", get_random},
     {"fetch_add", fetch_add},
     {"add_random", add_random},
+    {"add_scattered", add_scattered},
     {"ping_pong", ping_pong},
     {"ping_pong_floor", ping_pong_floor},
     {"barrier", barrier},

@@ -47,6 +47,13 @@ public:
       swapcontext(&context, &world->scheduler);
   }
 
+  void exchange_several(std::span<const Step> steps) override {
+    frozen_ = clock_;
+    for (const Step &step : steps)
+      exchange(step.send, step.receive);
+    frozen_.reset();
+  }
+
   // The messages leave together, so they count as one round.
   void exchange_all(const SendToAll &blocks, std::span<const int> ranks) override {
     const int count = ranks.empty() ? size() : static_cast<int>(ranks.size());
@@ -103,6 +110,11 @@ private:
     cost.rounds = std::max(cost.rounds, round);
     cost.bytes = std::max(cost.bytes, from.sent_ += data.size());
     cost.between_hosts += world->setup.host_of(from.rank()) != world->setup.host_of(to.rank());
+    if (const auto &locality_of = world->setup.locality_of) {
+      const job::Locality one = locality_of(from.rank()), other = locality_of(to.rank());
+      cost.between_caches += one.cache != other.cache;
+      cost.between_numa_nodes += one.numa_node != other.numa_node;
+    }
     from.send_ = {};
     to.receive_ = {};
     for (Rank *end : {&from, &to}) {
@@ -132,11 +144,14 @@ private:
 Cost Simulation::run(const std::function<void(Group &)> &program) const {
   World state{*this, program};
   world = &state;
-  // Working out a shape takes time that grows with the size, and at one level all are alike.
+  // Working out a shape takes time that grows with the size, and with one rank to a host all are
+  // alike.
   const Shape first(0, size, host_of);
   for (int rank = 0; rank < size; ++rank)
     state.ready.push_back(&state.ranks.emplace_back(
-        rank, first.level == Level::both ? state.shapes.emplace_back(rank, size, host_of) : first));
+        rank, first.level != Level::network
+                  ? state.shapes.emplace_back(rank, size, host_of, locality_of)
+                  : first));
   for (; !state.ready.empty(); state.ready.pop_front())
     swapcontext(&state.scheduler, &state.ready.front()->context);
   EXPECT_EQ(state.finished, size) << "deadlock";

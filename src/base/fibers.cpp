@@ -1,0 +1,185 @@
+#include "base/fibers.hpp"
+
+#include "base/error.hpp"
+#include "base/types.hpp"
+
+#include <sys/mman.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <mutex>
+#include <utility>
+
+// A sanitizer must be told of each change of stack. Without one, these are null.
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" {
+[[gnu::weak]] void *__tsan_get_current_fiber();
+[[gnu::weak]] void *__tsan_create_fiber(unsigned flags);
+[[gnu::weak]] void __tsan_destroy_fiber(void *fiber);
+[[gnu::weak]] void __tsan_switch_to_fiber(void *fiber, unsigned flags);
+[[gnu::weak]] void __sanitizer_start_switch_fiber(void **saved, const void *stack, size_t size);
+[[gnu::weak]] void __sanitizer_finish_switch_fiber(void *saved, const void **stack, size_t *size);
+}
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
+
+namespace weft {
+namespace {
+
+// Only the pages that are touched cost memory. Wording an error, with libdw, needs the most.
+constexpr std::size_t fiber_stack_size = 512_KiB;
+
+thread_local Fiber *running_fiber = nullptr;
+
+} // namespace
+
+// One end of a switch between stacks.
+struct Fiber::Execution {
+  ucontext_t registers{};
+  const void *stack = nullptr;
+  std::size_t stack_size = 0;
+  void *sanitizer_fiber = nullptr;
+
+  void note_arrival_from_here(void *saved) {
+    if (__sanitizer_finish_switch_fiber)
+      __sanitizer_finish_switch_fiber(saved, &stack, &stack_size);
+  }
+
+  void switch_to(Execution &other) {
+    void *saved = nullptr;
+    if (__sanitizer_start_switch_fiber)
+      __sanitizer_start_switch_fiber(&saved, other.stack, other.stack_size);
+    if (__tsan_switch_to_fiber) {
+      sanitizer_fiber = __tsan_get_current_fiber();
+      __tsan_switch_to_fiber(other.sanitizer_fiber, 0);
+    }
+    swapcontext(&registers, &other.registers);
+    other.note_arrival_from_here(saved);
+  }
+};
+
+Fiber::Fiber(Fibers &scheduler)
+    : scheduler_(scheduler), own_(std::make_unique<Execution>()),
+      resumer_(std::make_unique<Execution>()) {
+  void *stack = mmap(nullptr, fiber_stack_size, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+  check_system(stack == MAP_FAILED ? -1 : 0, "map a stack for a request (see ulimit -v)");
+  mprotect(stack, getpagesize(), PROT_NONE);
+
+  Execution &own = *own_;
+  own = {{}, stack, fiber_stack_size, __tsan_create_fiber ? __tsan_create_fiber(0) : nullptr};
+  getcontext(&own.registers);
+  own.registers.uc_stack = {stack, 0, fiber_stack_size};
+  makecontext(&own.registers, run_tasks, 0);
+}
+
+Fiber::~Fiber() {
+  if (__tsan_destroy_fiber)
+    __tsan_destroy_fiber(own_->sanitizer_fiber);
+  munmap(const_cast<void *>(own_->stack), fiber_stack_size);
+}
+
+// Never inlined, so that no caller keeps the variable's address while its fiber changes threads.
+[[gnu::noinline]] Fiber *Fiber::current() {
+  asm volatile("");
+  return running_fiber;
+}
+
+void Fiber::run_tasks() try {
+  Fiber &self = *current();
+  self.resumer_->note_arrival_from_here(nullptr);
+  for (;; self.suspend(State::idle))
+    while (const auto task = self.scheduler_.next_task(self)) {
+      task();
+      ++self.scheduler_.finished_;
+    }
+} catch (const std::exception &error) {
+  fail_on("a request", error);
+}
+
+Fiber::State Fiber::resume() {
+  // A switch also sets the signal mask, which must stay the thread's own.
+  pthread_sigmask(SIG_SETMASK, nullptr, &own_->registers.uc_sigmask);
+  Fiber *outer = std::exchange(running_fiber, this);
+  resumer_->switch_to(*own_);
+  running_fiber = outer;
+  return next_;
+}
+
+void Fiber::suspend(State next) {
+  next_ = next;
+  own_->switch_to(*resumer_);
+}
+
+void Fiber::wake() {
+  const std::lock_guard guard(scheduler_.lock_);
+  is_woken_ = state_ != State::idle;
+  if (state_ == State::parked)
+    scheduler_.make_ready(*this);
+}
+
+void Fibers::start(std::uint64_t queue, std::function<void()> task) {
+  const std::lock_guard guard(lock_);
+  if (!by_queue_.contains(queue)) {
+    if (idle_.empty())
+      idle_.push_back(all_.emplace_back(std::make_unique<Fiber>(*this)).get());
+    Fiber &fiber = *(by_queue_[queue] = idle_.back());
+    idle_.pop_back();
+    fiber.queue_ = queue;
+    fiber.is_woken_ = true;
+    make_ready(fiber);
+    ++busy_count_;
+  }
+  by_queue_[queue]->tasks_.push_back(std::move(task));
+}
+
+std::function<void()> Fibers::next_task(Fiber &fiber) {
+  const std::lock_guard guard(lock_);
+  if (fiber.tasks_.empty()) {
+    by_queue_.erase(fiber.queue_);
+    return nullptr;
+  }
+  std::function<void()> task = std::move(fiber.tasks_.front());
+  fiber.tasks_.pop_front();
+  return task;
+}
+
+void Fibers::make_ready(Fiber &fiber) {
+  fiber.state_ = Fiber::State::ready;
+  ready_.push_back(&fiber);
+  ready_count_.store(ready_.size(), std::memory_order_relaxed); // Only a hint for run().
+}
+
+bool Fibers::run_ready() {
+  using State = Fiber::State;
+  bool had_reason = false;
+  std::unique_lock guard(lock_);
+  for (std::size_t turns = ready_.size(); turns > 0 && !ready_.empty(); --turns) {
+    Fiber &fiber = *ready_.front();
+    ready_.pop_front();
+    ready_count_.store(ready_.size(), std::memory_order_relaxed);
+    fiber.state_ = State::running;
+    had_reason |= std::exchange(fiber.is_woken_, false);
+    ++running_;
+    guard.unlock();
+    const State next = fiber.resume();
+    guard.lock();
+    --running_;
+    fiber.state_ = next;
+    if (next == State::idle) {
+      idle_.push_back(&fiber);
+      --busy_count_;
+    } else if (next == State::ready || fiber.is_woken_) {
+      make_ready(fiber);
+    }
+  }
+  return had_reason;
+}
+
+bool Fibers::all_wait() {
+  const std::lock_guard guard(lock_);
+  return running_ == 0 && std::ranges::none_of(ready_, &Fiber::is_woken_);
+}
+
+} // namespace weft

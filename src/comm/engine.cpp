@@ -1,0 +1,52 @@
+#include "comm/engine.hpp"
+
+namespace weft::comm {
+
+Engine::Engine(Messenger::Setup setup)
+    : Progress(setup.network), messenger(setup, *this), thread(*this, setup.network),
+      network_(setup.network) {
+  if (network_)
+    network_->attach(*this);
+}
+
+bool Engine::serve_other_pes() {
+  is_attended_.store(true, std::memory_order_relaxed); // Only a hint.
+  const bool has_moved = messenger.poll();
+  const bool has_extended = messenger.extend_credit({.program_waits = true});
+  return fibers.run() || has_moved || has_extended;
+}
+
+bool Engine::serve_in_background() {
+  const bool has_moved = messenger.poll();
+  const bool has_extended = messenger.extend_credit({});
+  return fibers.run() || has_moved || has_extended;
+}
+
+bool Engine::sleep(Clock::duration limit) {
+  if (network_)
+    return thread.serve_while_asleep(limit);
+  sleep_for(limit);
+  return false;
+}
+
+void Engine::start_task(std::uint64_t queue, std::function<void()> task) {
+  fibers.start(queue, std::move(task));
+  fibers.run();
+  if (fibers.has_tasks())
+    thread.hand_over();
+}
+
+void Engine::note_unattended_receives(int change) {
+  unattended_receives_ += change;
+  if (change > 0)
+    thread.note_work();
+}
+
+void Engine::receive_on(Fiber &fiber, PostedReceive &receive) {
+  receive.on_match = [&fiber] { fiber.wake(); };
+  messenger.post(receive);
+  while (!receive.is_matched)
+    fiber.park();
+}
+
+} // namespace weft::comm

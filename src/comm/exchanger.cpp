@@ -1,0 +1,313 @@
+#include "comm/exchanger.hpp"
+
+#include "comm/bad_address.hpp"
+
+namespace weft::comm {
+namespace {
+
+using Outcome = Messenger::Outcome;
+
+// Above these sizes, it is quicker for the receiver to read a symmetric buffer for itself.
+constexpr std::size_t offer_to_neighbour_above = 2_KiB;
+constexpr std::size_t offer_to_other_host_above = 48_KiB;
+
+// What is read over the network to be combined passes through a buffer of this size.
+constexpr std::size_t staging_size = 1_MiB;
+
+// Every route carries so much in one message.
+constexpr std::size_t always_one_message = 48;
+
+enum class Reply : std::uint8_t { has_read, wants_fragments };
+
+Awaited rest_of_team(const Conversation &conversation) {
+  return {conversation.routine, "for the rest of " + conversation.team_name};
+}
+
+[[noreturn]] void fail_abandoned(const Conversation &conversation, WorldPe pe) {
+  fail(conversation.routine,
+       "PE {} will never join this collective: it has called shmem_finalize or exited", number(pe));
+}
+
+} // namespace
+
+void fail_mismatch(const Conversation &conversation, WorldPe pe) {
+  fail(conversation.routine,
+       "PE {} is in a different collective call, or passed a different size; all PEs must make "
+       "the same calls in the same order",
+       number(pe));
+}
+
+[[gnu::always_inline]] inline void Exchanger::send(const Conversation &conversation, WorldPe to,
+                                                   const Message &message) {
+  if (const Outcome outcome = messenger_.send(to, message, conversation.is_blocking);
+      outcome != Outcome::sent) [[unlikely]]
+    send_when_possible(conversation, to, message, outcome);
+}
+
+// It also waits out a backlog, which would copy large data twice.
+[[gnu::noinline]] void Exchanger::send_when_possible(const Conversation &conversation, WorldPe to,
+                                                     Message message, Outcome outcome) {
+  const auto has_left = [&] {
+    if (outcome == Outcome::out_of_credit) {
+      // The receiver may itself be out of credit, sending to this PE for some other team.
+      messenger_.extend_credit({.sending_tag = conversation.tag});
+      outcome = messenger_.send(to, message, conversation.is_blocking);
+    }
+    return outcome != Outcome::out_of_credit && !messenger_.has_backlog_for(to);
+  };
+  engine_.wait(has_left, [&] {
+    if (outcome == Outcome::out_of_credit && messenger_.has_left(to))
+      fail_abandoned(conversation, to);
+    return rest_of_team(conversation);
+  });
+}
+
+[[gnu::always_inline]] inline void Exchanger::await(const Conversation &conversation,
+                                                    PostedReceive &receive) {
+  engine_.receive(
+      receive, [&] { return rest_of_team(conversation); },
+      [&] {
+        if (conversation.is_blocking && messenger_.has_left(*receive.from) && !receive.is_matched)
+          fail_abandoned(conversation, *receive.from);
+      });
+}
+
+[[gnu::always_inline]] inline void Exchanger::await_whole(const Conversation &conversation,
+                                                          WorldPe from, MutableBytes into) {
+  PostedReceive receive(Traffic::collective, conversation.tag, from, into);
+  await(conversation, receive);
+  if (receive.form != Form::whole || receive.envelope.size != into.size()) [[unlikely]]
+    fail_mismatch(conversation, from);
+}
+
+// One half of an exchange. Its step() sends one message, and returns whether there are more.
+class Exchanger::Outgoing {
+public:
+  Outgoing(Exchanger &owner, const Conversation &conversation, const Send &send, bool may_offer)
+      : owner_(owner), conversation_(conversation), rest_(send.data), has_more_(send.to != nobody),
+        to_(has_more_ ? conversation.members[send.to] : WorldPe{}),
+        offered_(has_more_ && may_offer ? owner.location_to_offer(to_, rest_) : std::nullopt) {}
+
+  bool step() {
+    if (!std::exchange(has_more_, false))
+      return false;
+    const std::uint64_t tag = conversation_.tag;
+    if (offered_) {
+      const Offer offer{rest_.size(), tag + 1, offered_};
+      owner_.send(conversation_, to_, {Traffic::collective, tag, bytes_of(offer), Form::offer});
+      return false;
+    }
+    const Bytes body = rest_.first(std::min(rest_.size(), owner_.messenger_.largest_body(to_)));
+    rest_ = rest_.subspan(body.size());
+    has_more_ = !rest_.empty();
+    owner_.send(conversation_, to_,
+                {Traffic::collective, tag, body, has_more_ ? Form::fragment : Form::whole});
+    return has_more_;
+  }
+
+  void finish() {
+    if (!offered_)
+      return;
+    PostedReceive reply(Traffic::control, conversation_.tag + 1, to_, {});
+    owner_.await(conversation_, reply);
+  }
+
+private:
+  Exchanger &owner_;
+  const Conversation &conversation_;
+  Bytes rest_;
+  bool has_more_;
+  WorldPe to_;
+  std::optional<memory::Location> offered_;
+};
+
+// The other half. Its step() takes one message, and returns whether there are more.
+class Exchanger::Incoming {
+public:
+  Incoming(Exchanger &owner, const Conversation &conversation, const Receive &receive)
+      : owner_(owner), conversation_(conversation), rest_(receive.into), combine_(receive.combine),
+        has_more_(receive.from != nobody),
+        from_(has_more_ ? conversation.members[receive.from] : WorldPe{}) {}
+
+  bool step() {
+    if (!has_more_)
+      return false;
+    PostedReceive receive(Traffic::collective, conversation_.tag, from_, rest_);
+    receive.combine = combine_;
+    owner_.await(conversation_, receive);
+    const std::size_t size = receive.envelope.size;
+    has_more_ = receive.form == Form::fragment;
+    if (has_more_ ? size >= rest_.size() : size != rest_.size())
+      fail_mismatch(conversation_, from_);
+    if (receive.form == Form::offer)
+      start_reading(receive.offer);
+    rest_ = rest_.subspan(size);
+    return has_more_;
+  }
+
+  void start_reading(const Offer &offer) {
+    fabric::Place source{from_, offer.location.value()};
+    reply_tag_ = offer.reply_tag;
+    if (const std::byte *mapped = owner_.mapping_of_(source))
+      return combine_ ? (*combine_)(rest_, rest_.data(), mapped)
+                      : node::copy(rest_.data(), {mapped, rest_.size()});
+    if (!owner_.channel_)
+      fail_other_executable(conversation_.routine, "a buffer", from_);
+    if (!combine_) {
+      reading_ = owner_.channel_->tracked_get(rest_, source).ticket;
+      return;
+    }
+
+    const auto staging =
+        std::make_unique_for_overwrite<std::byte[]>(std::min(staging_size, rest_.size()));
+    for (std::size_t done = 0; done < rest_.size(); done += staging_size) {
+      const MutableBytes part = rest_.subspan(done, std::min(staging_size, rest_.size() - done));
+      owner_.channel_->get({staging.get(), part.size()}, source + static_cast<std::ptrdiff_t>(done),
+                           fabric::Completion::blocking);
+      (*combine_)(part, part.data(), staging.get());
+    }
+  }
+
+  void finish() {
+    if (reading_.flow)
+      owner_.channel_->outbox().wait_for(reading_);
+    if (reply_tag_)
+      owner_.send(conversation_, from_, {Traffic::control, *reply_tag_, bytes_of(Reply::has_read)});
+  }
+
+private:
+  Exchanger &owner_;
+  const Conversation &conversation_;
+  MutableBytes rest_;
+  const Reduction *combine_;
+  bool has_more_;
+  WorldPe from_;
+  std::optional<std::uint64_t> reply_tag_;
+  fabric::Ticket reading_;
+};
+
+namespace {
+
+// A message each way in turn, so that few are ever unexpected.
+void run_halves(auto &&outgoing, auto &&incoming) {
+  for (bool has_more = true; std::exchange(has_more, false);) {
+    for (auto &half : outgoing)
+      has_more |= half.step();
+    for (auto &half : incoming)
+      has_more |= half.step();
+  }
+  for (auto &half : incoming)
+    half.finish();
+  for (auto &half : outgoing)
+    half.finish();
+}
+
+} // namespace
+
+Exchanger::Exchanger(Engine &engine, const memory::Segments &segments, Mapper mapping_of,
+                     fabric::Network *network)
+    : engine_(engine), messenger_(engine.messenger), segments_(segments),
+      mapping_of_(std::move(mapping_of)),
+      channel_(network ? &network->take_channel(fabric::Ownership::shared) : nullptr),
+      world_(messenger_.job_size()) {}
+
+std::optional<memory::Location> Exchanger::location_to_offer(WorldPe to, Bytes data) const {
+  if (data.size() <=
+      (messenger_.is_neighbour(to) ? offer_to_neighbour_above : offer_to_other_host_above))
+    return std::nullopt;
+  return segments_.locate(data.data(), data.size());
+}
+
+[[gnu::noinline]] void Exchanger::exchange(const Conversation &conversation, const Send &outgoing,
+                                           const Receive &incoming) {
+  if (outgoing.data.size() > always_one_message || incoming.into.size() > always_one_message ||
+      incoming.combine)
+    return run_halves(std::array{Outgoing(*this, conversation, outgoing, true)},
+                      std::array{Incoming(*this, conversation, incoming)});
+  if (outgoing.to != nobody)
+    send(conversation, conversation.members[outgoing.to],
+         {Traffic::collective, conversation.tag, outgoing.data});
+  if (incoming.from != nobody)
+    await_whole(conversation, conversation.members[incoming.from], incoming.into);
+}
+
+void Exchanger::exchange_several(const Conversation &conversation, std::span<const Step> steps) {
+  std::vector<Outgoing> outgoing;
+  std::vector<Incoming> incoming;
+  outgoing.reserve(steps.size());
+  incoming.reserve(steps.size());
+  for (const Step &step : steps) {
+    outgoing.emplace_back(*this, conversation, step.send, true);
+    incoming.emplace_back(*this, conversation, step.receive);
+  }
+  run_halves(outgoing, incoming);
+}
+
+void Exchanger::exchange_all(const Conversation &conversation, const SendToAll &blocks,
+                             std::span<const int> ranks) {
+  const int count = ranks.empty() ? conversation.members.size() : static_cast<int>(ranks.size());
+  const auto rank = [&](int index) { return ranks.empty() ? index : ranks[index]; };
+  const int own =
+      ranks.empty() ? conversation.rank
+                    : static_cast<int>(std::ranges::find(ranks, conversation.rank) - ranks.begin());
+  const auto next = [&](int index) { return index + 1 == count ? 0 : index + 1; };
+  const auto previous = [&](int index) { return (index == 0 ? count : index) - 1; };
+  const auto source = [&](int to) {
+    return Bytes(blocks.source + to * blocks.source_stride, blocks.block);
+  };
+  const auto dest = [&](int from) {
+    return MutableBytes(blocks.dest + from * blocks.block, blocks.block);
+  };
+
+  if (blocks.block > node::Inbox::largest_body) {
+    for (int to = next(own), from = previous(own); to != own; to = next(to), from = previous(from))
+      exchange(conversation, {rank(to), source(to)}, {rank(from), dest(from)});
+    return;
+  }
+  for (int to = next(own); to != own; to = next(to))
+    send(conversation, conversation.members[rank(to)],
+         {Traffic::collective, conversation.tag, source(to)});
+  for (int from = previous(own); from != own; from = previous(from))
+    await_whole(conversation, conversation.members[rank(from)], dest(from));
+}
+
+// The reply and any fragments bear a tag that is the offer's alone.
+Conversation Exchanger::conversation_for(Routine routine, const Offer &offer) const {
+  return {routine, world_, number(messenger_.me()), offer.reply_tag - 1, large_message_, false};
+}
+
+Offer Exchanger::make_offer(WorldPe to, Bytes data) {
+  const std::uint64_t own_root = derive_tag(TagRoot::offers, number(messenger_.me()));
+  return {data.size(), derive_tag(own_root, ++offers_) + 1, location_to_offer(to, data)};
+}
+
+void Exchanger::serve_offer(Routine routine, WorldPe to, const Offer &offer, Bytes data) {
+  Reply reply{};
+  PostedReceive receive(Traffic::control, offer.reply_tag, to, mutable_bytes_of(reply));
+  engine_.receive(
+      receive,
+      [&] {
+        return Awaited{routine, fmt::format("for PE {} to receive", number(to))};
+      },
+      [] {});
+  const Conversation conversation = conversation_for(routine, offer);
+  if (reply == Reply::wants_fragments)
+    for (Outgoing fragments(*this, conversation, {number(to), data}, false); fragments.step();) {
+    }
+}
+
+void Exchanger::accept_offer(Routine routine, const PostedReceive &receive) {
+  const WorldPe from = receive.envelope.from;
+  const Offer &offer = receive.offer;
+  const Conversation conversation = conversation_for(routine, offer);
+  Incoming data(*this, conversation, {number(from), receive.into.first(offer.size)});
+  if (offer.location && (channel_ || mapping_of_({from, *offer.location}))) {
+    data.start_reading(offer);
+    return data.finish();
+  }
+  send(conversation, from, {Traffic::control, offer.reply_tag, bytes_of(Reply::wants_fragments)});
+  while (data.step()) {
+  }
+}
+
+} // namespace weft::comm

@@ -1,0 +1,78 @@
+// Moves data of any size between two PEs, as tagged messages. Collectives are made of this, and so
+// are the program's large messages. Either way a PE's buffers are touched only while it is in the
+// call. The code blocks, so for a request it runs on a fiber.
+//
+// Small data goes eagerly, in one message or in fragments. Large data has a rendezvous:
+//
+//   sender                                  receiver
+//     | -- offer: size, location ------------> |  matched as any message is
+//     | <=============== reads it in place === |  one copy, or RMA gets
+//     | <-------------------------- reply ---- |
+//
+// A buffer that is not symmetric has no location. A collective then goes on eagerly, since its
+// receiver must come. For the program's message, the reply asks for the fragments instead.
+#pragma once
+
+#include "base/error.hpp"
+#include "comm/engine.hpp"
+#include "comm/members.hpp"
+
+namespace weft::comm {
+
+// One PE's part in one collective call. Messages are matched by their sender and a tag that stands
+// for the team or active set, so a team has no shared state and costs nothing to make.
+struct Conversation {
+  Routine routine;
+  const Members &members;
+  int rank;
+  std::uint64_t tag; // Even. The odd one above it marks replies to offers.
+  const std::string &team_name;
+  bool is_blocking; // Every member is in it on a thread, and none on a fiber.
+};
+
+[[noreturn]] void fail_mismatch(const Conversation &conversation, WorldPe pe);
+
+class Exchanger {
+public:
+  // `mapping_of` gives null for a place that only the network reaches.
+  using Mapper = std::function<const std::byte *(fabric::Place)>;
+  Exchanger(Engine &engine, const memory::Segments &segments, Mapper mapping_of,
+            fabric::Network *network);
+
+  // These do their sends and receives at once, so a ring of PEs that all send first cannot
+  // deadlock. The second has several transfers in flight, each with a different partner.
+  void exchange(const Conversation &conversation, const Send &send, const Receive &receive);
+  void exchange_several(const Conversation &conversation, std::span<const Step> steps);
+  // Among the members with these ranks, or among all. They must be neighbours.
+  void exchange_all(const Conversation &conversation, const SendToAll &blocks,
+                    std::span<const int> ranks);
+
+  // The three parts of a rendezvous for the program: the sender makes an offer, sends it, and
+  // serves it; the receiver accepts the offer that has matched its receive.
+  Offer make_offer(WorldPe to, Bytes data);
+  void serve_offer(Routine routine, WorldPe to, const Offer &offer, Bytes data);
+  void accept_offer(Routine routine, const PostedReceive &receive);
+
+private:
+  class Outgoing;
+  class Incoming;
+
+  std::optional<memory::Location> location_to_offer(WorldPe to, Bytes data) const;
+  void send(const Conversation &conversation, WorldPe to, const Message &message);
+  void send_when_possible(const Conversation &conversation, WorldPe to, Message message,
+                          Messenger::Outcome outcome);
+  void await(const Conversation &conversation, PostedReceive &receive);
+  void await_whole(const Conversation &conversation, WorldPe from, MutableBytes into);
+  Conversation conversation_for(Routine routine, const Offer &offer) const;
+
+  Engine &engine_;
+  Messenger &messenger_;
+  const memory::Segments &segments_;
+  const Mapper mapping_of_;
+  fabric::Channel *const channel_;
+  const Members world_;
+  const std::string large_message_ = "a large message";
+  std::atomic<std::uint64_t> offers_ = 0;
+};
+
+} // namespace weft::comm

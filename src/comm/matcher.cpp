@@ -1,0 +1,123 @@
+#include "comm/matcher.hpp"
+
+#include <vector>
+
+namespace weft::comm {
+namespace {
+
+bool may_come_from_any_pe(Traffic traffic) {
+  return traffic == Traffic::message || traffic == Traffic::notice;
+}
+
+Offer offer_in(Message message) { return take<Offer>(message.body).value_or(Offer{}); }
+
+[[gnu::noinline]] void combine_into(MutableBytes into, const Reduction &combine, Bytes data) {
+  // In a batch, a body may lie at any address.
+  std::vector<std::byte> aligned;
+  if (reinterpret_cast<std::uintptr_t>(data.data()) % std::min(combine.element_size, 16UL) != 0)
+    data = aligned = {data.begin(), data.end()};
+  combine(into.first(data.size()), into.data(), data.data());
+}
+
+[[gnu::always_inline]] inline void fill(PostedReceive &receive, WorldPe from,
+                                        const Message &message) {
+  receive.form = message.form();
+  receive.envelope = {from, message.body.size()};
+  if (receive.form == Form::offer) [[unlikely]]
+    receive.envelope.size = (receive.offer = offer_in(message)).size;
+  else if (message.body.size() <= receive.into.size())
+    receive.combine ? combine_into(receive.into, *receive.combine, message.body)
+                    : node::copy(receive.into.data(), message.body);
+
+  // Release: its owner may now read the results, and free it.
+  if (!receive.on_match) [[likely]]
+    return receive.is_matched.store(true, std::memory_order_release);
+  const std::function<void()> on_match = std::move(receive.on_match);
+  receive.is_matched.store(true, std::memory_order_release);
+  on_match();
+}
+
+} // namespace
+
+Message Matcher::Unexpected::message() const {
+  return node::Message{
+      tag, static_cast<std::uint8_t>(kind), {reinterpret_cast<const std::byte *>(this + 1), size}};
+}
+
+bool Matcher::deliver(Source &source, const Message &message) {
+  auto *own = source.queues_.find(message.tag);
+  auto *any = may_come_from_any_pe(message.traffic()) ? &any_[message.tag] : nullptr;
+  PostedReceive *named = own ? own->posted.front() : nullptr;
+  PostedReceive *wild = any ? any->posted.front() : nullptr;
+  if (PostedReceive *receive = !wild || (named && named->age < wild->age) ? named : wild) {
+    cancel(*receive, receive == named ? &source : nullptr);
+    if (any && receive == named)
+      any_.drop_if_empty(message.tag, *any);
+    fill(*receive, source.pe, message);
+    return true;
+  }
+
+  auto *kept = new (operator new(sizeof(Unexpected) + message.body.size()))
+      Unexpected{{}, {}, &source, message.tag, message.body.size(), message.kind};
+  node::copy(kept + 1, message.body);
+  source.queues_[message.tag].unexpected.push_back(*kept);
+  if (any)
+    any->unexpected.push_back(*kept);
+  return false;
+}
+
+Matcher::Unexpected *Matcher::oldest(std::uint64_t tag, Source *source) {
+  const auto first_in = [](auto *queues) { return queues ? queues->unexpected.front() : nullptr; };
+  return source ? first_in(source->queues_.find(tag)) : first_in(any_.find(tag));
+}
+
+Matcher::Taken Matcher::take(PostedReceive &receive, Source *source) {
+  Unexpected *kept = oldest(receive.tag, source);
+  if (!kept)
+    return {};
+  const Message message = kept->message();
+  const auto leave = [&](auto &by_tag) {
+    auto &queues = *by_tag.find(message.tag);
+    queues.unexpected.erase(*kept);
+    by_tag.drop_if_empty(message.tag, queues);
+  };
+  leave(kept->source->queues_);
+  if (may_come_from_any_pe(message.traffic()))
+    leave(any_);
+
+  const Taken taken{kept->source, message.cost()};
+  fill(receive, kept->source->pe, message);
+  operator delete(kept);
+  return taken;
+}
+
+void Matcher::post(PostedReceive &receive, Source *source) {
+  receive.age = posts_++;
+  if (!source)
+    return any_[receive.tag].posted.push_back(receive);
+  source->queues_[receive.tag].posted.push_back(receive);
+  source->collective_receives_ += receive.traffic == Traffic::collective;
+}
+
+void Matcher::cancel(PostedReceive &receive, Source *source) {
+  const auto leave = [&](auto &by_tag) {
+    auto &queues = *by_tag.find(receive.tag);
+    queues.posted.erase(receive);
+    by_tag.drop_if_empty(receive.tag, queues);
+  };
+  if (!source)
+    return leave(any_);
+  leave(source->queues_);
+  source->collective_receives_ -= receive.traffic == Traffic::collective;
+}
+
+std::optional<Envelope> Matcher::probe(std::uint64_t tag, Source *source) {
+  const Unexpected *kept = oldest(tag, source);
+  if (!kept)
+    return std::nullopt;
+  const Message message = kept->message();
+  return Envelope{kept->source->pe,
+                  message.form() == Form::offer ? offer_in(message).size : message.body.size()};
+}
+
+} // namespace weft::comm

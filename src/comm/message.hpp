@@ -1,0 +1,88 @@
+// Tagged messages, of which collectives, the program's messages and its notices are all made.
+#pragma once
+
+#include "base/intrusive_list.hpp"
+#include "comm/transfer.hpp"
+#include "memory/segments.hpp"
+#include "node/express.hpp"
+
+#include <functional>
+
+namespace weft::comm {
+
+// Each of the first three has credit of its own, so that none can block another. Control messages
+// need none: each answers something that its receiver has begun, or belongs to a fixed few.
+enum class Traffic : std::uint8_t { collective, message, notice, control };
+inline constexpr std::size_t credited_traffic_count = 3;
+
+enum class Form : std::uint8_t {
+  whole,    // Eager data, or the last fragment of some.
+  fragment, // More follows.
+  offer,    // An Offer, which begins a rendezvous.
+};
+
+// All other tags come from derive_tag().
+enum FixedTag : std::uint64_t {
+  message_tag = 1,
+  notice_tag,
+  inquiry_tag, // About a possible deadlock.
+  credit_tag,
+  watch_tag,    // Asks to be told whenever the receiver enters finalize.
+  finalize_tag, // Tells it.
+};
+
+struct Message : node::Message {
+  Message(const node::Message &received) : node::Message(received) {}
+  Message(Traffic traffic, std::uint64_t tag, Bytes body, Form form = Form::whole)
+      : node::Message{
+            tag, static_cast<std::uint8_t>(static_cast<int>(form) << 2 | static_cast<int>(traffic)),
+            body} {}
+
+  Traffic traffic() const { return static_cast<Traffic>(kind & 3); }
+  Form form() const { return static_cast<Form>(kind >> 2); }
+
+  // The credit that it takes: about the memory that it needs while it is unexpected.
+  std::size_t cost() const { return 56 + body.size(); }
+};
+
+// Between hosts, this comes before the body.
+struct [[gnu::packed]] WireHeader {
+  std::uint64_t tag;
+  std::uint8_t kind;
+};
+
+struct Offer {
+  std::size_t size;
+  std::uint64_t reply_tag;
+  std::optional<memory::Location> location; // If the receiver is to read the data in place.
+};
+
+struct Envelope {
+  WorldPe from;
+  std::size_t size; // Of the data, which for an offer has yet to move.
+};
+
+// Takes one message. It must stay where it is until it is matched or cancelled.
+struct PostedReceive {
+  PostedReceive(Traffic traffic, std::uint64_t tag, std::optional<WorldPe> from, MutableBytes into)
+      : traffic(traffic), tag(tag), from(from), into(into) {}
+
+  const Traffic traffic;
+  const std::uint64_t tag;
+  const std::optional<WorldPe> from; // Nothing for any PE, which collectives may not use.
+  const MutableBytes into;           // Left alone by an offer, and by data that does not fit.
+  const Reduction *combine = nullptr;
+  // Called once it is matched, under the messenger's lock. By then the receive may be gone.
+  std::function<void()> on_match;
+
+  std::atomic<bool> is_matched = false; // The next three are valid after this.
+  Envelope envelope{};
+  Form form = Form::whole;
+  Offer offer{};
+
+  // For the matcher.
+  std::uint64_t age = 0;
+  ListLinks<PostedReceive> links;
+};
+
+} // namespace weft::comm

@@ -1,0 +1,163 @@
+// Sends and receives tagged messages: to a neighbour through shared memory, and to any other PE on
+// its stream. It joins those two routes to the one matcher, and keeps each peer's credit.
+//
+// Whoever polls takes in all that has come, so no message is ever stuck behind another. Credit
+// alone holds a sender back. Nothing here waits, and any thread may call anything.
+#pragma once
+
+#include "comm/credit.hpp"
+#include "comm/matcher.hpp"
+#include "comm/neighbour.hpp"
+#include "fabric/network.hpp"
+
+namespace weft::comm {
+
+class Messenger {
+public:
+  struct Setup {
+    WorldPe me;
+    int job_size;
+    std::span<const WorldPe> neighbours; // Ascending, with this PE among them.
+    std::function<node::Inbox &(std::size_t index)> inbox_at;
+    fabric::Network *network; // Null if all PEs are neighbours.
+    std::size_t unexpected_limit;
+  };
+
+  Messenger(Setup setup, Progress &engine);
+
+  WorldPe me() const { return setup_.me; }
+  int job_size() const { return setup_.job_size; }
+  bool is_neighbour(WorldPe pe) { return peer(pe).neighbour || pe == me(); }
+  std::size_t largest_body(WorldPe to);
+
+  // A message to the PE itself may have any size, and needs no credit. `will_be_polled` promises
+  // that a thread of the receiver's will call poll() with the receive that is meant for it.
+  enum class Outcome { sent, backlogged, out_of_credit };
+  Outcome send(WorldPe to, const Message &message, bool will_be_polled = false);
+  // Copies first, in any case. For a neighbour, the cache misses of the two then overlap.
+  Outcome copy_and_send(std::byte *dest, Bytes data, WorldPe to, const Message &message);
+  // For a message that will ride in a context's batch instead.
+  bool try_spend_credit(WorldPe to, const Message &message);
+  bool has_backlog_for(WorldPe to);
+  bool has_backlog() const { return backlogged_count_ > 0; }
+
+  void post(PostedReceive &receive);
+  bool try_receive(PostedReceive &receive); // It is not posted.
+  bool cancel(PostedReceive &receive);      // False if it has been matched already.
+  std::optional<Envelope> probe(std::uint64_t tag, std::optional<WorldPe> from);
+
+  // Takes in the neighbours' messages, and pushes the backlogs. The second stops as soon as the
+  // receive is matched, so that the next need not be copied. Both return whether anything but
+  // inquiries has moved.
+  bool poll() { return has_work(nullptr) && poll_for(nullptr, nullptr); }
+  bool poll(const PostedReceive &awaited) {
+    Peer *from = awaited.from ? &peer(*awaited.from) : nullptr;
+    return has_work(from) && poll_for(&awaited, from);
+  }
+
+  // Extends credit to the peers that have run out, and on which this PE may depend. Those are the
+  // ones that its collectives wait for. If its program waits, they include all senders of messages
+  // and notices; and if it waits to send in a collective, all that are not just ahead in that one.
+  struct Need {
+    bool program_waits = false;
+    std::optional<std::uint64_t> sending_tag = {};
+  };
+  bool extend_credit(Need need) { return exhausted_count_ > 0 && extend_credit_slowly(need); }
+  // Whether a sender is out of credit because the limit has been reached.
+  bool is_at_limit();
+
+  // Whether a PE has entered finalize more often than this one. By then all that it sent before has
+  // been delivered. It may take a few calls to find out.
+  bool has_left(WorldPe pe);
+  void announce_finalize();
+  // For the last finalize, once no PE has a message of the program's on its way.
+  void discard_unreceived();
+
+  // For the search for a deadlock. None of them counts inquiries.
+  struct Counts {
+    std::uint64_t events = 0; // It grows with each message that is sent or delivered.
+    // Of messages between hosts. Summed over the job, they are equal when none is on its way.
+    std::uint64_t sent = 0;
+    std::uint64_t arrived = 0;
+  };
+  Counts counts();
+
+private:
+  struct Peer : Matcher::Source {
+    using Source::Source;
+    std::unique_ptr<Neighbour> neighbour;
+    std::array<Credit, credited_traffic_count> credits;
+    std::array<bool, credited_traffic_count> is_listed_as_exhausted{};
+    std::uint32_t finalizes = 0;
+    bool has_been_asked_to_tell = false;
+  };
+  // A control message that is due, and that must be sent with the lock released.
+  struct Due {
+    WorldPe to;
+    FixedTag tag;
+    std::array<std::uint64_t, 2> words;
+  };
+  using Guard = std::unique_lock<SpinLock>;
+
+  Peer &peer(WorldPe pe) {
+    Peer *known = by_pe_[number(pe)];
+    return known ? *known : add_peer(pe);
+  }
+  Peer *named_by(const PostedReceive &receive) {
+    return receive.from ? &peer(*receive.from) : nullptr;
+  }
+  static bool has_express_message(const Peer *from) {
+    return from && from->neighbour && from->neighbour->express &&
+           from->neighbour->express->has_message();
+  }
+  bool has_work(const Peer *from) const {
+    return has_express_message(from) || inbox_.has_message() || has_backlog() ||
+           std::any_of(watched_.begin(), watched_.begin() + watched_count_, has_express_message);
+  }
+
+  Peer &add_peer(WorldPe pe);
+  bool poll_for(const PostedReceive *awaited, Peer *from);
+  bool extend_credit_slowly(Need need);
+  void on_network_message(WorldPe from, Bytes bytes);
+
+  // These need the lock. Those that are given the guard release it.
+  Outcome send(Guard &guard, Peer &to, const Message &message, bool will_be_polled);
+  void send_due(Guard &guard);
+  bool spend_credit(Peer &to, const Message &message);
+  void take_in(const PostedReceive *awaited, Peer *from);
+  void take_express(Peer &from, const PostedReceive *awaited);
+  void push_backlogs();
+  void deliver(Peer &from, const Message &message);
+  bool obey(Peer &from, const Message &message);
+  bool take_unexpected(PostedReceive &receive, Peer *from);
+  void note_receipt(Peer &from, Traffic traffic, std::size_t cost);
+  bool is_full(Traffic traffic) const;
+
+  const Setup setup_;
+  Progress &engine_;
+  const std::size_t own_index_;
+
+  // Peers are made on first use, so that memory grows with those in use.
+  std::vector<std::atomic<Peer *>> by_pe_;
+  std::mutex adding_;
+  std::deque<Peer> peers_;
+
+  SpinLock lock_;
+  Matcher matcher_;
+  node::InboxReader inbox_;
+  Counts counts_;
+  std::array<std::size_t, credited_traffic_count> unexpected_cost_{};
+  std::vector<Due> due_;
+  std::vector<Peer *> backlogged_;
+  std::vector<std::pair<Peer *, Traffic>> exhausted_;
+  std::vector<WorldPe> to_tell_of_finalize_;
+  std::uint32_t finalizes_ = 0;
+
+  // The first few neighbours whose programs send small messages get their express lines watched.
+  std::array<Peer *, 4> watched_{};
+  std::atomic<std::size_t> watched_count_ = 0;
+  std::atomic<std::size_t> backlogged_count_ = 0;
+  std::atomic<std::size_t> exhausted_count_ = 0;
+};
+
+} // namespace weft::comm

@@ -1,0 +1,64 @@
+// The way to a PE on this host: its express line, its inbox, and a backlog for when that is full.
+#pragma once
+
+#include "node/inbox.hpp"
+
+#include <list>
+#include <optional>
+#include <vector>
+
+namespace weft::comm {
+
+// One thread at a time may use it.
+class Neighbour {
+public:
+  // The indices are those on the host.
+  Neighbour(node::Inbox &ours, std::size_t our_index, node::Inbox &theirs, std::size_t their_index)
+      : inbox_(theirs, our_index) {
+    const auto [low, high] = std::minmax(our_index, their_index);
+    if (auto &lines = (low == our_index ? ours : theirs).express_lines; high - low <= lines.size())
+      express.emplace(lines[high - low - 1], low == our_index ? 0 : 1);
+  }
+
+  // Returns whether the message has left. If not, it has joined the backlog.
+  [[gnu::always_inline]] bool send(const node::Message &message, bool will_be_polled) {
+    if (backlog_.empty() &&
+        ((express && express->try_send(message, will_be_polled)) || try_inbox(message))) [[likely]]
+      return true;
+    backlog_.push_back({message.tag, message.kind, {message.body.begin(), message.body.end()}});
+    return false;
+  }
+
+  bool has_backlog() const { return !backlog_.empty(); }
+
+  // Returns how many have left.
+  std::size_t push_backlog() {
+    std::size_t count = 0;
+    for (; has_backlog(); backlog_.pop_front(), ++count)
+      if (const Kept &first = backlog_.front(); !try_inbox({first.tag, first.kind, first.body}))
+        break;
+    return count;
+  }
+
+  std::optional<node::Express> express; // Only between PEs whose indices are close.
+
+private:
+  struct Kept {
+    std::uint64_t tag;
+    std::uint8_t kind;
+    std::vector<std::byte> body;
+  };
+
+  bool try_inbox(const node::Message &message) {
+    if (!inbox_.try_send(message))
+      return false;
+    if (express)
+      express->note_sent_by_inbox(message);
+    return true;
+  }
+
+  node::InboxWriter inbox_;
+  std::list<Kept> backlog_;
+};
+
+} // namespace weft::comm

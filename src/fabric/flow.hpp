@@ -1,0 +1,88 @@
+// One context's unfinished operations on one PE, or on one host, and the order among them.
+//
+// Batches and RMA operations are counted apart, and each kind starts and finishes in its own order.
+// So two counts stand for everything up to some moment. A fence notes the counts so far, and what
+// follows it stays queued until they are reached; nobody waits. Batches need no such help among
+// themselves, since a stream applies them in order.
+#pragma once
+
+#include "base/intrusive_list.hpp"
+#include "fabric/batch.hpp"
+#include "fabric/transport.hpp"
+
+namespace weft::fabric {
+
+class Outbox;
+
+struct Counts {
+  std::uint64_t batches = 0;
+  std::uint64_t rma = 0;
+  bool operator==(const Counts &) const = default;
+};
+
+// The outbox's lock guards everything, but has_reached() needs none.
+struct Flow final : Batch::Owner {
+  struct QueuedRma final : Transport::Callback {
+    QueuedRma(Flow &flow, const Rma &rma) : flow(flow), rma(rma), follows(flow.fenced) {}
+    void on_complete() override;
+
+    Flow &flow;
+    Rma rma;
+    Counts follows;
+    bool is_complete = false;
+    std::vector<std::byte> copy; // Of a buffered put's source, while it is queued.
+  };
+
+  Flow(Outbox &outbox, WorldPe pe, bool is_to_host)
+      : outbox(outbox), pe(pe), is_to_host(is_to_host), receiver(pe) {}
+
+  void on_batch_finished() override;
+
+  // Acquire: what the finished operations fetched is in place.
+  Counts finished() const {
+    return {batches_finished.load(std::memory_order_acquire),
+            rma_finished.load(std::memory_order_acquire)};
+  }
+  bool has_reached(Counts counts) const {
+    const Counts now = finished();
+    return now.batches >= counts.batches && now.rma >= counts.rma;
+  }
+  std::uint64_t unfinished_batches() const { return begun.batches - finished().batches; }
+
+  Batch *filling = nullptr;      // The last of `queued`, while it takes more records.
+  std::uint32_t fences_seen = 0; // The context's count of fences, when `fenced` was noted.
+  Counts fenced;
+  Counts begun;
+  std::atomic<std::uint64_t> batches_finished = 0;
+  std::atomic<std::uint64_t> rma_finished = 0;
+
+  Outbox &outbox;
+  const WorldPe pe; // For a host, the partner.
+  const bool is_to_host;
+  WorldPe receiver; // Of the batches in flight. It changes only when there are none.
+
+  Batches queued; // Not yet given to a stream.
+  std::list<QueuedRma> unfinished_rma;
+  std::list<QueuedRma>::iterator next_rma = unfinished_rma.end(); // The first that has not started.
+  std::vector<WorldPe> unflushed; // Where puts are acknowledged early, the PEs that have had one.
+
+  // A flow to a host starts nothing until the flows to that host's PEs have finished, and while it
+  // is busy they get nothing new. That keeps the order when a context changes route.
+  int predecessors = 0;
+  Flow *successor = nullptr;
+
+  bool is_busy = false;
+  ListLinks<Flow> among_busy;
+  ListLinks<Flow> among_filling;
+  Clock::time_point filling_since; // These two are for a flow to a host.
+};
+
+// Stands for an operation, and for the earlier ones that its counts cover.
+struct Ticket {
+  Flow *flow = nullptr;
+  Counts counts;
+
+  bool is_done() const { return !flow || flow->has_reached(counts); }
+};
+
+} // namespace weft::fabric

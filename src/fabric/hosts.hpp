@@ -1,0 +1,100 @@
+// Which PEs share a host, and whether a context's batches should go to hosts or to single PEs.
+//
+// Every PE maps all of its host's memory, so one batch can carry records for any of them. Each
+// sender gives such batches to one partner on each host. Its buffers and connections then grow with
+// the hosts, and its batches fill as soon as if each host had one PE.
+#pragma once
+
+#include "fabric/records.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace weft::fabric {
+
+class Hosts {
+public:
+  struct Seat {
+    std::uint32_t host;
+    Target target;
+  };
+
+  Hosts() = default;
+
+  // `leaders` has, for each PE, the lowest PE of its host.
+  Hosts(WorldPe me, std::span<const WorldPe> leaders) : seats_(leaders.size()) {
+    std::vector<std::vector<WorldPe>> members;
+    for (int pe = 0; pe < std::ssize(leaders); ++pe) {
+      std::size_t host = seats_[number(leaders[pe])].host;
+      if (number(leaders[pe]) == pe) {
+        host = members.size();
+        members.emplace_back();
+      }
+      seats_[pe] = {static_cast<std::uint32_t>(host), target_at(members[host].size())};
+      members[host].push_back(WorldPe(pe));
+    }
+
+    // Senders take turns, host by host. Between equal hosts, partners are thus mutual, and share
+    // one connection.
+    const std::uint32_t own_host = seats_[number(me)].host;
+    std::size_t turn = std::ranges::find(members[own_host], me) - members[own_host].begin();
+    for (std::uint32_t host = 0; host < own_host; ++host)
+      turn += members[host].size();
+    for (const std::vector<WorldPe> &pes : members)
+      partners_.push_back(pes[turn % pes.size()]);
+  }
+
+  // Treats each PE as a host of its own.
+  explicit Hosts(int job_size) {
+    for (int pe = 0; pe < job_size; ++pe) {
+      seats_.push_back({static_cast<std::uint32_t>(pe), Target::receiver});
+      partners_.push_back(WorldPe(pe));
+    }
+  }
+
+  std::size_t count() const { return partners_.size(); }
+  Seat seat_of(WorldPe pe) const { return seats_[number(pe)]; }
+  WorldPe partner_on(std::uint32_t host) const { return partners_[host]; }
+
+private:
+  std::vector<Seat> seats_;
+  std::vector<WorldPe> partners_;
+};
+
+// A context's batched operations from one wait to the next. A burst that keeps to a few PEs is
+// taken to be latency-bound. One that scatters over many wants full batches instead, and the next
+// burst is expected to be like it. No clock has a part in this, so a crowded host decides as an
+// idle one.
+class Burst {
+public:
+  bool scatters() const { return scatters_; }
+  bool wants_host_batches() const { return scatters_ || last_scattered_; }
+
+  void note(WorldPe pe, const Hosts &hosts) {
+    const std::span seen(pes_.data(), count_);
+    if (scatters_ || hosts.count() == 0 || std::ranges::find(seen, pe) != seen.end())
+      return;
+    const auto is_beside = [&, host = hosts.seat_of(pe).host](WorldPe other) {
+      return hosts.seat_of(other).host == host;
+    };
+    scatters_ = count_ == pes_.size() || std::ranges::count_if(seen, is_beside) == few_on_one_host;
+    if (!scatters_)
+      pes_[count_++] = pe;
+  }
+
+  void end() {
+    if (count_ > 0)
+      last_scattered_ = std::exchange(scatters_, false);
+    count_ = 0;
+  }
+
+private:
+  static constexpr int few_on_one_host = 2;
+
+  bool scatters_ = false;
+  bool last_scattered_ = false;
+  std::size_t count_ = 0;
+  std::array<WorldPe, 32> pes_{};
+};
+
+} // namespace weft::fabric

@@ -1,0 +1,37 @@
+// One libfabric operation, from when Weft describes it until its completion is read.
+#pragma once
+
+#include "fabric/ofi/domain.hpp"
+#include "fabric/transport.hpp"
+
+namespace weft::fabric {
+
+// A place in another PE's memory. A message needs only the first two fields.
+struct Remote {
+  WorldPe pe;
+  fi_addr_t endpoint;
+  std::uint64_t address = 0;
+  std::uint64_t key = 0;
+};
+
+// The provider's scratch space comes first, so a completion's context is its operation.
+struct Operation : fi_context2 {
+  enum class Kind { write, read, atomic, send, receive };
+
+  // Passes the operation to libfabric and returns its result.
+  ssize_t post(fid_ep *endpoint);
+
+  Kind kind = Kind::send;
+  Remote remote{};
+  std::uint64_t flags = 0;
+  MutableBytes local;         // In `buffer`, or the caller's own memory.
+  void *descriptor = nullptr; // Of `local`.
+  Atomic atomic{};            // Its operands and result are the first words of `buffer`.
+  void *result = nullptr;     // Where `local` is copied on completion.
+  Transport::Callback *callback = nullptr;
+
+  void *buffer_descriptor = nullptr;
+  alignas(cache_line) std::array<std::byte, bounce_size> buffer;
+};
+
+} // namespace weft::fabric

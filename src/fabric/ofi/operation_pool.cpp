@@ -1,0 +1,60 @@
+#include "fabric/ofi/operation_pool.hpp"
+
+namespace weft::fabric {
+namespace {
+
+constexpr std::size_t operations_per_slab = 32;
+
+static_assert(std::is_trivially_destructible_v<Operation>);
+
+std::span<Operation> operations_in(const memory::Mapping &pages) {
+  return {reinterpret_cast<Operation *>(pages.data()), operations_per_slab};
+}
+
+} // namespace
+
+void OperationPool::reserve(std::size_t count, fid_ep *endpoint) {
+  while (spare_.size() < count)
+    add_slab(endpoint);
+}
+
+Operation &OperationPool::take(fid_ep *endpoint) {
+  reserve(1, endpoint);
+  Operation &op = *spare_.back();
+  spare_.pop_back();
+  return op;
+}
+
+void OperationPool::add_slab(fid_ep *endpoint) {
+  Slab slab{
+      memory::Mapping::anonymous(operations_per_slab * sizeof(Operation), PROT_READ | PROT_WRITE),
+      nullptr};
+  if (!slab.pages.data())
+    throw std::bad_alloc();
+  madvise(slab.pages.data(), slab.pages.size(), MADV_DONTFORK);
+  if (domain_.needs_registered_buffers() && endpoint)
+    slab.region = domain_.register_memory({slab.pages.data(), slab.pages.size()},
+                                          Domain::Use::buffers, endpoint);
+  void *descriptor = slab.region ? fi_mr_desc(slab.region.get()) : nullptr;
+
+  for (Operation &op : operations_in(slabs_.emplace_back(std::move(slab)).pages)) {
+    new (&op) Operation; // Not zeroed, so that a small operation touches one page of its buffer.
+    op.buffer_descriptor = descriptor;
+    spare_.push_back(&op);
+  }
+}
+
+const Operation *OperationPool::find(const void *context) const {
+  for (const Slab &slab : slabs_)
+    for (const Operation &op : operations_in(slab.pages))
+      if (&op == context)
+        return &op;
+  return nullptr;
+}
+
+void OperationPool::deregister() {
+  for (Slab &slab : slabs_)
+    slab.region.reset();
+}
+
+} // namespace weft::fabric

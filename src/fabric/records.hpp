@@ -1,0 +1,101 @@
+// Records: the small operations that a batch carries, and that the receiver's CPU applies.
+//
+// A batch is records back to back, with no padding. Each is a Target, a Record, and then:
+//
+//   put            its data                  get           nothing
+//   put_strided    a Repeat, then its data   get_strided   a Repeat
+//   update, fetch  the operand, then the expected value if it has one; 8 bytes each
+//   message        its bytes, for the handler of its Topic. It names no memory.
+//
+// The reply to a batch holds what its records read, in their order.
+#pragma once
+
+#include "fabric/place.hpp"
+
+#include <atomic>
+#include <bit>
+#include <functional>
+#include <mutex>
+#include <vector>
+
+namespace weft::fabric {
+
+// Whose memory a record names: the receiver's own, or that of the PE at an index on its host.
+enum class Target : std::uint16_t { receiver };
+constexpr Target target_at(std::size_t index) { return static_cast<Target>(index + 1); }
+inline constexpr std::size_t most_targets = UINT16_MAX;
+
+enum class Topic : std::uint8_t { tagged, global_exit };
+inline constexpr std::size_t topic_count = 2;
+
+struct Record {
+  enum Kind : std::uint8_t { put, get, put_strided, get_strided, update, fetch, message };
+  static constexpr std::size_t largest_transfer = 8_KiB;
+
+  static Record of(Kind kind, memory::Location location, std::size_t size) {
+    return {location.offset, location.segment, kind, size};
+  }
+  static Record of(Kind kind, memory::Location location, const Atomic &atomic) {
+    return of(kind, location,
+              static_cast<int>(atomic.number) << 12 | static_cast<int>(atomic.op) << 4 |
+                  atomic.width);
+  }
+  static Record of(Topic topic, std::size_t size) {
+    return {static_cast<std::uint64_t>(topic), 0, message, size};
+  }
+
+  Atomic atomic() const {
+    return {static_cast<AtomicOp>(size >> 4 & 0xff), static_cast<std::uint8_t>(size & 0xf), 0, 0,
+            static_cast<Number>(size >> 12)};
+  }
+
+  std::uint64_t offset : std::countr_zero(memory::largest_segment); // Or a message's topic.
+  std::uint64_t segment : 2;
+  std::uint64_t kind : 3;
+  std::uint64_t size : 14; // Of the data, or of one block; an atomic's number, operation and width.
+};
+static_assert(sizeof(Record) == 8 && memory::segment_count == 4);
+
+inline constexpr std::size_t record_head_size = sizeof(Target) + sizeof(Record);
+
+struct Repeat {
+  std::int64_t stride;
+  std::uint64_t count;
+};
+
+// The operands that follow an atomic's record.
+constexpr std::size_t operand_size(AtomicOp op) { return uses_expected(op) ? 16 : 8; }
+
+// The memory that records may name. A neighbour's is mapped when a record first names it.
+class Targets {
+public:
+  using Mapper = std::function<SegmentRanges(std::size_t index)>;
+  Targets(const SegmentRanges &own, std::size_t pes_on_host, Mapper map);
+
+  // Null if there is no such PE.
+  const SegmentRanges *find(Target target) {
+    const auto index = static_cast<std::size_t>(target);
+    if (index >= known_.size())
+      return nullptr;
+    const SegmentRanges *ranges = known_[index];
+    return ranges ? ranges : map(index);
+  }
+
+private:
+  const SegmentRanges *map(std::size_t index);
+
+  const Mapper map_;
+  std::mutex mapping_;
+  std::vector<SegmentRanges> ranges_;
+  std::vector<std::atomic<const SegmentRanges *>> known_;
+};
+
+// Returns how many bytes the records will read, or nothing if any is malformed or strays outside
+// the segments. Records come from the network, so nothing may be assumed of them.
+std::optional<std::size_t> check_records(Bytes records, Targets &targets);
+
+// For records that have passed the check. `read` has room for what they read.
+void apply_records(Bytes records, Targets &targets, std::byte *read,
+                   const std::function<void(Topic, Bytes)> &on_message);
+
+} // namespace weft::fabric

@@ -1,0 +1,103 @@
+// What the layers above need of a network. libfabric implements it in fabric/ofi, and a simulator
+// does in the tests.
+//
+// A transport loses nothing, but keeps no order: a message or RMA operation may overtake any other.
+// Starting one never blocks, so a handler may send, and callers must bound how many they start.
+// Any thread may call anything here.
+#pragma once
+
+#include "base/waiting.hpp"
+#include "fabric/place.hpp"
+
+#include <initializer_list>
+
+namespace weft::fabric {
+
+// One of the network's own operations on another PE's memory.
+struct Rma {
+  // A flush completes once the earlier puts to its PE are in memory. See acknowledges_early.
+  enum class Kind { put, get, atomic, flush };
+
+  Kind kind;
+  WorldPe pe;
+  MutableBytes local = {};  // A put's source or a get's destination.
+  bool is_buffered = false; // The data passes through a bounce buffer, so start() copies a put's.
+  Atomic atomic = {};
+  void *fetched = nullptr;
+
+  // Transport::resolve() fills these.
+  std::uint64_t address = 0;
+  std::uint64_t key = 0;
+  void *descriptor = nullptr;
+};
+
+class Transport {
+public:
+  struct Capabilities {
+    std::size_t largest_message;
+    std::size_t largest_buffered;    // It is best to copy a put of up to this size.
+    bool has_costly_messages;        // Each is a system call, as over TCP.
+    bool acknowledges_early = false; // A put may complete before its data is in memory.
+    bool nic_does_atomics = false;   // Then no CPU may apply one, even to its own memory.
+  };
+
+  // Both interfaces are called with no lock of the transport's held. Only poll() calls on_message()
+  // and on_complete().
+  class Events {
+  public:
+    virtual void on_message(WorldPe from, Bytes message) = 0;
+    virtual void on_start() = 0; // An operation has begun, so someone must poll.
+
+  protected:
+    ~Events() = default;
+  };
+  class Callback {
+  public:
+    virtual void on_complete() = 0;
+
+  protected:
+    ~Callback() = default;
+  };
+
+  const Capabilities capabilities;
+  Events *events = nullptr; // Set before the first call of anything below.
+
+  // Copies the parts into one message.
+  virtual void send(WorldPe to, std::initializer_list<Bytes> parts) = 0;
+
+  virtual bool has_atomic(const Atomic &atomic) const = 0;
+  // If not, a transfer with this local buffer must be buffered.
+  virtual bool can_use_in_place(Bytes buffer) const = 0;
+  // Aims an operation at a place in a window, and shortens `local` to what one operation can move.
+  virtual void resolve(Rma &rma, const Window &window, std::size_t offset) = 0;
+  virtual void start(const Rma &rma, Callback &callback) = 0;
+
+  // Returns whether anything completed or arrived.
+  virtual bool poll() = 0;
+  virtual bool is_idle() const = 0;
+
+  // For a thread that wants to sleep until there is something to poll.
+  struct Sleep {
+    enum { on_descriptor, by_naps, has_work, is_in_use } advice;
+    int descriptor = -1;
+  };
+  virtual Sleep prepare_to_sleep() = 0;
+
+  // A queue for one thread's RMA alone, or null if there are no more. It lasts as long as this.
+  static constexpr std::size_t most_private = 16;
+  virtual Transport *open_private() = 0;
+
+  // When a thread of the program last polled, or did something that soon will. Relaxed, since it
+  // only tells the progress thread to keep away.
+  void note_attention(Clock::time_point now) { attended_.store(now, std::memory_order_relaxed); }
+  Clock::time_point last_attended() const { return attended_.load(std::memory_order_relaxed); }
+
+protected:
+  explicit Transport(const Capabilities &capabilities) : capabilities(capabilities) {}
+  ~Transport() = default;
+
+private:
+  alignas(cache_line) std::atomic<Clock::time_point> attended_{};
+};
+
+} // namespace weft::fabric

@@ -1,0 +1,98 @@
+// One real sender, and a Transport that stands in for all the other PEs of a very large job. They
+// count the records of each batch, and acknowledge it some polls later, in any order.
+#pragma once
+
+#include "fabric/network.hpp"
+
+#include <malloc.h>
+
+#include <map>
+#include <random>
+#include <unordered_map>
+
+namespace weft::simulated {
+
+class Crowd final : public fabric::Transport, Progress {
+public:
+  // The sender is PE 0, alone on a further host.
+  Crowd(int hosts, int pes_per_host)
+      : Transport({.largest_message = 16_KiB - 16,
+                   .largest_buffered = 16_KiB,
+                   .has_costly_messages = true}),
+        Progress(true), others_(hosts * pes_per_host), before_(heap_in_use()),
+        network(*this, 1 + others_, Aggregation::automatic, targets_) {
+    std::vector<WorldPe> leaders(1);
+    for (int other = 0; other < others_; ++other)
+      leaders.push_back(WorldPe(1 + other - other % pes_per_host));
+    network.attach(*this);
+    network.learn_hosts({WorldPe{0}, leaders});
+  }
+
+  // Adds to random words of random PEs, and then quiets.
+  void scatter_adds(fabric::Channel &channel, std::size_t count) {
+    for (std::size_t done = 0; done < count; ++done) {
+      state_ = state_ * 6364136223846793005U + 1442695040888963407U;
+      const auto pe = WorldPe(1 + ((state_ >> 32) * others_ >> 32));
+      channel.atomic({pe, {memory::heap_segment, (state_ >> 16 & 0xffff) * 8}},
+                     {AtomicOp::add, 8, 1}, nullptr, fabric::Completion::deferred);
+    }
+    most_memory = std::max(most_memory, heap_in_use() - before_);
+    channel.outbox().quiet();
+  }
+
+  std::size_t connections() const { return applied_.size(); }
+
+private:
+  static std::size_t heap_in_use() { return mallinfo2().uordblks + mallinfo2().hblkhd; }
+
+  // It copies the message, as any transport must.
+  void send(WorldPe to, std::initializer_list<Bytes> parts) override {
+    std::byte *end = copy_.data();
+    for (const Bytes part : parts)
+      end = std::copy(part.begin(), part.end(), end);
+    adds += (end - copy_.data() - sizeof(fabric::Stream::Header)) / (fabric::record_head_size + 8);
+    ++messages;
+    due_.emplace(polls_ + 1 + random_() % 8, std::pair(to, ++applied_[to]));
+  }
+
+  bool poll() override {
+    const bool has_work = !due_.empty();
+    for (++polls_; !due_.empty() && due_.begin()->first <= polls_;) {
+      const auto [from, applied] = due_.extract(due_.begin()).mapped();
+      events->on_message(from, bytes_of(fabric::Stream::Header{
+                                   fabric::Stream::Header::acknowledgement, 0, applied}));
+    }
+    return has_work;
+  }
+
+  bool has_atomic(const Atomic &) const override { return false; }
+  bool can_use_in_place(Bytes) const override { return true; }
+  void resolve(fabric::Rma &, const fabric::Window &, std::size_t) override { std::abort(); }
+  void start(const fabric::Rma &, Callback &) override { std::abort(); }
+  bool is_idle() const override { return due_.empty(); }
+  Sleep prepare_to_sleep() override { return {Sleep::by_naps}; }
+  Transport *open_private() override { return nullptr; }
+
+  bool serve_other_pes() override { return false; }
+  void before_waiting() override {}
+  bool sleep(Clock::duration) override { return poll(); }
+  void note_work() override {}
+
+  const int others_;
+  const std::size_t before_;
+  fabric::Targets targets_{{}, 0, {}};
+  std::uint64_t state_ = 1;
+  std::mt19937 random_{1};
+  std::uint64_t polls_ = 0;
+  std::multimap<std::uint64_t, std::pair<WorldPe, std::uint32_t>> due_;
+  std::unordered_map<WorldPe, std::uint32_t> applied_;
+  std::array<std::byte, 16_KiB> copy_{};
+
+public:
+  fabric::Network network;
+  std::size_t adds = 0;
+  std::size_t messages = 0;
+  std::size_t most_memory = 0; // All that the sender has taken from malloc.
+};
+
+} // namespace weft::simulated
