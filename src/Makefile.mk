@@ -42,7 +42,7 @@ src_libcore_la_LIBADD = src/private_jemalloc.lo src/libbase.la $(HWLOC_LIBS) -ld
 src_libcore_la_SOURCES = \
   src/job/blame.hpp \
   src/job/caller_launcher.cpp \
-  src/job/cards.cpp src/job/cards.hpp \
+  src/job/nics.cpp src/job/nics.hpp \
   src/job/claim.cpp src/job/claim.hpp \
   src/job/crowding.cpp src/job/crowding.hpp \
   src/job/ip_address.cpp src/job/ip_address.hpp \
@@ -195,7 +195,7 @@ libweft_la_SOURCES = \
   src/api/collectives.hpp \
   src/api/common.hpp \
   src/api/extensions/atomics.cpp src/api/extensions/atomics.hpp \
-  src/api/extensions/mail.cpp src/api/extensions/mail.hpp \
+  src/api/extensions/messages.cpp src/api/extensions/messages.hpp \
   src/api/extensions/memory.cpp src/api/extensions/memory.hpp \
   src/api/extensions/request_kinds.cpp \
   src/api/extensions/requests.cpp src/api/extensions/requests.hpp \

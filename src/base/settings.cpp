@@ -106,13 +106,13 @@ constexpr Setting table[] = {
      .parse = [](Settings &s, Text text) { s.ofi_providers = split(text, ','); }},
     {.name = "SHMEM_OFI_DOMAIN",
      .when_unset = "the best that works",
-     .help = "libfabric domains (interfaces or cards) to try, in order, separated by commas. "
+     .help = "libfabric domains (interfaces or NICs) to try, in order, separated by commas. "
              "Wildcards work.",
      .parse = [](Settings &s, Text text) { s.ofi_domains = split(text, ','); }},
     {.name = "SHMEM_OFI_ATOMICS",
      .when_unset = "auto",
      .help = "auto: the provider's atomics where it uses the CPU's. software: the target PE's. "
-             "nic: the card's alone, on this host too.",
+             "nic: the NIC's alone, on this host too.",
      .parse =
          [](Settings &s, Text text) {
            s.ofi_atomics = one_of<AtomicsMode>(text, {{"auto", AtomicsMode::automatic},
@@ -123,7 +123,7 @@ constexpr Setting table[] = {
      .when_unset = "auto",
      .help =
          "Pack small operations to other hosts into batches: on, off, or auto (always over TCP; "
-         "on a card, all but a lone put or get).",
+         "on a NIC, all but a lone put or get).",
      .parse =
          [](Settings &s, Text text) {
            s.aggregation = one_of<Aggregation>(text, {{"auto", Aggregation::automatic},

@@ -172,7 +172,7 @@ void Context::atomic(Routine routine, Argument word, const Atomic &atomic, void 
   if (is_for_cpu(target))
     node::apply(atomic, target.mapped, fetched);
   else if (nic_does_atomics_ && reinterpret_cast<std::uintptr_t>(word.address) % atomic.width != 0)
-    fail(routine, "{} is not aligned to {} bytes, as a card's atomics need", word.name,
+    fail(routine, "{} is not aligned to {} bytes, as a NIC's atomics need", word.name,
          atomic.width);
   else
     channel_->atomic(target.place, atomic, fetched, completion);
@@ -180,7 +180,7 @@ void Context::atomic(Routine routine, Argument word, const Atomic &atomic, void 
   fail_on(routine, error);
 }
 
-// Few cards have 16-bit atomics, so this swaps the 32-bit word that holds the half. That is atomic
+// Few NICs have 16-bit atomics, so this swaps the 32-bit word that holds the half. That is atomic
 // with a neighbour's 16-bit instruction too, and leaves the other half as it was.
 void Context::half_word_atomic(Routine routine, Argument half, const Atomic &update, void *fetched,
                                int pe) {
@@ -218,7 +218,7 @@ void Context::put_signal(Routine routine, void *dest, const void *source, std::s
       return channel_->put_signal(data.place, {static_cast<const std::byte *>(source), bytes},
                                   flag.place, update, completion);
     put(routine, dest, source, bytes, pe, Completion::blocking);
-    std::atomic_thread_fence(std::memory_order_seq_cst); // The card may be the one to signal.
+    std::atomic_thread_fence(std::memory_order_seq_cst); // The NIC may be the one to signal.
     if (!data.mapped) // A neighbour whose globals could not be shared is on both paths.
       channel_->outbox().quiet();
   }
@@ -231,11 +231,10 @@ void Context::fence_elsewhere(Routine routine) {
   check_open(routine);
   if (!channel_)
     return;
-  // A batch to a neighbour could be overtaken by a store to it.
-  if (paths_->has_neighbour_on_fabric)
-    channel_->outbox().quiet();
-  else
-    channel_->outbox().fence();
+  // A store to a neighbour could overtake what has gone to it through the network.
+  if ((paths_->has_neighbour_on_fabric || nic_does_atomics_) && !channel_->outbox().is_quiet())
+    channel_->outbox().quiet(paths_->host.neighbours());
+  channel_->outbox().fence();
 }
 
 void Context::complete_locally(Routine routine) {

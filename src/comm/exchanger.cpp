@@ -93,7 +93,7 @@ public:
       return false;
     const std::uint64_t tag = conversation_.tag;
     if (offered_) {
-      const Offer offer{rest_.size(), tag + 1, offered_};
+      const Offer offer{rest_.size(), tag + 1, *offered_, true};
       owner_.send(conversation_, to_, {Traffic::collective, tag, bytes_of(offer), Form::offer});
       return false;
     }
@@ -146,7 +146,7 @@ public:
   }
 
   void start_reading(const Offer &offer) {
-    fabric::Place source{from_, offer.location.value()};
+    fabric::Place source{from_, offer.location};
     reply_tag_ = offer.reply_tag;
     if (const std::byte *mapped = owner_.mapping_of_(source))
       return combine_ ? (*combine_)(rest_, rest_.data(), mapped)
@@ -278,7 +278,9 @@ Conversation Exchanger::conversation_for(Routine routine, const Offer &offer) co
 
 Offer Exchanger::make_offer(WorldPe to, Bytes data) {
   const std::uint64_t own_root = derive_tag(TagRoot::offers, number(messenger_.me()));
-  return {data.size(), derive_tag(own_root, ++offers_) + 1, location_to_offer(to, data)};
+  const auto location = location_to_offer(to, data);
+  return {data.size(), derive_tag(own_root, ++offers_) + 1, location.value_or(memory::Location{}),
+          location.has_value()};
 }
 
 void Exchanger::serve_offer(Routine routine, WorldPe to, const Offer &offer, Bytes data) {
@@ -301,7 +303,7 @@ void Exchanger::accept_offer(Routine routine, const PostedReceive &receive) {
   const Offer &offer = receive.offer;
   const Conversation conversation = conversation_for(routine, offer);
   Incoming data(*this, conversation, {number(from), receive.into.first(offer.size)});
-  if (offer.location && (channel_ || mapping_of_({from, *offer.location}))) {
+  if (offer.has_location && (channel_ || mapping_of_({from, offer.location}))) {
     data.start_reading(offer);
     return data.finish();
   }

@@ -54,7 +54,9 @@ struct [[gnu::packed]] WireHeader {
 struct Offer {
   std::size_t size;
   std::uint64_t reply_tag;
-  std::optional<memory::Location> location; // If the receiver is to read the data in place.
+  memory::Location location;
+  std::uint64_t
+      has_location; // The receiver is to read the data in place. A word leaves no padding.
 };
 
 struct Envelope {

@@ -52,13 +52,15 @@ void ProgressThread::wake_from(State least) {
     wake();
 }
 
-void ProgressThread::wake() {
+void ProgressThread::wake() try {
   std::call_once(started_, [&] {
     wake_up_ = KeptDescriptor(
         Descriptor(check_system(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "create an event")));
     thread_ = start_thread("weft-progress", [this] { run(); });
   });
   eventfd_write(wake_up_.if_open(), 1);
+} catch (const Error &error) { // Its callers are in the middle of things, and cannot unwind.
+  fail_on("the progress thread", error);
 }
 
 void ProgressThread::run() {

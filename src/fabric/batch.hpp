@@ -85,6 +85,7 @@ public:
   std::uint64_t follows_rma = 0; // So many of its RMA operations must be complete first.
   WorldPe first_pe{};
   bool has_other_pes = false;
+  bool needs_own_pe = false;
 
 private:
   struct Result {

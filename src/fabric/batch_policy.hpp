@@ -1,6 +1,6 @@
 // Which of a channel's operations go into batches.
 //
-// Over TCP every message is costly, so all that fit do. A card moves a lone put or get sooner than
+// Over TCP every message is costly, so all that fit do. A NIC moves a lone put or get sooner than
 // a batch would, and with no help from the target's processor. But it starts only a few million
 // operations a second, so small ones that come in numbers are batched there too.
 #pragma once
@@ -15,7 +15,7 @@ namespace weft::fabric {
 
 class BatchPolicy {
 public:
-  // Above this size, a card's operations cost less than copying their data in and out of a batch.
+  // Above this size, a NIC's operations cost less than copying their data in and out of a batch.
   static constexpr std::size_t small = 512;
   // So many small operations in a row, each begun before the earlier had finished, are a stream.
   static constexpr unsigned sustained = 16;

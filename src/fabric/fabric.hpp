@@ -13,7 +13,7 @@ namespace weft::fabric {
 // What a PE has opened, for reports.
 struct Summary {
   std::string provider;
-  std::string nic; // The domain: a card, or an interface.
+  std::string nic; // The domain: a NIC, or an interface.
   bool uses_sockets;
   bool pins;
   std::vector<std::string> passed_over; // Each better provider that failed, with the reason.

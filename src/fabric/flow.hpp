@@ -8,6 +8,7 @@
 
 #include "base/intrusive_list.hpp"
 #include "fabric/batch.hpp"
+#include "fabric/hosts.hpp"
 #include "fabric/transport.hpp"
 
 namespace weft::fabric {
@@ -33,8 +34,8 @@ struct Flow final : Batch::Owner {
     std::vector<std::byte> copy; // Of a buffered put's source, while it is queued.
   };
 
-  Flow(Outbox &outbox, WorldPe pe, bool is_to_host)
-      : outbox(outbox), pe(pe), is_to_host(is_to_host), receiver(pe) {}
+  Flow(Outbox &outbox, Hosts::Seat seat, WorldPe partner, bool is_to_host, std::uint32_t fences)
+      : fences_seen(fences), outbox(outbox), seat(seat), partner(partner), is_to_host(is_to_host) {}
 
   void on_batch_finished() override;
 
@@ -49,17 +50,18 @@ struct Flow final : Batch::Owner {
   }
   std::uint64_t unfinished_batches() const { return begun.batches - finished().batches; }
 
-  Batch *filling = nullptr;      // The last of `queued`, while it takes more records.
-  std::uint32_t fences_seen = 0; // The context's count of fences, when `fenced` was noted.
+  Batch *filling = nullptr;  // The last of `queued`, while it takes more records.
+  std::uint32_t fences_seen; // The context's count of fences, when `fenced` was noted.
   Counts fenced;
   Counts begun;
   std::atomic<std::uint64_t> batches_finished = 0;
   std::atomic<std::uint64_t> rma_finished = 0;
 
   Outbox &outbox;
-  const WorldPe pe; // For a host, the partner.
+  const Hosts::Seat seat; // For a host, that of any of its PEs.
+  const WorldPe partner;
   const bool is_to_host;
-  WorldPe receiver; // Of the batches in flight. It changes only when there are none.
+  WorldPe receiver{}; // Of the batches in flight. It changes only when there are none.
 
   Batches queued; // Not yet given to a stream.
   std::list<QueuedRma> unfinished_rma;
@@ -73,8 +75,8 @@ struct Flow final : Batch::Owner {
 
   bool is_busy = false;
   ListLinks<Flow> among_busy;
-  ListLinks<Flow> among_filling;
-  Clock::time_point filling_since; // These two are for a flow to a host.
+  std::optional<Clock::time_point> held_since; // Its filling batch waits for more records.
+  ListLinks<Flow> among_held;
 };
 
 // Stands for an operation, and for the earlier ones that its counts cover.

@@ -19,8 +19,6 @@ public:
     Target target;
   };
 
-  Hosts() = default;
-
   // `leaders` has, for each PE, the lowest PE of its host.
   Hosts(WorldPe me, std::span<const WorldPe> leaders) : seats_(leaders.size()) {
     std::vector<std::vector<WorldPe>> members;
@@ -72,7 +70,7 @@ public:
 
   void note(WorldPe pe, const Hosts &hosts) {
     const std::span seen(pes_.data(), count_);
-    if (scatters_ || hosts.count() == 0 || std::ranges::find(seen, pe) != seen.end())
+    if (scatters_ || std::ranges::find(seen, pe) != seen.end())
       return;
     const auto is_beside = [&, host = hosts.seat_of(pe).host](WorldPe other) {
       return hosts.seat_of(other).host == host;

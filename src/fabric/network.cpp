@@ -3,7 +3,7 @@
 namespace weft::fabric {
 
 Network::Network(Transport &transport, int job_size, Aggregation aggregation, Targets &targets)
-    : aggregation(aggregation), targets_(targets),
+    : aggregation(aggregation), targets_(targets), hosts_(job_size),
       batches_(std::min(Batch::largest, transport.capabilities.largest_message) -
                sizeof(Stream::Header)),
       transports_{&transport}, by_pe_(job_size) {

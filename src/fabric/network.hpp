@@ -18,7 +18,7 @@ public:
 
   Network(Transport &transport, int job_size, Aggregation aggregation, Targets &targets);
 
-  // Call these three before the first poll, and the last before any context's first operation.
+  // Call the first two before any poll, and the third before any context's first operation.
   void attach(Progress &engine) { engine_ = &engine; }
   void subscribe(Topic topic, Handler handler);
   void learn_hosts(Hosts hosts) { hosts_ = std::move(hosts); }
@@ -32,6 +32,7 @@ public:
     Stream *known = by_pe_[number(pe)];
     return known ? *known : open_stream(pe);
   }
+  bool has_stream_to(WorldPe pe) const { return by_pe_[number(pe)]; }
   // Returns when every message that has been sent has been handled.
   void flush_messages();
 
@@ -52,7 +53,7 @@ public:
   // Whether nothing is left to do until something arrives.
   bool is_idle() const;
 
-  // While the program keeps appending, a batch for a host may wait about as long as one takes to
+  // While the program keeps appending, a held batch may wait about as long as one takes to
   // fill: this for each host in use, and a little more.
   Clock::duration holding_time_per_host = std::chrono::microseconds(50);
 
@@ -94,7 +95,7 @@ private:
   std::array<std::vector<Channel *>, 2> unused_; // By Ownership.
 
   std::atomic<bool> owes_ = false;
-  std::atomic<int> holders_ = 0; // Channels that hold a batch for a host.
+  std::atomic<int> holders_ = 0; // Channels that hold a batch.
   std::atomic<Clock::time_point> next_review_{};
 };
 

@@ -26,6 +26,9 @@ thread_local Outbox *latest_outbox = nullptr;
 
 } // namespace
 
+Outbox::Outbox(Network &network, Transport &transport)
+    : network_(network), transport_(transport), hosts_(network.hosts()) {}
+
 Outbox::~Outbox() {
   if (latest_outbox == this)
     latest_outbox = nullptr;
@@ -50,21 +53,21 @@ void Outbox::wait_for_room(Guard &guard, auto &&condition) {
 }
 
 Outbox::Route Outbox::choose_route(WorldPe pe) {
-  const Hosts &hosts = network_.hosts();
+  const Hosts::Seat seat = hosts_.seat_of(pe);
+  const WorldPe partner = hosts_.partner_on(seat.host);
   if (!burst_.wants_host_batches() && !busy_flow_to_host_of(pe))
-    return {&to_pes_.try_emplace(pe, *this, pe, false).first->second};
+    return {&to_pes_.try_emplace(pe, *this, seat, partner, false, fences_).first->second,
+            seat.target};
 
-  hosts_ = &hosts;
-  to_hosts_.resize(hosts.count());
-  const Hosts::Seat seat = hosts.seat_of(pe);
+  to_hosts_.resize(hosts_.count());
   std::unique_ptr<Flow> &flow = to_hosts_[seat.host];
   if (!flow)
-    flow = std::make_unique<Flow>(*this, hosts.partner_on(seat.host), true);
+    flow = std::make_unique<Flow>(*this, seat, partner, true, fences_);
   return {flow.get(), seat.target};
 }
 
 Flow *Outbox::busy_flow_to_host_of(WorldPe pe) const {
-  Flow *flow = busy_to_hosts_.empty() ? nullptr : to_hosts_[hosts_->seat_of(pe).host].get();
+  Flow *flow = busy_to_hosts_.empty() ? nullptr : to_hosts_[hosts_.seat_of(pe).host].get();
   return flow && flow->is_busy ? flow : nullptr;
 }
 
@@ -74,13 +77,12 @@ Outbox::Route Outbox::prepare_record(Guard &guard, WorldPe pe, std::size_t size,
     if (needs & own_pe)
       burst_ = {};
     else
-      burst_.note(pe, network_.hosts());
+      burst_.note(pe, hosts_);
 
     // Others wait too, or they could keep the host's flow busy for ever.
     if (Flow *in_the_way =
             needs & own_pe || awaiting_own_pe_ ? busy_flow_to_host_of(pe) : nullptr) {
-      seal(*in_the_way);
-      advance(*in_the_way);
+      send_now(*in_the_way);
       const Ticket all{in_the_way, in_the_way->begun};
       awaiting_own_pe_ += (needs & own_pe) != 0;
       wait_for_room(guard, [&] { return all.is_done(); });
@@ -92,8 +94,7 @@ Outbox::Route Outbox::prepare_record(Guard &guard, WorldPe pe, std::size_t size,
     Flow &flow = *route.flow;
     route.is_hasty = note_fences(flow) || needs & haste;
     if (flow.filling && !flow.filling->has_room(size, read)) {
-      seal(flow);
-      advance(flow);
+      send_now(flow);
     }
     if (!flow.filling && flow.unfinished_batches() >= most_batches_in_flow) {
       const Ticket oldest{&flow, {flow.finished().batches + 1, 0}};
@@ -102,8 +103,7 @@ Outbox::Route Outbox::prepare_record(Guard &guard, WorldPe pe, std::size_t size,
     }
     if (!flow.filling && batch_count_ >= most_batches) {
       if (Flow *oldest = held_.front()) {
-        seal(*oldest);
-        advance(*oldest);
+        send_now(*oldest);
       }
       wait_for_room(guard, [&] { return batch_count_ < most_batches; });
       continue;
@@ -113,6 +113,7 @@ Outbox::Route Outbox::prepare_record(Guard &guard, WorldPe pe, std::size_t size,
       begin_batch(flow, pe);
     if (needs & earlier_rma)
       queue_flushes(flow);
+    flow.filling->needs_own_pe |= (needs & own_pe) != 0;
     flow.filling->follows_rma =
         std::max(flow.filling->follows_rma, needs & earlier_rma ? flow.begun.rma : flow.fenced.rma);
     last_pe_ = pe;
@@ -123,8 +124,7 @@ Outbox::Route Outbox::prepare_record(Guard &guard, WorldPe pe, std::size_t size,
 
 void Outbox::finish_record(Guard &guard, Route route) {
   if (route.is_hasty && route.flow->unfinished_batches() <= few_batches)
-    seal(*route.flow);
-  advance(*route.flow);
+    send_now(*route.flow);
   has_burst_.store(true, relaxed);
   exchange_latest(this);
   transmit(guard);
@@ -136,11 +136,12 @@ void Outbox::begin_batch(Flow &flow, WorldPe pe) {
   batch.owner = &flow;
   batch.follows_rma = 0;
   batch.first_pe = pe;
-  batch.has_other_pes = false;
+  batch.has_other_pes = batch.needs_own_pe = false;
   ++flow.begun.batches;
   batch_count_.store(batch_count_.load(relaxed) + 1, relaxed);
-  if (flow.is_to_host) {
-    flow.filling_since = Clock::now();
+  if (flow.is_to_host ? burst_.wants_host_batches()
+                      : pe != flow.partner && !network_.has_stream_to(pe)) {
+    flow.held_since = Clock::now();
     held_.push_back(flow);
     if (held_count_++ == 0)
       network_.note_holding(true);
@@ -148,11 +149,17 @@ void Outbox::begin_batch(Flow &flow, WorldPe pe) {
 }
 
 void Outbox::seal(Flow &flow) {
-  if (!std::exchange(flow.filling, nullptr) || !flow.is_to_host)
+  flow.filling = nullptr;
+  if (!std::exchange(flow.held_since, std::nullopt))
     return;
   held_.erase(flow);
   if (--held_count_ == 0)
     network_.note_holding(false);
+}
+
+void Outbox::send_now(Flow &flow) {
+  seal(flow);
+  advance(flow);
 }
 
 // A flow learns of a fence at its next operation. Returns whether there has been one.
@@ -162,9 +169,6 @@ bool Outbox::note_fences(Flow &flow) {
     return false;
   queue_flushes(flow);
   flow.fenced = flow.begun;
-  // The filling batch may take more records with no further look at its flow.
-  if (flow.filling)
-    flow.filling->follows_rma = std::max(flow.filling->follows_rma, flow.fenced.rma);
   return true;
 }
 
@@ -241,12 +245,12 @@ void Outbox::mark_busy(Flow &flow) {
   (flow.is_to_host ? busy_to_hosts_ : busy_to_pes_).push_back(flow);
   if (!flow.is_to_host)
     return;
-  const std::uint32_t host = hosts_->seat_of(flow.pe).host;
   for (Flow *earlier = busy_to_pes_.front(); earlier; earlier = busy_to_pes_.after(*earlier))
-    if (hosts_->seat_of(earlier->pe).host == host) {
+    if (earlier->seat.host == flow.seat.host) {
       earlier->successor = &flow;
       ++flow.predecessors;
       seal(*earlier);
+      send_due_batches(*earlier);
     }
   last_pe_ = WorldPe{-1};
 }
@@ -278,16 +282,20 @@ void Outbox::send_due_batches(Flow &flow) {
     const Batch &batch = flow.queued.front();
     const bool has_in_flight = flow.unfinished_batches() > flow.queued.size();
     if (&batch == flow.filling) {
-      if (has_in_flight || (flow.is_to_host && burst_.wants_host_batches()))
+      if (has_in_flight || flow.held_since)
         return;
       seal(flow);
     }
+
     // A lone operation goes straight to its PE, which may be polling while the partner computes.
-    const WorldPe best = batch.has_other_pes || burst_.scatters() ? flow.pe : batch.first_pe;
-    if (!flow.has_reached({0, batch.follows_rma}) ||
-        (has_in_flight && flow.receiver != best && flow.receiver != flow.pe))
+    const bool is_for_partner =
+        !batch.needs_own_pe &&
+        (batch.has_other_pes ||
+         (has_in_flight ? flow.receiver == flow.partner : burst_.scatters()));
+    const WorldPe receiver = is_for_partner ? flow.partner : batch.first_pe;
+    if (!flow.has_reached({0, batch.follows_rma}) || (has_in_flight && receiver != flow.receiver))
       return;
-    flow.receiver = has_in_flight ? flow.receiver : best;
+    flow.receiver = receiver;
     to_transmit_.push_back(&network_.stream_to(flow.receiver));
     to_transmit_.back()->enqueue_first(flow.queued);
   }
@@ -348,10 +356,9 @@ void Outbox::send_held(std::optional<Clock::time_point> now) {
   Guard guard(lock_);
   const auto longest = network_.holding_time_per_host * Clock::rep(held_count_ + 4);
   while (Flow *oldest = held_.front()) {
-    if (now && *now - oldest->filling_since < longest)
+    if (now && *now - *oldest->held_since < longest)
       break;
-    seal(*oldest);
-    advance(*oldest);
+    send_now(*oldest);
   }
   transmit(guard);
 }
@@ -365,11 +372,6 @@ std::vector<Flow *> Outbox::busy_flows() const {
   return flows;
 }
 
-void Outbox::end_burst() {
-  burst_.end();
-  last_pe_ = WorldPe{-1};
-}
-
 void Outbox::hurry() {
   if (!has_burst_.load(relaxed))
     return;
@@ -378,10 +380,10 @@ void Outbox::hurry() {
   for (Flow *first : {busy_to_pes_.front(), busy_to_hosts_.front()})
     for (Flow *flow = first; flow; flow = flow->among_busy.next)
       if (flow->filling) { // Then it stays busy.
-        seal(*flow);
-        advance(*flow);
+        send_now(*flow);
       }
-  end_burst();
+  burst_.end();
+  last_pe_ = WorldPe{-1};
   transmit(guard);
 }
 
@@ -402,8 +404,7 @@ void Outbox::wait_for_all(Guard &guard, const std::vector<Flow *> &flows, bool i
   for (Flow *flow : flows) {
     if (includes_batches) {
       queue_flushes(*flow);
-      seal(*flow);
-      advance(*flow);
+      send_now(*flow);
     }
     tickets.push_back({flow, {includes_batches ? flow->begun.batches : 0, flow->begun.rma}});
   }

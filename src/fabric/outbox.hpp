@@ -3,14 +3,14 @@
 // Batches to a single PE clock themselves. With nothing in flight a record leaves at once;
 // otherwise the next batch fills, and leaves when it is full or the last acknowledgement comes.
 // When a context scatters its records (see Burst), they go into a batch for each host instead. That
-// leaves when it is full, or has grown old, or the program has left the library.
+// is held until it is full, or has grown old, or the program has left the library. So is a first
+// batch for a PE with no connection yet, which goes to the partner if a scatter follows.
 //
 // Two things hurry either kind, since both mean that some PE is about to wait for it: a signal or
 // the first record after a fence, and a thread that starts to wait.
 #pragma once
 
 #include "fabric/flow.hpp"
-#include "fabric/hosts.hpp"
 
 #include <memory>
 #include <unordered_map>
@@ -38,7 +38,7 @@ public:
   };
 
   // RMA goes through `transport`, and batches through the network's streams.
-  Outbox(Network &network, Transport &transport) : network_(network), transport_(transport) {}
+  Outbox(Network &network, Transport &transport);
   // No other thread that has used it may wait again.
   ~Outbox();
 
@@ -75,7 +75,7 @@ public:
   void hurry();
   // Hurries the outbox that this thread used last.
   static void hurry_latest();
-  // Sends the batches for hosts that have grown old, or with no time given, all of them.
+  // Sends the held batches that have grown old, or with no time given, all of them.
   void send_held(std::optional<Clock::time_point> now);
 
   bool poll();
@@ -111,7 +111,7 @@ private:
     if (last_pe_ != pe) {
       if (!burst_.scatters())
         return {};
-      const Hosts::Seat seat = hosts_->seat_of(pe);
+      const Hosts::Seat seat = hosts_.seat_of(pe);
       route = {to_hosts_[seat.host].get(), seat.target};
     }
     return route.flow && route.flow->filling ? route : Route{};
@@ -135,14 +135,14 @@ private:
   void queue_flushes(Flow &flow);
   void mark_busy(Flow &flow);
   void seal(Flow &flow);
+  void send_now(Flow &flow);
   void advance(Flow &flow);
   void send_due_batches(Flow &flow);
-  void end_burst();
   void transmit(Guard &guard);
 
   Network &network_;
   Transport &transport_;
-  const Hosts *hosts_ = nullptr; // Set with `to_hosts_`.
+  const Hosts &hosts_;
 
   SpinLock lock_;
   std::atomic<std::uint32_t> fences_ = 0;
@@ -155,7 +155,7 @@ private:
   std::vector<std::unique_ptr<Flow>> to_hosts_;
   IntrusiveList<Flow, &Flow::among_busy> busy_to_pes_;
   IntrusiveList<Flow, &Flow::among_busy> busy_to_hosts_;
-  IntrusiveList<Flow, &Flow::among_filling> held_; // Flows to hosts that are filling, oldest first.
+  IntrusiveList<Flow, &Flow::among_held> held_; // Oldest first.
   std::size_t held_count_ = 0;
   std::vector<Stream *> to_transmit_;
   int awaiting_own_pe_ = 0; // Threads for which a flow to a host must drain.

@@ -1,4 +1,4 @@
-// Where a PE stands, which decides the interface or card that suits it.
+// Where a PE stands, which decides the interface or NIC that suits it.
 #pragma once
 
 #include "job/ip_address.hpp"

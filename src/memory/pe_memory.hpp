@@ -42,7 +42,7 @@ public:
     return {mapping_.data() + layout().heap_offset, layout().heap.reserved};
   }
 
-  // A copy, since the originals are read-only, and a card registers only writable memory.
+  // A copy, since the originals are read-only, and a NIC registers only writable memory.
   MutableBytes relocated_constants() const {
     return {mapping_.data() + layout().relocated_offset, layout().globals.sizes.relocated};
   }

@@ -112,7 +112,7 @@ MutableBytes Heap::area_for_teams() const {
 Heap::Offset Heap::place(std::size_t size, std::size_t alignment) {
   if (!arena_)
     arena_.emplace(MutableBytes(pages_.at(0), area_for_teams().data()));
-  // Passing over an aligned place in quarantine could cost more than a card can register.
+  // Passing over an aligned place in quarantine could cost more than a NIC can register.
   while (alignment > memory::heap_unit && !quarantine_.is_empty())
     arena_->free(quarantine_.take_oldest());
   for (;; arena_->free(quarantine_.take_oldest())) {

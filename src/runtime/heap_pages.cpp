@@ -108,7 +108,7 @@ std::size_t HeapPages::discard_if_large(std::size_t offset, std::size_t size) {
   return size - (size >= discard_from ? punch_within(offset, size).size() : 0);
 }
 
-// Returns the pages that went. A card would go on using pinned ones, so those stay.
+// Returns the pages that went. A NIC would go on using pinned ones, so those stay.
 MutableBytes HeapPages::punch_within(std::size_t offset, std::size_t size) {
   const std::size_t first = round_up(offset, memory::page_size());
   const std::size_t end = round_down(offset + size, memory::page_size());

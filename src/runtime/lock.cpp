@@ -69,7 +69,7 @@ void Lock<Variable>::release() {
   const Word next = state() & ~held;
   if (next != 0)
     node::claim_line(mapping_of(state_, next - 1));
-  if constexpr (sizeof(Word) == 2) // A card that swaps the tail writes this half back too.
+  if constexpr (sizeof(Word) == 2) // A NIC that swaps the tail writes this half back too.
     update_state(me_, AtomicOp::swap, 0);
   else
     __atomic_store_n(state_, 0, __ATOMIC_RELAXED); // The atomics that follow order it.

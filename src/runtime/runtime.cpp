@@ -33,7 +33,7 @@ void Runtime::learn_hosts(Routine routine) {
   struct Introduction {
     Teams::Seat seat;
     std::uint64_t executable;
-    bool maps_all_neighbours;
+    std::uint64_t maps_all_neighbours; // A word, so that no padding is sent.
   } own{{host.neighbours().front(), std::ssize(host.neighbours()) > collectives::table::few
                                         ? job::locality_of(job::allowed_cpus())
                                         : job::Locality{}},
@@ -51,16 +51,15 @@ void Runtime::learn_hosts(Routine routine) {
     seats.push_back(each.seat);
     leaders.push_back(each.seat.leader);
     is_one_executable &= each.executable == own.executable;
-    partners_can_apply &= each.maps_all_neighbours;
+    partners_can_apply &= each.maps_all_neighbours != 0;
   }
   teams.learn_seats(std::move(seats));
   if (!wiring.network)
     return;
   global_exit.learn_hosts(leaders);
   // A partner maps a neighbour's globals only if they are laid out as its own.
-  wiring.network->learn_hosts(partners_can_apply && is_one_executable
-                                  ? fabric::Hosts(wiring.job.me(), leaders)
-                                  : fabric::Hosts(wiring.job.size()));
+  if (partners_can_apply && is_one_executable)
+    wiring.network->learn_hosts({wiring.job.me(), leaders});
 }
 
 void Runtime::meet(Routine routine) {

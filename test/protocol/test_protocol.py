@@ -11,17 +11,32 @@ HERE = pathlib.Path(__file__).resolve().parent
 
 # In each, the second text takes the place of the first.
 FAULTS = {
-    "batches.pml": {
-        "an answer stands for the results of earlier batches": (" && !expects[finished]", ""),
-        "an answer sends no waiting batch": ("  fi;\n  send_if_due()\n", "  fi\n"),
+    "stream.pml": {
+        "an acknowledgement stands for an earlier reply": (" && !awaits_reply[retired]", ""),
+        "an acknowledgement sends no waiting batch": ("  od;\n  advance()\n", "  od\n"),
         "a batch is applied as it comes": ("is_early[number] = true", "apply(number)"),
-        "no receipt is owed": ("else -> is_owed = true", "else"),
-        "the sender oversteps the window": ("-> WINDOW :", "-> WINDOW + 1 :"),
+        "a context's batch draws no acknowledgement": (" || is_owned[number]", ""),
+        "messages never draw one": (" || applied % WINDOW == 0", ""),
+        "the sender oversteps the window": ("acknowledged < WINDOW", "acknowledged <= WINDOW"),
+    },
+    "flow.pml": {
+        "a batch passes RMA": ("[batches_begun - 1] = fenced_rma", "[batches_begun - 1] = 0"),
+        "RMA passes a batch": ("[rma_begun] = fenced_batches", "[rma_begun] = 0"),
+        "RMA passes RMA": ("[rma_begun] = fenced_rma", "[rma_begun] = 0"),
+        "a batch that RMA follows goes on filling": (":: fenced_batches == batches_begun",
+                                                     ":: false"),
+    },
+    "credit.pml": {
+        "a waiting PE extends no credit": ("!(condition) && arrived", "false && arrived"),
+        "a sender needs no credit": ("wait_until(sent[me] < allowed[me]); ", ""),
+        "a barrier needs the messages' credit": (
+            "  stream[1 - me] ! BARRIER;",
+            "  wait_until(sent[me] < allowed[me]); stream[1 - me] ! BARRIER;"),
     },
     "wake_up.pml": {
         "no last look before sleeping": (":: has_work -> is_dormant", ":: false -> is_dormant"),
-        "a receipt wakes nobody": ("found -> has_work = true; note_work()",
-                                   "found -> has_work = true"),
+        "an owed acknowledgement wakes nobody": ("found -> has_work = true; note_work()",
+                                                 "found -> has_work = true"),
         "the descriptor is not watched": ("watches = true;", ""),
     },
 }

@@ -1,14 +1,14 @@
-/* The progress thread of src/fabric, and a thread of the program that may stop polling at any time.
+/* The progress thread of src/comm, and a thread of the program that may stop polling at any time.
  * Each statement is one access to shared state, as the code's atomics are sequentially consistent.
  *
- * The progress thread never sleeps its long sleep while a lane has work or a message. The real
+ * The progress thread never sleeps its long sleep while a transport has work or a message. The real
  * sleep ends after 100 ms; here it does not, so a lost wake-up shows as work that is never done. */
 
-bool is_dormant, has_event; /* dormant_ and wake_up_ */
+bool is_dormant, has_event; /* state_ and wake_up_ */
 bool is_attended;           /* The program has polled within absent_after. */
 
 byte arrived;  /* Messages in the completion queue, which make its descriptor ready. */
-bool has_work; /* A receipt that is owed or an operation in the backlog. Nothing announces it. */
+bool has_work; /* An owed acknowledgement, a held batch or a request. Nothing announces it. */
 
 inline note_work() {
   if
@@ -19,7 +19,7 @@ inline note_work() {
   fi
 }
 
-/* Lane::serve(). A backlog may take several tries, but not for ever. */
+/* Network::serve(). A backlog may take several tries, but not for ever. */
 byte refusals;
 inline serve() {
   if :: has_work = false :: atomic { has_work && refusals < 2 -> refusals++ } fi;

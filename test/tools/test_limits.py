@@ -70,9 +70,9 @@ class Exhaustion(TestCase):
             self.assertEqual(result.returncode, 0, result.stderr)
 
     def test_a_pe_that_cannot_accept_a_connection_says_so(self):
-        result = run("oshrun", "--timeout", 6, "-np", 2, *limited("-n", 100),
+        result = run("oshrun", "--timeout", 6, "-np", 8, *limited("-n", 100),
                      program("soak.c", "-O2"), "no_files", 1, env=FABRIC)
-        self.assertRegex(result.stderr, r"\[PE 1\] libfabric: warning: .* open files")
+        self.assertRegex(result.stderr, r"\[PE 7\] libfabric: warning: .* open files")
 
     def test_a_soft_limit_on_descriptors_is_raised(self):
         self.assert_succeeds(finish(24, "mix", 1, limited("-Sn", 24)), ["24"])

@@ -80,7 +80,7 @@ class Resources(LayerTestCase):
                 self.assertEqual((result.returncode, result.stdout), (0, "3\n" * 3), result.stderr)
 
     def test_scattered_adds_need_sockets_for_hosts_and_not_for_pes(self):
-        self.assertLessEqual(max(self.numbers("scatter", pes=32, env=hosts(2))), 6)
+        self.assertLessEqual(max(self.numbers("scatter", pes=32, env=hosts(2))), 2)
         by_pe = self.numbers("scatter", pes=32, env=hosts(2, SHMEM_AGGREGATE_BY="pe"))
         self.assertGreaterEqual(max(by_pe), 12)
 
@@ -98,7 +98,7 @@ class GlobalExit(TestCase):
         self.assertEqual(result.returncode, 5, result.stderr)
         *lines, last = result.stdout.splitlines()
         self.assertCountEqual(lines, each_pe("was here", 24))
-        self.assertIn(last, ("0 new", "1 new", "2 new"))
+        self.assertLessEqual(int(last), 2)
 
     def test_many_pes_may_begin_it_at_once(self):
         result = job("leave", 5, pes=20, env=hosts(10))

@@ -145,17 +145,17 @@ class Warnings(SiteTestCase):
 
     def test_cards_that_are_idle_or_down(self):
         result = self.with_cards({"mlx5_0": "4: ACTIVE", "mlx5_1": "1: DOWN", "cxi0": None})
-        self.assert_warns(result, "over TCP, although there is the card mlx5_0",
-                          "over TCP, although there is the card cxi0",
-                          "the card mlx5_1 has no active port", "ulimit -l is 64 KiB")
+        self.assert_warns(result, "over TCP, although there is the NIC mlx5_0",
+                          "over TCP, although there is the NIC cxi0",
+                          "the NIC mlx5_1 has no active port", "ulimit -l is 64 KiB")
         self.assertRegex(result.stderr, r"\A\[PE 0\] libfabric: falling back to tcp\S*: on PE 0, "
-                                        r"libfabric has no provider for the card cxi0.*\n\Z")
+                                        r"libfabric has no provider for the NIC cxi0.*\n\Z")
 
     def test_a_job_on_a_card_minds_neither_a_spare_port_nor_a_filter(self):
         result = self.with_cards({"strict": "4: ACTIVE", "spare": "1: DOWN"},
                                  env=card("cxi", FI_PROVIDER="cxi", SHMEM_SYMMETRIC_SIZE="4K"))
         self.assert_passes(result)
-        self.assertNotRegex(result.stdout, "the card|FI_PROVIDER")
+        self.assertNotRegex(result.stdout, "the NIC|FI_PROVIDER")
 
     def test_limits_and_settings(self):
         settings = {"SHMEM_AGGREGATE": "off", "SHMEM_AGREGATE": "on", "FI_PROVIDER": "tcp,ofi_rxm",

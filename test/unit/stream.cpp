@@ -192,12 +192,11 @@ void scatter(Cluster &cluster, std::size_t words) {
     EXPECT_EQ(cluster[pe].word(words - 1), 3U * (cluster.layout.size() - per_host));
 }
 
-TEST(HostBatches, AScatterNeedsAPartnerOnEachHostAndTheFirstFewPes) {
+TEST(HostBatches, AScatterNeedsOnlyAPartnerOnEachHost) {
   Cluster cluster({.hosts = 3, .pes_per_host = 16});
   scatter(cluster, 20);
-  // The first two PEs of a host also answer everyone's first records.
-  for (const int pe : {2, 15, 20, 47})
-    EXPECT_LE(cluster[pe].port.connections.size(), 4U) << pe;
+  for (int pe = 0; pe < cluster.layout.size(); ++pe)
+    EXPECT_EQ(cluster[pe].port.connections.size(), 2U) << pe;
 }
 
 TEST(HostBatches, CanBeSentToEachPeInstead) {
@@ -244,7 +243,7 @@ TEST(HostBatches, FillAsWellForAThousandHostsInBoundedMemory) {
   crowd.scatter_adds(channel, 1500000);
   EXPECT_EQ(crowd.adds, 1500000U);
   EXPECT_GE(crowd.adds / crowd.messages, 500U);
-  EXPECT_LE(crowd.connections(), 1032U);
+  EXPECT_LE(crowd.connections(), 1000U);
   EXPECT_LT(crowd.most_memory, 64_MiB);
 }
 

@@ -1,7 +1,7 @@
 #include "api/extensions/memory.hpp"
 
 #include "api/collective_call.hpp"
-#include "api/extensions/mail.hpp"
+#include "api/extensions/messages.hpp"
 #include "diagnose/check/agreement.hpp"
 
 namespace weft::api {

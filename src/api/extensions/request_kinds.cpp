@@ -1,5 +1,5 @@
 // Starting each kind of request.
-#include "api/extensions/mail.hpp"
+#include "api/extensions/messages.hpp"
 #include "api/extensions/requests.hpp"
 #include "diagnose/check/checker.hpp"
 

@@ -84,8 +84,8 @@ COLLECTIVE = Family(
         *(_requested(row, "request_reduce") for row in REDUCE.rows if not row.replaced_by),
     ),
     description="""
-    Each starts the collective of the same name on *team*, and returns at once. A thread of the
-    library's carries it out. Leave *source* unchanged, and *dest* alone, until the request is
+    Each starts the collective of the same name on *team*, and returns at once. It advances
+    with no further call. Leave *source* unchanged, and *dest* alone, until the request is
     complete. The barrier first completes what the caller has started on the default context.
 
     Every PE of the team starts the same ones in the same order, and they run in that order. They
@@ -96,9 +96,10 @@ COLLECTIVE = Family(
 )
 
 _QUEUE = """
-    A PE holds some thousands from each sender. Beyond that a sender waits, and nothing is lost.
-    A PE that has itself been waiting or polling in vain for 10 ms takes in more, so PEs that flood
-    each other do not deadlock. What is unread at the last `shmem_finalize` is discarded.
+    A sender does not wait until 1 MiB is unreceived, counting 56 bytes more for each message or
+    notice. Beyond that it may, and nothing is lost. A PE that is itself waiting or polling in vain
+    takes in more at once, up to `SHMEM_UNEXPECTED_LIMIT`, so PEs that flood each other do not
+    deadlock. What is unread at the last `shmem_finalize` is discarded.
     """
 
 NOTIFY = Family(

@@ -38,7 +38,7 @@ Domain::Domain(Candidate candidate, const Settings &settings, int job_size)
   addresses_ = open<fid_av>("open the address table",
                             [&](auto out) { return fi_av_open(get(), &attributes, out, nullptr); });
 
-  // A card's atomics and the CPU's must never meet on one word, and neighbours use the CPU's.
+  // A NIC's atomics and the CPU's must never meet on one word, and neighbours use the CPU's.
   const bool may_race = settings.ofi_atomics == AtomicsMode::automatic && traits().cpu_atomics;
   if ((nic_does_atomics_ || may_race) && info().caps & FI_ATOMIC)
     query_atomics();

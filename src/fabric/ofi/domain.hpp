@@ -1,4 +1,4 @@
-// One open interface or card: its limits, its table of peers and its memory registrations.
+// One open interface or NIC: its limits, its table of peers and its memory registrations.
 #pragma once
 
 #include "base/types.hpp"
@@ -73,7 +73,7 @@ public:
     return traits().needs_domain_lock ? std::unique_lock(lock_) : std::unique_lock<SpinLock>();
   }
 
-  // Whether the job leaves every atomic to the card, and none to a CPU.
+  // Whether the job leaves every atomic to the NIC, and none to a CPU.
   bool nic_does_atomics() const { return nic_does_atomics_; }
 
   // Whether to use the provider's own form of an atomic.

@@ -4,7 +4,7 @@
 #include "base/signals.hpp"
 #include "base/text.hpp"
 #include "fabric/ofi/tuning.hpp"
-#include "job/cards.hpp"
+#include "job/nics.hpp"
 
 namespace weft::fabric {
 namespace {
@@ -99,15 +99,15 @@ std::string Opener::setback() const {
     if (failure.provider != opened.provider())
       return failure.text;
 
-  // libfabric leaves out a card that lacks an address or a driver, and says nothing.
+  // libfabric leaves out a NIC that lacks an address or a driver, and says nothing.
   const bool was_free_to_choose = settings_.ofi_providers.empty() &&
                                   settings_.ofi_domains.empty() &&
                                   !environment_variable("FI_PROVIDER");
   if (was_free_to_choose && candidates_.front().traits.uses_sockets)
-    if (const auto card = job::active_card())
-      return fmt::format("libfabric has no provider for the card {}; verbs needs its driver "
+    if (const auto nic = job::active_nic())
+      return fmt::format("libfabric has no provider for the NIC {}; verbs needs its driver "
                          "(ibverbs-providers), an IP address on it, and room under ulimit -l",
-                         *card);
+                         *nic);
   return {};
 }
 

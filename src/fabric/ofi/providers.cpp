@@ -21,7 +21,7 @@ bool is_unusable(const fi_fabric_attr &fabric) {
 ProviderTraits traits_of(const fi_fabric_attr &fabric) {
   const auto *known = std::ranges::find(known_providers, fabric.prov_name, &ProviderTraits::name);
   ProviderTraits traits = known == std::end(known_providers) ? ProviderTraits{} : *known;
-  // With no card, psm3 takes any Ethernet interface. Then it is no match for tcp, so it goes
+  // With no NIC, psm3 takes any Ethernet interface. Then it is no match for tcp, so it goes
   // unranked. It names such fabrics "TCP-..." or "UDP-...", perhaps after "autoselect".
   if (const std::string_view name = fabric.name ? fabric.name : "";
       traits.name == "psm3" && (name.find("TCP-") != name.npos || name.find("UDP-") != name.npos)) {
@@ -90,18 +90,18 @@ Reach reach(const Candidate &candidate, const job::Vantage &vantage) {
                                                                         : Reach::unknown;
 }
 
-// Of equally good candidates, puts first those on a card near this PE. A host's PEs take turns.
-void prefer_near_card(std::span<Candidate> equals, const job::Vantage &vantage) {
-  std::vector<job::PciAddress> cards;
+// Of equally good candidates, puts first those on a NIC near this PE. A host's PEs take turns.
+void prefer_near_nic(std::span<Candidate> equals, const job::Vantage &vantage) {
+  std::vector<job::PciAddress> nics;
   for (const Candidate &candidate : equals)
-    if (const auto card = candidate.card(); card && std::ranges::count(cards, *card) == 0)
-      cards.push_back(*card);
-  if (cards.size() < 2)
+    if (const auto nic = candidate.nic(); nic && std::ranges::count(nics, *nic) == 0)
+      nics.push_back(*nic);
+  if (nics.size() < 2)
     return;
   const job::Topology topology(job::Topology::Devices::find);
-  const auto near = topology.nearest(cards, vantage.cpus);
+  const auto near = topology.nearest(nics, vantage.cpus);
   std::stable_partition(equals.begin(), equals.end(), [&](const Candidate &candidate) {
-    return candidate.card() == near[vantage.local_rank % near.size()];
+    return candidate.nic() == near[vantage.local_rank % near.size()];
   });
 }
 
@@ -141,7 +141,7 @@ std::optional<job::IpAddress> Candidate::ip_address() const {
   return job::IpAddress::from(static_cast<const sockaddr *>(info->src_addr));
 }
 
-std::optional<job::PciAddress> Candidate::card() const {
+std::optional<job::PciAddress> Candidate::nic() const {
   const fi_bus_attr *bus = info->nic ? info->nic->bus_attr : nullptr;
   if (!bus || bus->bus_type != FI_BUS_PCI)
     return std::nullopt;
@@ -190,7 +190,7 @@ void rank_candidates(std::vector<Candidate> &candidates, const Settings &setting
   if (candidates.empty() || candidates.front().traits.uses_sockets)
     return;
   const auto best = std::ranges::count(candidates, rank(candidates.front()), rank);
-  prefer_near_card(std::span(candidates).first(best), vantage);
+  prefer_near_nic(std::span(candidates).first(best), vantage);
 }
 
 } // namespace weft::fabric

@@ -19,7 +19,7 @@ struct Candidate {
   std::string_view domain() const { return info->domain_attr->name; }
   std::string describe() const { return fmt::format("{} on {}", provider(), domain()); }
   std::optional<job::IpAddress> ip_address() const;
-  std::optional<job::PciAddress> card() const;
+  std::optional<job::PciAddress> nic() const;
 };
 
 // Whether a setting's list has a provider or domain. An item may have the shell's wildcards, and

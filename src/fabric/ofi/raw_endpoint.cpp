@@ -55,7 +55,7 @@ RawEndpoint::RawEndpoint(const Domain &domain, const ScalableEndpoint &scalable,
 void RawEndpoint::open_queue(const Domain &domain) {
   fi_cq_attr attributes{};
   attributes.format = FI_CQ_FORMAT_MSG;
-  // Any number of PEs may send to the main endpoint at once, and cxi sizes the card's event queue
+  // Any number of PEs may send to the main endpoint at once, and cxi sizes the NIC's event queue
   // by this, so there the provider's own size stands.
   attributes.size = role_ == Role::main ? 0 : 1024;
   // This adds a tenth to a round trip over TCP. FI_WAIT_POLLFD would not, but rxm leaves new

@@ -53,7 +53,7 @@ Registration Domain::register_memory(Bytes range, Use use, fid_ep *endpoint) con
   if (is_over_limit(result) && pins() && locked_.limit())
     throw locked_.shortage(action, kept_free_by(use));
   if (result == -FI_EFAULT)
-    throw Error("cannot {}: the card can pin only memory that is mapped and writable", action);
+    throw Error("cannot {}: the NIC can pin only memory that is mapped and writable", action);
   check(result, action);
 
   Registration region(opened, {this, std::move(charge)});

@@ -16,7 +16,7 @@ struct ProviderTraits {
 
   // It pins buffers of its own on first need, and if it cannot, retries for ever.
   bool pins_pools = false;
-  // It strips FI_DELIVERY_COMPLETE, so a write completes when the target's card acknowledges it.
+  // It strips FI_DELIVERY_COMPLETE, so a write completes when the target's NIC acknowledges it.
   // Operations on one connection do stay in order.
   bool acknowledges_early = false;
   // Though it pins, it can itself map any memory as a local buffer, read-only memory too.
@@ -36,7 +36,7 @@ inline constexpr ProviderTraits known_providers[] = {
     {.name = "cxi", .maps_any_buffer = true, .polling_disarms = true},
     // Every endpoint takes one lock of the domain's, and pins thousands of packets.
     {.name = "efa", .wakes = false, .adds_endpoints = false},
-    // Every endpoint takes one of the card's few hardware contexts.
+    // Every endpoint takes one of the NIC's few hardware contexts.
     {.name = "opx",
      .wakes = false,
      .adds_endpoints = false,

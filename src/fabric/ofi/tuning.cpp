@@ -2,7 +2,7 @@
 
 #include "fabric/ofi/protocol.hpp"
 #include "fabric/ofi/providers.hpp"
-#include "job/cards.hpp"
+#include "job/nics.hpp"
 
 #include <sys/utsname.h>
 
@@ -30,13 +30,13 @@ std::size_t size_variable(const char *name, std::size_t when_unset) {
 // Until then, rxm over TCP could receive a message larger than its buffers straight into Weft's.
 bool has_eager_limit() { return library().version() < FI_VERSION(1, 20); }
 
-bool may_use_card(const Settings &settings) {
+bool may_use_nic(const Settings &settings) {
   if (settings.ofi_providers.empty())
-    return job::active_card().has_value();
+    return job::active_nic().has_value();
   return names(settings.ofi_providers, "verbs;ofi_rxm") || names(settings.ofi_providers, "cxi");
 }
 
-// rxm's own sizes suit a card, and over TCP cost 85 MB or more for each endpoint.
+// rxm's own sizes suit a NIC, and over TCP cost 85 MB or more for each endpoint.
 void shrink_rxm_for_tcp() {
   set_default("FI_OFI_RXM_MSG_RX_SIZE", 128);
   if (has_eager_limit()) {
@@ -45,11 +45,11 @@ void shrink_rxm_for_tcp() {
   }
 }
 
-// rxm's completion queue has 256 entries for each peer, and a card's must never overflow. A PE's
-// main endpoint can fill one such share, and its private contexts together another. No card has
+// rxm's completion queue has 256 entries for each peer, and a NIC's must never overflow. A PE's
+// main endpoint can fill one such share, and its private contexts together another. No NIC has
 // queues beyond 2^22 entries. Over TCP a full queue spills into a list, so it may stay small.
-int universe_size(int job_size, bool is_for_card) {
-  return std::clamp(2 * job_size, 16, is_for_card ? (1 << 22) / 256 - 1 : 1024);
+int universe_size(int job_size, bool is_for_nic) {
+  return std::clamp(2 * job_size, 16, is_for_nic ? (1 << 22) / 256 - 1 : 1024);
 }
 
 // psm3 and opx keep jobs apart by a UUID.
@@ -65,7 +65,7 @@ void name_job(std::string_view job) {
 }
 
 // Before Linux 5.13 a fork makes a provider's pinned pages copy-on-write, and the parent's next
-// store parts it from the card. libibverbs can keep them out of the child instead, and efa aborts
+// store parts it from the NIC. libibverbs can keep them out of the child instead, and efa aborts
 // at a fork unless it does. efa also aborts if asked for both that and huge pages.
 void make_fork_safe() {
   if (std::getenv("FI_EFA_USE_HUGE_PAGE") || std::getenv("RDMAV_HUGEPAGES_SAFE"))
@@ -80,17 +80,17 @@ void make_fork_safe() {
 void tune_providers(const Settings &settings, std::string_view job, int job_size) {
   if (library().has_other_users)
     return;
-  const bool is_for_card = may_use_card(settings);
-  if (!is_for_card)
+  const bool is_for_nic = may_use_nic(settings);
+  if (!is_for_nic)
     shrink_rxm_for_tcp();
-  set_default("FI_UNIVERSE_SIZE", universe_size(job_size, is_for_card));
+  set_default("FI_UNIVERSE_SIZE", universe_size(job_size, is_for_nic));
   // In microseconds. A first message to a PE would otherwise wait 10 ms for its connection.
   set_default("FI_OFI_RXM_CM_PROGRESS_INTERVAL", 500);
   // rxm looks each local buffer up in the registration cache, and pins afresh one that is not
   // there. By default the cache holds half of a processor's share of memory, in 1,024 regions.
   set_default("FI_MR_CACHE_MAX_SIZE", PTRDIFF_MAX);
   set_default("FI_MR_CACHE_MAX_COUNT", 65536);
-  // With matching in hardware only, cxi aborts when many PEs' messages use up the card's list.
+  // With matching in hardware only, cxi aborts when many PEs' messages use up the NIC's list.
   set_default("FI_CXI_RX_MATCH_MODE", "hybrid");
   // In seconds. psm3 aborts when a peer, perhaps stopped in a debugger, is slow to accept.
   set_default("FI_PSM3_CONN_TIMEOUT", 86400);

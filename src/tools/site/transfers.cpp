@@ -142,7 +142,7 @@ void check_transfers(Checklist &list, const Hosts &hosts, const Buffers &buffers
                                  transfers.step("get", Direction::get, get),
                                  {"destroy", [&] { shmem_ctx_destroy(ctx); }}});
 
-  // On a card, nothing else is batched by default.
+  // On a NIC, nothing else is batched by default.
   shmem_ctx_session_start(SHMEM_CTX_DEFAULT, SHMEM_CTX_SESSION_BATCH, nullptr, 0);
   list.check("batch session",
              {transfers.step("put", Direction::put, put_nbi_on(SHMEM_CTX_DEFAULT, pe)),

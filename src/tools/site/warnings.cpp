@@ -2,7 +2,7 @@
 
 #include "base/shared_library.hpp"
 #include "base/text.hpp"
-#include "job/cards.hpp"
+#include "job/nics.hpp"
 #include "tools/site/world.hpp"
 
 #include <sys/resource.h>
@@ -26,9 +26,9 @@ rlim_t soft_limit(int resource) {
   return limit.rlim_cur;
 }
 
-void check_limits(Warnings &warnings, const api::Inspection &library, bool has_card) {
+void check_limits(Warnings &warnings, const api::Inspection &library, bool has_nic) {
   const rlim_t locked = soft_limit(RLIMIT_MEMLOCK);
-  if (locked != RLIM_INFINITY && (has_card || (library.fabric && library.fabric->pins)))
+  if (locked != RLIM_INFINITY && (has_nic || (library.fabric && library.fabric->pins)))
     warnings.add(
         fmt::format("ulimit -l is {}, but RDMA pins the whole symmetric heap", format_size(locked)),
         "Set memlock to unlimited in /etc/security/limits.conf, and LimitMEMLOCK=infinity "
@@ -55,20 +55,20 @@ void check_memory(Warnings &warnings, const Buffers &buffers) {
 }
 
 void check_network(Warnings &warnings, const fabric::Summary &fabric, const Variables &variables,
-                   const std::vector<job::Card> &cards) {
+                   const std::vector<job::Nic> &nics) {
   for (const std::string &failure : fabric.passed_over)
     warnings.add(
         fmt::format("a better provider failed and was passed over: {}", failure),
-        "Check ulimit -l and the card's driver. FI_LOG_LEVEL=warn gives libfabric's reason.");
+        "Check ulimit -l and the NIC's driver. FI_LOG_LEVEL=warn gives libfabric's reason.");
 
-  for (const job::Card &card : cards)
+  for (const job::Nic &nic : nics)
     // A spare port often has no cable, which is no fault while the job runs on another.
-    if (card.is_down && (fabric.uses_sockets || fabric.nic == card.name))
-      warnings.add(fmt::format("the card {} has no active port", card.name),
+    if (nic.is_down && (fabric.uses_sockets || fabric.nic == nic.name))
+      warnings.add(fmt::format("the NIC {} has no active port", nic.name),
                    "Check its cable, the switch and the subnet manager.");
     else if (fabric.uses_sockets)
-      warnings.add(fmt::format("the job runs over TCP, although there is the card {}", card.name),
-                   "Check that fi_info lists the card, that its interface has an IP address, and "
+      warnings.add(fmt::format("the job runs over TCP, although there is the NIC {}", nic.name),
+                   "Check that fi_info lists the NIC, that its interface has an IP address, and "
                    "that SHMEM_OFI_PROVIDER and SHMEM_OFI_DOMAIN allow it.");
 
   if (const auto filter = variables.find("FI_PROVIDER");
@@ -150,10 +150,10 @@ std::string libfabric_version() {
 int warn(const Hosts &hosts, const api::Inspection &library, const Variables &variables,
          const Buffers &buffers) {
   Warnings warnings;
-  const std::vector<job::Card> cards = job::find_cards();
+  const std::vector<job::Nic> nics = job::find_nics();
   if (library.fabric)
-    check_network(warnings, *library.fabric, variables, cards);
-  check_limits(warnings, library, !cards.empty());
+    check_network(warnings, *library.fabric, variables, nics);
+  check_limits(warnings, library, !nics.empty());
   check_memory(warnings, buffers);
   check_settings(warnings);
   compare_with_first_pe(warnings, hosts, library, variables);

@@ -118,11 +118,13 @@ const Violation of_objects[] = {
     {"psm3", "no well-formed UUID",
      [](Card &c) {
        unsetenv("FI_PSM3_UUID");
-       c.new_endpoint();
+       fi_domain(c.fabric, c.info, &c.domain, nullptr);
      }},
     {"opx", "another UUID",
      [](Card &c) {
        setenv("FI_OPX_UUID", "ffffffffffffffffffffffffffffffff", 1);
+       fid_domain *of_another_job = nullptr;
+       fi_domain(c.fabric, c.info, &of_another_job, nullptr);
        c.insert_own_address();
      }},
 };

@@ -264,7 +264,7 @@ static void all_talk(char **arguments) {
 
 static int sockets_before_exit;
 
-static void print_new_sockets(void) { printf("%d new\n", sockets() - sockets_before_exit); }
+static void print_new_sockets(void) { printf("%d\n", sockets() - sockets_before_exit); }
 
 /* The PEs from the given one up all end the job. Every PE has a line that is not yet flushed. */
 static void leave(char **arguments) {

@@ -177,9 +177,9 @@ static void no_files(char **arguments) {
   while (me == pes - 1 && dup(STDOUT_FILENO) >= 0) {
   }
   shmem_barrier_all();
-  shmem_ctx_t context;
-  if (me == 0 && is(arguments[0], "1") && shmem_ctx_create(SHMEM_CTX_PRIVATE, &context) == 0)
-    shmem_ctx_long_g(context, &word, pes - 1);
+  /* Collectives have connected only PEs that are a power of two apart. */
+  if (me == pes - 4 && is(arguments[0], "1"))
+    shmem_long_g(&word, pes - 1);
 }
 
 int main(int argc, char **argv) {

@@ -40,8 +40,8 @@ Pe::Pe(Cluster &cluster, int me, const collectives::Shape &shape)
   leaders.reserve(size());
   for (int pe = 0; pe < size(); ++pe)
     leaders.push_back(WorldPe(pe - pe % cluster.layout.pes_per_host));
-  network.learn_hosts(cluster.layout.aggregates_by_host ? fabric::Hosts(WorldPe(me), leaders)
-                                                        : fabric::Hosts(size()));
+  if (cluster.layout.aggregates_by_host)
+    network.learn_hosts({WorldPe(me), leaders});
   network.holding_time_per_host = std::chrono::hours(1); // No real clock has a part in a run.
 }
 

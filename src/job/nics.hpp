@@ -1,4 +1,4 @@
-// The RDMA cards that the kernel knows, whether or not libfabric can use them.
+// The RDMA NICs that the kernel knows, whether or not libfabric can use them.
 #pragma once
 
 #include <optional>
@@ -7,15 +7,15 @@
 
 namespace weft::job {
 
-struct Card {
+struct Nic {
   std::string name;
   bool is_down; // It has ports, and none is active.
 };
 
 // In order of name.
-std::vector<Card> find_cards();
+std::vector<Nic> find_nics();
 
 // The first that is not down.
-std::optional<std::string> active_card();
+std::optional<std::string> active_nic();
 
 } // namespace weft::job

@@ -1,4 +1,4 @@
-#include "job/cards.hpp"
+#include "job/nics.hpp"
 
 #include <algorithm>
 #include <filesystem>
@@ -24,21 +24,21 @@ bool is_active(const path &port) {
 
 } // namespace
 
-std::vector<Card> find_cards() {
-  std::vector<Card> cards;
+std::vector<Nic> find_nics() {
+  std::vector<Nic> nics;
   for (const char *kind : {"/sys/class/infiniband", "/sys/class/cxi"})
-    for (const path &card : entries_of(kind)) {
-      const std::vector<path> ports = entries_of(card / "ports");
-      cards.push_back({card.filename(), !ports.empty() && std::ranges::none_of(ports, is_active)});
+    for (const path &nic : entries_of(kind)) {
+      const std::vector<path> ports = entries_of(nic / "ports");
+      nics.push_back({nic.filename(), !ports.empty() && std::ranges::none_of(ports, is_active)});
     }
-  std::ranges::sort(cards, {}, &Card::name);
-  return cards;
+  std::ranges::sort(nics, {}, &Nic::name);
+  return nics;
 }
 
-std::optional<std::string> active_card() {
-  for (const Card &card : find_cards())
-    if (!card.is_down)
-      return card.name;
+std::optional<std::string> active_nic() {
+  for (const Nic &nic : find_nics())
+    if (!nic.is_down)
+      return nic.name;
   return std::nullopt;
 }
 

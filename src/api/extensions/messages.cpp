@@ -1,4 +1,4 @@
-#include "api/extensions/mail.hpp"
+#include "api/extensions/messages.hpp"
 
 #include "diagnose/check/checker.hpp"
 
