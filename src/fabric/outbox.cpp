@@ -124,7 +124,8 @@ Outbox::Route Outbox::prepare_record(Guard &guard, WorldPe pe, std::size_t size,
 
 void Outbox::finish_record(Guard &guard, Route route) {
   if (route.is_hasty && route.flow->unfinished_batches() <= few_batches)
-    send_now(*route.flow);
+    seal(*route.flow);
+  advance(*route.flow);
   has_burst_.store(true, relaxed);
   exchange_latest(this);
   transmit(guard);
