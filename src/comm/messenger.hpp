@@ -10,6 +10,8 @@
 #include "comm/neighbour.hpp"
 #include "fabric/network.hpp"
 
+#include <memory>
+
 namespace weft::comm {
 
 class Messenger {

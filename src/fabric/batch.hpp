@@ -23,38 +23,65 @@ public:
     ~Owner() = default;
   };
 
+  // Adds records. It is apart from the batch so that its user can keep it with whatever else an
+  // append needs: with many batches filling, each further cache line is a miss.
+  class Writer {
+  public:
+    Writer() = default;
+    explicit Writer(Batch &batch)
+        : batch_(&batch), next_(&batch.records_[batch.size_]),
+          room_(batch.capacity_ - batch.size_) {}
+
+    explicit operator bool() const { return batch_; }
+    Batch *operator->() const { return batch_; }
+
+    bool has_room(std::size_t size, std::size_t read) const {
+      return size <= room_ && (read == 0 || batch_->read_size_ + read <= batch_->capacity_);
+    }
+
+    // The next bytes of the batch.
+    std::byte *extend(std::size_t size) {
+      room_ -= size;
+      __builtin_prefetch(next_ + size + shortest_cache_line, 1);
+      return std::exchange(next_, next_ + size);
+    }
+
+    template <class... Parts>
+    void write(const Parts &...parts) {
+      std::byte *next = extend((sizeof parts + ...));
+      ((std::memcpy(next, &parts, sizeof parts), next += sizeof parts), ...);
+    }
+
+    void write_message(Topic topic, Bytes head, Bytes body) {
+      write(Target::receiver, Record::of(topic, head.size() + body.size()));
+      node::copy(extend(head.size()), head);
+      node::copy(extend(body.size()), body);
+    }
+
+    // Where the last record's result goes.
+    void expect(std::byte *dest, std::size_t block, std::size_t count = 1,
+                std::ptrdiff_t stride = 0) {
+      batch_->results_.push_back(
+          {dest, stride, static_cast<std::uint32_t>(block), static_cast<std::uint32_t>(count)});
+      batch_->read_size_ += block * count;
+    }
+
+    // The batch has its records only after this.
+    void close() {
+      batch_->size_ = batch_->capacity_ - room_;
+      batch_ = nullptr;
+    }
+
+  private:
+    Batch *batch_ = nullptr;
+    std::byte *next_ = nullptr;
+    std::size_t room_ = 0;
+  };
+
   // `capacity` bounds both the records and what they read.
   explicit Batch(std::size_t capacity) : capacity_(capacity) {}
 
-  bool has_room(std::size_t size, std::size_t read) const {
-    return size_ + size <= capacity_ && read_size_ + read <= capacity_;
-  }
   Bytes records() const { return {records_.data(), size_}; }
-
-  // The next bytes of the batch.
-  std::byte *extend(std::size_t size) {
-    return records_.data() + std::exchange(size_, size_ + size);
-  }
-
-  template <class... Parts>
-  void write(const Parts &...parts) {
-    std::byte *next = extend((sizeof parts + ...));
-    ((std::memcpy(next, &parts, sizeof parts), next += sizeof parts), ...);
-  }
-
-  void write_message(Topic topic, Bytes head, Bytes body) {
-    write(Target::receiver, Record::of(topic, head.size() + body.size()));
-    node::copy(extend(head.size()), head);
-    node::copy(extend(body.size()), body);
-  }
-
-  // Where the last record's result goes.
-  void expect(std::byte *dest, std::size_t block, std::size_t count = 1,
-              std::ptrdiff_t stride = 0) {
-    results_.push_back(
-        {dest, stride, static_cast<std::uint32_t>(block), static_cast<std::uint32_t>(count)});
-    read_size_ += block * count;
-  }
   bool awaits_reply() const { return read_size_ > 0; }
 
   // A reply of the wrong size is ignored.
@@ -82,9 +109,8 @@ public:
   std::uint32_t number = 0; // Its sequence number, once it is sent.
 
   // For the owner.
-  std::uint64_t follows_rma = 0; // So many of its RMA operations must be complete first.
-  WorldPe first_pe{};
-  bool has_other_pes = false;
+  std::uint64_t follows_rma = 0;  // So many of its RMA operations must be complete first.
+  std::optional<WorldPe> sole_pe; // If all of its records are for one.
   bool needs_own_pe = false;
 
 private:

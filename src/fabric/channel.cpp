@@ -8,14 +8,15 @@ namespace {
 
 constexpr std::size_t strided_head_size = record_head_size + sizeof(Repeat);
 
-[[gnu::always_inline]] inline void write_put(Batch &batch, Target target, memory::Location dest,
-                                             Bytes source) {
+[[gnu::always_inline]] inline void write_put(Batch::Writer &batch, Target target,
+                                             memory::Location dest, Bytes source) {
   batch.write(target, Record::of(Record::put, dest, source.size()));
   node::copy(batch.extend(source.size()), source.data(), source.size());
 }
 
-[[gnu::always_inline]] inline void write_atomic(Batch &batch, Target target, memory::Location word,
-                                                const Atomic &atomic, void *fetched) {
+[[gnu::always_inline]] inline void write_atomic(Batch::Writer &batch, Target target,
+                                                memory::Location word, const Atomic &atomic,
+                                                void *fetched) {
   batch.write(target, Record::of(fetched ? Record::fetch : Record::update, word, atomic),
               atomic.operand);
   if (uses_expected(atomic.op))
@@ -49,17 +50,19 @@ bool Channel::batches_signalled(std::size_t size) const {
 }
 
 [[gnu::always_inline]] inline Ticket Channel::append_put(Place dest, Bytes source) {
-  return outbox_.append(
-      dest.pe, record_head_size + source.size(), 0, Outbox::nothing,
-      [&](Batch &batch, Target target) { write_put(batch, target, dest.location, source); });
+  return outbox_.append(dest.pe, record_head_size + source.size(), 0, Outbox::nothing,
+                        [&](Batch::Writer &batch, Target target) {
+                          write_put(batch, target, dest.location, source);
+                        });
 }
 
 Ticket Channel::append_get(MutableBytes dest, Place source) {
-  return outbox_.append(
-      source.pe, record_head_size, dest.size(), Outbox::nothing, [&](Batch &batch, Target target) {
-        batch.write(target, Record::of(Record::get, source.location, dest.size()));
-        batch.expect(dest.data(), dest.size());
-      });
+  return outbox_.append(source.pe, record_head_size, dest.size(), Outbox::nothing,
+                        [&](Batch::Writer &batch, Target target) {
+                          batch.write(target,
+                                      Record::of(Record::get, source.location, dest.size()));
+                          batch.expect(dest.data(), dest.size());
+                        });
 }
 
 void Channel::put(Place dest, Bytes source, Completion completion) {
@@ -104,7 +107,7 @@ void Channel::put_strided(Place dest, const std::byte *source, const Strides &st
       continue;
     }
     outbox_.append(dest.pe, strided_head_size + count * block, 0, Outbox::nothing,
-                   [&](Batch &batch, Target target) {
+                   [&](Batch::Writer &batch, Target target) {
                      batch.write(target, Record::of(Record::put_strided, to.location, block),
                                  Repeat{strides.dest, count});
                      node::copy_strided(
@@ -123,7 +126,7 @@ void Channel::get_strided(std::byte *dest, Place source, const Strides &strides)
     const std::size_t count = std::min(strides.count - done, most);
     std::byte *to = dest + static_cast<std::ptrdiff_t>(done) * strides.dest;
     const Place from = source + static_cast<std::ptrdiff_t>(done) * strides.source;
-    const auto write = [&](Batch &batch, Target target) {
+    const auto write = [&](Batch::Writer &batch, Target target) {
       batch.write(target, Record::of(Record::get_strided, from.location, block),
                   Repeat{strides.source, count});
       batch.expect(to, block, count, strides.dest);
@@ -140,7 +143,7 @@ void Channel::get_strided(std::byte *dest, Place source, const Strides &strides)
   if (batches_atomic(atomic)) // With batching off, it is there only because the transport lacks it.
     return outbox_.append(
         place.pe, record_head_size + operand_size(atomic.op), fetched ? atomic.width : 0,
-        policy_.is_off() ? needs | Outbox::haste : needs, [&](Batch &batch, Target target) {
+        policy_.is_off() ? needs | Outbox::haste : needs, [&](Batch::Writer &batch, Target target) {
           write_atomic(batch, target, place.location, atomic, fetched);
         });
   if (!transport_.has_atomic(atomic)) {
@@ -186,7 +189,7 @@ void Channel::put_signal(Place dest, Bytes source, Place signal, const Atomic &u
                          Completion completion) {
   if (batches_signalled(source.size())) {
     outbox_.append(dest.pe, 2 * record_head_size + source.size() + operand_size(update.op), 0,
-                   Outbox::haste, [&](Batch &batch, Target target) {
+                   Outbox::haste, [&](Batch::Writer &batch, Target target) {
                      write_put(batch, target, dest.location, source);
                      write_atomic(batch, target, signal.location, update, nullptr);
                    });
@@ -204,7 +207,7 @@ void Channel::put_with_message(Place dest, Bytes source, Bytes head, Bytes body)
   const Ticket data = is_batched ? Ticket{} : start_put(dest, source);
   outbox_.append(dest.pe, 2 * record_head_size + batched.size() + head.size() + body.size(), 0,
                  Outbox::haste | Outbox::own_pe | (is_batched ? 0U : Outbox::earlier_rma),
-                 [&](Batch &batch, Target target) {
+                 [&](Batch::Writer &batch, Target target) {
                    if (!batched.empty())
                      write_put(batch, target, dest.location, batched);
                    batch.write_message(Topic::tagged, head, body);

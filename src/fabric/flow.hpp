@@ -8,7 +8,6 @@
 
 #include "base/intrusive_list.hpp"
 #include "fabric/batch.hpp"
-#include "fabric/hosts.hpp"
 #include "fabric/transport.hpp"
 
 namespace weft::fabric {
@@ -22,7 +21,7 @@ struct Counts {
 };
 
 // The outbox's lock guards everything, but has_reached() needs none.
-struct Flow final : Batch::Owner {
+struct alignas(shortest_cache_line) Flow final : Batch::Owner {
   struct QueuedRma final : Transport::Callback {
     QueuedRma(Flow &flow, const Rma &rma) : flow(flow), rma(rma), follows(flow.fenced) {}
     void on_complete() override;
@@ -33,9 +32,6 @@ struct Flow final : Batch::Owner {
     bool is_complete = false;
     std::vector<std::byte> copy; // Of a buffered put's source, while it is queued.
   };
-
-  Flow(Outbox &outbox, Hosts::Seat seat, WorldPe partner, bool is_to_host, std::uint32_t fences)
-      : fences_seen(fences), outbox(outbox), seat(seat), partner(partner), is_to_host(is_to_host) {}
 
   void on_batch_finished() override;
 
@@ -50,17 +46,21 @@ struct Flow final : Batch::Owner {
   }
   std::uint64_t unfinished_batches() const { return begun.batches - finished().batches; }
 
-  Batch *filling = nullptr;  // The last of `queued`, while it takes more records.
-  std::uint32_t fences_seen; // The context's count of fences, when `fenced` was noted.
-  Counts fenced;
+  // An append needs only these, which share a cache line.
+  Batch::Writer filling;         // Of the last of `queued`, while that takes more records.
+  std::uint32_t fences_seen = 0; // The context's count of fences, when `fenced` was noted.
+  WorldPe first_pe{};            // Of the filling batch.
+  bool has_other_pes = false;
   Counts begun;
+
+  Counts fenced;
   std::atomic<std::uint64_t> batches_finished = 0;
   std::atomic<std::uint64_t> rma_finished = 0;
 
-  Outbox &outbox;
-  const Hosts::Seat seat; // For a host, that of any of its PEs.
-  const WorldPe partner;
-  const bool is_to_host;
+  Outbox *outbox = nullptr; // Null until the flow's first use.
+  std::uint32_t host = 0;
+  WorldPe partner{};
+  bool is_to_host = false;
   WorldPe receiver{}; // Of the batches in flight. It changes only when there are none.
 
   Batches queued; // Not yet given to a stream.

@@ -40,22 +40,34 @@ public:
       turn += members[host].size();
     for (const std::vector<WorldPe> &pes : members)
       partners_.push_back(pes[turn % pes.size()]);
+
+    // The usual layout needs no table, which in a large job would miss the cache.
+    run_ = members.front().size();
+    for (std::uint32_t pe = 0; pe < seats_.size(); ++pe)
+      if (seats_[pe].host != pe / run_)
+        return;
+    seats_ = std::vector<Seat>();
   }
 
   // Treats each PE as a host of its own.
-  explicit Hosts(int job_size) {
-    for (int pe = 0; pe < job_size; ++pe) {
-      seats_.push_back({static_cast<std::uint32_t>(pe), Target::receiver});
+  explicit Hosts(int job_size) : names_receiver_(true) {
+    for (int pe = 0; pe < job_size; ++pe)
       partners_.push_back(WorldPe(pe));
-    }
   }
 
   std::size_t count() const { return partners_.size(); }
-  Seat seat_of(WorldPe pe) const { return seats_[number(pe)]; }
+  Seat seat_of(WorldPe pe) const {
+    const auto index = static_cast<std::uint32_t>(pe);
+    if (!seats_.empty())
+      return seats_[index];
+    return {index / run_, names_receiver_ ? Target::receiver : target_at(index % run_)};
+  }
   WorldPe partner_on(std::uint32_t host) const { return partners_[host]; }
 
 private:
-  std::vector<Seat> seats_;
+  std::vector<Seat> seats_; // Empty if each host has a run of so many PEs:
+  std::uint32_t run_ = 1;
+  bool names_receiver_ = false;
   std::vector<WorldPe> partners_;
 };
 

@@ -54,20 +54,21 @@ void Outbox::wait_for_room(Guard &guard, auto &&condition) {
 
 Outbox::Route Outbox::choose_route(WorldPe pe) {
   const Hosts::Seat seat = hosts_.seat_of(pe);
-  const WorldPe partner = hosts_.partner_on(seat.host);
-  if (!burst_.wants_host_batches() && !busy_flow_to_host_of(pe))
-    return {&to_pes_.try_emplace(pe, *this, seat, partner, false, fences_).first->second,
-            seat.target};
-
-  to_hosts_.resize(hosts_.count());
-  std::unique_ptr<Flow> &flow = to_hosts_[seat.host];
-  if (!flow)
-    flow = std::make_unique<Flow>(*this, seat, partner, true, fences_);
-  return {flow.get(), seat.target};
+  const bool is_to_host = burst_.wants_host_batches() || busy_flow_to_host_of(pe);
+  if (is_to_host && to_hosts_.empty())
+    to_hosts_ = std::vector<Flow>(hosts_.count());
+  Flow &flow = is_to_host ? to_hosts_[seat.host] : to_pes_[pe];
+  if (!std::exchange(flow.outbox, this)) {
+    flow.fences_seen = fences_;
+    flow.host = seat.host;
+    flow.partner = hosts_.partner_on(seat.host);
+    flow.is_to_host = is_to_host;
+  }
+  return {&flow, seat.target};
 }
 
-Flow *Outbox::busy_flow_to_host_of(WorldPe pe) const {
-  Flow *flow = busy_to_hosts_.empty() ? nullptr : to_hosts_[hosts_.seat_of(pe).host].get();
+Flow *Outbox::busy_flow_to_host_of(WorldPe pe) {
+  Flow *flow = busy_to_hosts_.empty() ? nullptr : &to_hosts_[hosts_.seat_of(pe).host];
   return flow && flow->is_busy ? flow : nullptr;
 }
 
@@ -93,7 +94,7 @@ Outbox::Route Outbox::prepare_record(Guard &guard, WorldPe pe, std::size_t size,
     Route route = choose_route(pe);
     Flow &flow = *route.flow;
     route.is_hasty = note_fences(flow) || needs & haste;
-    if (flow.filling && !flow.filling->has_room(size, read)) {
+    if (flow.filling && !flow.filling.has_room(size, read)) {
       send_now(flow);
     }
     if (!flow.filling && flow.unfinished_batches() >= most_batches_in_flow) {
@@ -133,11 +134,13 @@ void Outbox::finish_record(Guard &guard, Route route) {
 
 void Outbox::begin_batch(Flow &flow, WorldPe pe) {
   mark_busy(flow);
-  Batch &batch = *(flow.filling = &network_.batches().append_to(flow.queued));
+  Batch &batch = network_.batches().append_to(flow.queued);
   batch.owner = &flow;
   batch.follows_rma = 0;
-  batch.first_pe = pe;
-  batch.has_other_pes = batch.needs_own_pe = false;
+  batch.needs_own_pe = false;
+  flow.filling = Batch::Writer(batch);
+  flow.first_pe = pe;
+  flow.has_other_pes = false;
   ++flow.begun.batches;
   batch_count_.store(batch_count_.load(relaxed) + 1, relaxed);
   if (flow.is_to_host ? burst_.wants_host_batches()
@@ -150,7 +153,10 @@ void Outbox::begin_batch(Flow &flow, WorldPe pe) {
 }
 
 void Outbox::seal(Flow &flow) {
-  flow.filling = nullptr;
+  if (!flow.filling)
+    return;
+  flow.filling->sole_pe = flow.has_other_pes ? std::nullopt : std::optional(flow.first_pe);
+  flow.filling.close();
   if (!std::exchange(flow.held_since, std::nullopt))
     return;
   held_.erase(flow);
@@ -247,7 +253,7 @@ void Outbox::mark_busy(Flow &flow) {
   if (!flow.is_to_host)
     return;
   for (Flow *earlier = busy_to_pes_.front(); earlier; earlier = busy_to_pes_.after(*earlier))
-    if (earlier->seat.host == flow.seat.host) {
+    if (earlier->host == flow.host) {
       earlier->successor = &flow;
       ++flow.predecessors;
       seal(*earlier);
@@ -282,7 +288,7 @@ void Outbox::send_due_batches(Flow &flow) {
   while (!flow.queued.empty()) {
     const Batch &batch = flow.queued.front();
     const bool has_in_flight = flow.unfinished_batches() > flow.queued.size();
-    if (&batch == flow.filling) {
+    if (flow.filling && flow.queued.size() == 1) {
       if (has_in_flight || flow.held_since)
         return;
       seal(flow);
@@ -291,9 +297,8 @@ void Outbox::send_due_batches(Flow &flow) {
     // A lone operation goes straight to its PE, which may be polling while the partner computes.
     const bool is_for_partner =
         !batch.needs_own_pe &&
-        (batch.has_other_pes ||
-         (has_in_flight ? flow.receiver == flow.partner : burst_.scatters()));
-    const WorldPe receiver = is_for_partner ? flow.partner : batch.first_pe;
+        (!batch.sole_pe || (has_in_flight ? flow.receiver == flow.partner : burst_.scatters()));
+    const WorldPe receiver = is_for_partner ? flow.partner : *batch.sole_pe;
     if (!flow.has_reached({0, batch.follows_rma}) || (has_in_flight && receiver != flow.receiver))
       return;
     flow.receiver = receiver;
@@ -314,7 +319,7 @@ void Outbox::transmit(Guard &guard) {
 
 // Release: the counts hand fetched data to whoever holds a ticket.
 void Flow::on_batch_finished() {
-  Outbox &owner = outbox; // This flow may be freed as soon as the lock is released.
+  Outbox &owner = *outbox; // This flow may be freed as soon as the lock is released.
   Outbox::Guard guard(owner.lock_);
   batches_finished.store(finished().batches + 1, std::memory_order_release);
   owner.batch_count_.store(owner.batch_count_.load(Outbox::relaxed) - 1, Outbox::relaxed);
@@ -324,7 +329,7 @@ void Flow::on_batch_finished() {
 
 void Flow::QueuedRma::on_complete() {
   Flow &parent = flow; // This object may go first.
-  Outbox &owner = parent.outbox;
+  Outbox &owner = *parent.outbox;
   Outbox::Guard guard(owner.lock_);
   is_complete = true;
   for (auto &all = parent.unfinished_rma; !all.empty() && all.front().is_complete;

@@ -11,8 +11,8 @@
 #pragma once
 
 #include "fabric/flow.hpp"
+#include "fabric/hosts.hpp"
 
-#include <memory>
 #include <unordered_map>
 
 namespace weft::fabric {
@@ -42,19 +42,18 @@ public:
   // No other thread that has used it may wait again.
   ~Outbox();
 
-  // `write` is given a Batch and a Target. It adds `size` bytes of records, which read `read`
-  // bytes.
+  // `write` is given a Batch::Writer and a Target. It adds `size` bytes of records, which read
+  // `read` bytes.
   [[gnu::always_inline]] Ticket append(WorldPe pe, std::size_t size, std::size_t read,
                                        unsigned needs, auto write) {
     std::unique_lock guard(lock_);
     Route route = needs == nothing ? open_route(pe) : Route{};
     const bool is_plain = route.flow && route.flow->fences_seen == fences_.load(relaxed) &&
-                          route.flow->filling->has_room(size, read);
+                          route.flow->filling.has_room(size, read);
     if (!is_plain) [[unlikely]]
       route = prepare_record(guard, pe, size, read, needs);
-    Batch &batch = *route.flow->filling;
-    write(batch, route.target);
-    batch.has_other_pes |= pe != batch.first_pe;
+    write(route.flow->filling, route.target);
+    route.flow->has_other_pes |= pe != route.flow->first_pe;
     const Ticket ticket{route.flow, {route.flow->begun.batches, 0}};
     if (!is_plain) [[unlikely]]
       finish_record(guard, route);
@@ -106,13 +105,13 @@ private:
   };
 
   // The common case: a batch for this PE is filling. If not, the flow is null.
-  [[gnu::always_inline]] Route open_route(WorldPe pe) const {
+  [[gnu::always_inline]] Route open_route(WorldPe pe) {
     Route route = last_route_;
     if (last_pe_ != pe) {
       if (!burst_.scatters())
         return {};
       const Hosts::Seat seat = hosts_.seat_of(pe);
-      route = {to_hosts_[seat.host].get(), seat.target};
+      route = {&to_hosts_[seat.host], seat.target};
     }
     return route.flow && route.flow->filling ? route : Route{};
   }
@@ -126,7 +125,7 @@ private:
                        unsigned needs);
   void finish_record(Guard &guard, Route route);
   Route choose_route(WorldPe pe);
-  Flow *busy_flow_to_host_of(WorldPe pe) const;
+  Flow *busy_flow_to_host_of(WorldPe pe);
   std::vector<Flow *> busy_flows() const;
   void wait_for_room(Guard &guard, auto &&condition);
   void begin_batch(Flow &flow, WorldPe pe);
@@ -152,7 +151,7 @@ private:
   Burst burst_;
 
   std::unordered_map<WorldPe, Flow> to_pes_; // Only those in use, however large the job.
-  std::vector<std::unique_ptr<Flow>> to_hosts_;
+  std::vector<Flow> to_hosts_;               // Empty until the first scatter.
   IntrusiveList<Flow, &Flow::among_busy> busy_to_pes_;
   IntrusiveList<Flow, &Flow::among_busy> busy_to_hosts_;
   IntrusiveList<Flow, &Flow::among_held> held_; // Oldest first.

@@ -51,9 +51,11 @@ void Stream::send(Topic topic, Bytes head, Bytes body) {
     return send_packet(kind_of_batch(number, false), number, record, head, body);
   }
   if (queued_.empty() || queued_.back().owner || queued_.back().records().empty() ||
-      !queued_.back().has_room(record_head_size + head.size() + body.size(), 0))
+      !Batch::Writer(queued_.back()).has_room(record_head_size + head.size() + body.size(), 0))
     network_.batches().append_to(queued_);
-  queued_.back().write_message(topic, head, body);
+  Batch::Writer writer(queued_.back());
+  writer.write_message(topic, head, body);
+  writer.close();
 }
 
 std::uint32_t Stream::ask_for_acknowledgement() {
@@ -119,14 +121,15 @@ bool Stream::apply(Bytes records, bool wants_acknowledgement) {
   }
 
   Batches reply;
-  std::byte *read =
-      *read_size > 0 ? network_.batches().append_to(reply).extend(*read_size) : nullptr;
+  std::byte *read = *read_size > 0
+                        ? Batch::Writer(network_.batches().append_to(reply)).extend(*read_size)
+                        : nullptr;
   apply_records(records, network_.targets(), read,
                 [&](Topic topic, Bytes message) { network_.hand_up(topic, peer_, message); });
   const std::uint32_t number = applied_++;
 
   if (read) {
-    send_packet(Header::reply, number, reply.front().records());
+    send_packet(Header::reply, number, {read, *read_size});
     network_.batches().give_back(std::move(reply));
   } else if (wants_acknowledgement && !owes_acknowledgement_.exchange(true)) {
     network_.note_owed_acknowledgement(*this);

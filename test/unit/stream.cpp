@@ -199,6 +199,23 @@ TEST(HostBatches, AScatterNeedsOnlyAPartnerOnEachHost) {
     EXPECT_EQ(cluster[pe].port.connections.size(), 2U) << pe;
 }
 
+TEST(HostBatches, PartnersTakeTurnsWhateverTheLayout) {
+  for (const std::vector<int> &firsts :
+       {std::vector{0, 0, 0, 3, 3, 3, 6}, {0, 1, 0, 1, 0, 1, 1}, {0, 1, 1, 1, 4, 4, 4}}) {
+    std::vector<WorldPe> leaders(firsts.size());
+    std::ranges::transform(firsts, leaders.begin(), [](int pe) { return WorldPe(pe); });
+    std::map<WorldPe, int> turns;
+    for (int me = 0; me < 7; ++me) {
+      const fabric::Hosts hosts(WorldPe(me), leaders);
+      const auto [host, target] = hosts.seat_of(WorldPe{5});
+      EXPECT_EQ(target, fabric::target_at(std::count(&firsts[0], &firsts[5], firsts[5])));
+      EXPECT_EQ(leaders[number(hosts.partner_on(host))], leaders[5]);
+      ++turns[hosts.partner_on(host)];
+    }
+    EXPECT_EQ(std::ssize(turns), std::ranges::count(firsts, firsts[5]));
+  }
+}
+
 TEST(HostBatches, CanBeSentToEachPeInstead) {
   Cluster cluster({.hosts = 2, .pes_per_host = 8, .aggregates_by_host = false});
   scatter(cluster, 20);

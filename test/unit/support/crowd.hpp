@@ -14,16 +14,16 @@ namespace weft::simulated {
 
 class Crowd final : public fabric::Transport, Progress {
 public:
-  // The sender is PE 0, alone on a further host.
+  // The sender is PE 0, on a further host.
   Crowd(int hosts, int pes_per_host)
       : Transport({.largest_message = 16_KiB - 16,
                    .largest_buffered = 16_KiB,
                    .has_costly_messages = true}),
-        Progress(true), others_(hosts * pes_per_host), before_(heap_in_use()),
-        network(*this, 1 + others_, Aggregation::automatic, targets_) {
-    std::vector<WorldPe> leaders(1);
-    for (int other = 0; other < others_; ++other)
-      leaders.push_back(WorldPe(1 + other - other % pes_per_host));
+        Progress(true), first_(pes_per_host), others_(hosts * pes_per_host), before_(heap_in_use()),
+        network(*this, first_ + others_, Aggregation::automatic, targets_) {
+    std::vector<WorldPe> leaders(first_ + others_);
+    for (int pe = 0; pe < first_ + others_; ++pe)
+      leaders[pe] = WorldPe(pe - pe % pes_per_host);
     network.attach(*this);
     network.learn_hosts({WorldPe{0}, leaders});
   }
@@ -32,7 +32,7 @@ public:
   void scatter_adds(fabric::Channel &channel, std::size_t count) {
     for (std::size_t done = 0; done < count; ++done) {
       state_ = state_ * 6364136223846793005U + 1442695040888963407U;
-      const auto pe = WorldPe(1 + ((state_ >> 32) * others_ >> 32));
+      const auto pe = WorldPe(first_ + ((state_ >> 32) * others_ >> 32));
       channel.atomic({pe, {memory::heap_segment, (state_ >> 16 & 0xffff) * 8}},
                      {AtomicOp::add, 8, 1}, nullptr, fabric::Completion::deferred);
     }
@@ -78,6 +78,7 @@ private:
   bool sleep(Clock::duration) override { return poll(); }
   void note_work() override {}
 
+  const int first_; // Of the PEs on other hosts.
   const int others_;
   const std::size_t before_;
   fabric::Targets targets_{{}, 0, {}};
