@@ -72,6 +72,7 @@ Fiber::Fiber(Fibers &scheduler)
   getcontext(&own.registers);
   own.registers.uc_stack = {stack, 0, fiber_stack_size};
   makecontext(&own.registers, run_tasks, 0);
+  is_any_made_ = true;
 }
 
 Fiber::~Fiber() {
@@ -81,7 +82,7 @@ Fiber::~Fiber() {
 }
 
 // Never inlined, so that no caller keeps the variable's address while its fiber changes threads.
-[[gnu::noinline]] Fiber *Fiber::current() {
+[[gnu::noinline]] Fiber *Fiber::look_up() {
   asm volatile("");
   return running_fiber;
 }

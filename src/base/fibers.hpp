@@ -25,7 +25,9 @@ public:
   ~Fiber();
 
   // Null on a thread's own stack.
-  static Fiber *current();
+  static Fiber *current() {
+    return is_any_made_.load(std::memory_order_relaxed) ? look_up() : nullptr;
+  }
 
   // These two are for the fiber itself. After a yield, the next Fibers::run() resumes it. After a
   // park nothing does until wake(), which may also come early or without cause.
@@ -40,6 +42,10 @@ private:
   enum class State { idle, ready, running, parked };
   struct Execution;
 
+  // It spares most programs a thread-local lookup in each wait. Relaxed: a fiber comes after it.
+  static inline std::atomic<bool> is_any_made_ = false;
+
+  static Fiber *look_up();
   [[noreturn]] static void run_tasks();
   State resume();
   void suspend(State next);

@@ -26,15 +26,22 @@ public:
   // Counts the posted receives that no thread waits in. The progress thread looks after them.
   void note_unattended_receives(int change);
 
-  // Posts a receive, and returns when it is matched. `explain` returns an Awaited, and
+  // Returns when the receive has its message. `explain` returns an Awaited, and
   // `while_long` is called after each sleep.
   [[gnu::always_inline]] void receive(PostedReceive &receive, auto &&explain, auto &&while_long) {
-    Fiber *fiber = fibers.has_tasks() ? Fiber::current() : nullptr;
-    if (fiber) [[unlikely]]
+    if (Fiber *fiber = Fiber::current()) [[unlikely]]
       return receive_on(*fiber, receive);
+    Waiter waiter(WaitsFor::other_pes, this);
+    for (int tries = 0; tries < direct_tries; ++tries, waiter.pause()) {
+      const Messenger::Look look = messenger.receive_directly(receive);
+      if (look == Messenger::Look::received) [[likely]]
+        return;
+      if (look == Messenger::Look::must_post)
+        break;
+    }
+
     messenger.post(receive);
-    Stall stall;
-    for (Waiter waiter(WaitsFor::other_pes, this); !receive.is_matched; messenger.poll(receive)) {
+    for (Stall stall; !receive.is_matched; messenger.poll(receive)) {
       if (waiter.has_just_slept()) [[unlikely]] {
         stall.note(waiter, explain);
         while_long();
@@ -45,8 +52,9 @@ public:
 
   // As wait_for_others(), for what this engine brings about.
   void wait(auto &&condition, auto &&explain) {
-    wait_for_others([&] { return condition() || (serve_from_thread() && condition()); }, explain,
-                    this);
+    wait_for_others(
+        [&] { return condition() || (!Fiber::current() && serve_other_pes() && condition()); },
+        explain, this);
   }
 
   // For the progress thread. A neighbour's message wakes nobody, so while the first is true it
@@ -63,10 +71,10 @@ public:
   ProgressThread thread;
 
 private:
+  // Each takes the messenger's lock, which a longer wait must leave to other threads.
+  static constexpr int direct_tries = 64;
+
   void receive_on(Fiber &fiber, PostedReceive &receive);
-  bool serve_from_thread() {
-    return !(fibers.has_tasks() && Fiber::current()) && serve_other_pes();
-  }
 
   fabric::Network *const network_;
   std::atomic<int> unattended_receives_ = 0;

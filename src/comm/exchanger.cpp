@@ -133,7 +133,8 @@ public:
     if (!has_more_)
       return false;
     PostedReceive receive(Traffic::collective, conversation_.tag, from_, rest_);
-    receive.combine = combine_;
+    if ((receive.combine = combine_))
+      fegetmode(&receive.combining_mode);
     owner_.await(conversation_, receive);
     const std::size_t size = receive.envelope.size;
     has_more_ = receive.form == Form::fragment;

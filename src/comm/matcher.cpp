@@ -1,7 +1,5 @@
 #include "comm/matcher.hpp"
 
-#include <vector>
-
 namespace weft::comm {
 namespace {
 
@@ -9,26 +7,8 @@ bool may_come_from_any_pe(Traffic traffic) {
   return traffic == Traffic::message || traffic == Traffic::notice;
 }
 
-Offer offer_in(Message message) { return take<Offer>(message.body).value_or(Offer{}); }
-
-[[gnu::noinline]] void combine_into(MutableBytes into, const Reduction &combine, Bytes data) {
-  // In a batch, a body may lie at any address.
-  std::vector<std::byte> aligned;
-  if (reinterpret_cast<std::uintptr_t>(data.data()) % std::min(combine.element_size, 16UL) != 0)
-    data = aligned = {data.begin(), data.end()};
-  combine(into.first(data.size()), into.data(), data.data());
-}
-
-[[gnu::always_inline]] inline void fill(PostedReceive &receive, WorldPe from,
-                                        const Message &message) {
-  receive.form = message.form();
-  receive.envelope = {from, message.body.size()};
-  if (receive.form == Form::offer) [[unlikely]]
-    receive.envelope.size = (receive.offer = offer_in(message)).size;
-  else if (message.body.size() <= receive.into.size())
-    receive.combine ? combine_into(receive.into, *receive.combine, message.body)
-                    : node::copy(receive.into.data(), message.body);
-
+void complete(PostedReceive &receive, WorldPe from, const Message &message) {
+  receive.fill(from, message);
   // Release: its owner may now read the results, and free it.
   if (!receive.on_match) [[likely]]
     return receive.is_matched.store(true, std::memory_order_release);
@@ -53,7 +33,7 @@ bool Matcher::deliver(Source &source, const Message &message) {
     cancel(*receive, receive == named ? &source : nullptr);
     if (any && receive == named)
       any_.drop_if_empty(message.tag, *any);
-    fill(*receive, source.pe, message);
+    complete(*receive, source.pe, message);
     return true;
   }
 
@@ -61,8 +41,11 @@ bool Matcher::deliver(Source &source, const Message &message) {
       Unexpected{{}, {}, &source, message.tag, message.body.size(), message.kind};
   node::copy(kept + 1, message.body);
   source.queues_[message.tag].unexpected.push_back(*kept);
-  if (any)
+  ++source.unexpected_;
+  if (any) {
     any->unexpected.push_back(*kept);
+    ++unexpected_for_any_;
+  }
   return false;
 }
 
@@ -82,17 +65,21 @@ Matcher::Taken Matcher::take(PostedReceive &receive, Source *source) {
     by_tag.drop_if_empty(message.tag, queues);
   };
   leave(kept->source->queues_);
-  if (may_come_from_any_pe(message.traffic()))
+  --kept->source->unexpected_;
+  if (may_come_from_any_pe(message.traffic())) {
     leave(any_);
+    --unexpected_for_any_;
+  }
 
   const Taken taken{kept->source, message.cost()};
-  fill(receive, kept->source->pe, message);
+  complete(receive, kept->source->pe, message);
   operator delete(kept);
   return taken;
 }
 
 void Matcher::post(PostedReceive &receive, Source *source) {
   receive.age = posts_++;
+  ++posted_;
   if (!source)
     return any_[receive.tag].posted.push_back(receive);
   source->queues_[receive.tag].posted.push_back(receive);
@@ -100,6 +87,7 @@ void Matcher::post(PostedReceive &receive, Source *source) {
 }
 
 void Matcher::cancel(PostedReceive &receive, Source *source) {
+  --posted_;
   const auto leave = [&](auto &by_tag) {
     auto &queues = *by_tag.find(receive.tag);
     queues.posted.erase(receive);
@@ -117,7 +105,7 @@ std::optional<Envelope> Matcher::probe(std::uint64_t tag, Source *source) {
     return std::nullopt;
   const Message message = kept->message();
   return Envelope{kept->source->pe,
-                  message.form() == Form::offer ? offer_in(message).size : message.body.size()};
+                  message.form() == Form::offer ? message.offer().size : message.body.size()};
 }
 
 } // namespace weft::comm

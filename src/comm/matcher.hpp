@@ -78,8 +78,9 @@ public:
 
   private:
     friend Matcher;
-    ByTag<Queues<&Unexpected::from_source>> queues_;
     int collective_receives_ = 0;
+    std::size_t unexpected_ = 0;
+    ByTag<Queues<&Unexpected::from_source>> queues_;
   };
 
   // An unexpected message that a receive has taken.
@@ -98,9 +99,17 @@ public:
   void cancel(PostedReceive &receive, Source *source);
   std::optional<Envelope> probe(std::uint64_t tag, Source *source);
 
+  // If neither holds, a message may go straight to a receive that is not posted.
+  bool has_posted() const { return posted_ > 0; }
+  bool has_unexpected(const Source *source) const {
+    return (source ? source->unexpected_ : unexpected_for_any_) > 0;
+  }
+
 private:
   Unexpected *oldest(std::uint64_t tag, Source *source);
 
+  std::size_t posted_ = 0;
+  std::size_t unexpected_for_any_ = 0;
   ByTag<Queues<&Unexpected::from_any>> any_; // Only for the program's own traffic.
   std::uint64_t posts_ = 0;
 };

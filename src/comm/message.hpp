@@ -6,7 +6,9 @@
 #include "memory/segments.hpp"
 #include "node/express.hpp"
 
+#include <cfenv>
 #include <functional>
+#include <vector>
 
 namespace weft::comm {
 
@@ -31,6 +33,14 @@ enum FixedTag : std::uint64_t {
   finalize_tag, // Tells it.
 };
 
+struct Offer {
+  std::size_t size;
+  std::uint64_t reply_tag;
+  memory::Location location;
+  std::uint64_t
+      has_location; // The receiver is to read the data in place. A word leaves no padding.
+};
+
 struct Message : node::Message {
   Message(const node::Message &received) : node::Message(received) {}
   Message(Traffic traffic, std::uint64_t tag, Bytes body, Form form = Form::whole)
@@ -41,6 +51,11 @@ struct Message : node::Message {
   Traffic traffic() const { return static_cast<Traffic>(kind & 3); }
   Form form() const { return static_cast<Form>(kind >> 2); }
 
+  Offer offer() const {
+    Bytes rest = body;
+    return take<Offer>(rest).value_or(Offer{});
+  }
+
   // The credit that it takes: about the memory that it needs while it is unexpected.
   std::size_t cost() const { return 56 + body.size(); }
 };
@@ -49,14 +64,6 @@ struct Message : node::Message {
 struct [[gnu::packed]] WireHeader {
   std::uint64_t tag;
   std::uint8_t kind;
-};
-
-struct Offer {
-  std::size_t size;
-  std::uint64_t reply_tag;
-  memory::Location location;
-  std::uint64_t
-      has_location; // The receiver is to read the data in place. A word leaves no padding.
 };
 
 struct Envelope {
@@ -69,11 +76,34 @@ struct PostedReceive {
   PostedReceive(Traffic traffic, std::uint64_t tag, std::optional<WorldPe> from, MutableBytes into)
       : traffic(traffic), tag(tag), from(from), into(into) {}
 
+  // Sets the results, but not `is_matched`.
+  [[gnu::always_inline]] void fill(WorldPe sender, const Message &message) {
+    form = message.form();
+    envelope = {sender, message.body.size()};
+    if (form == Form::offer)
+      envelope.size = (offer = message.offer()).size;
+    else if (message.body.size() <= into.size())
+      combine ? combine_with(message.body) : node::copy(into.data(), message.body);
+  }
+
+  void combine_with(Bytes data) const {
+    // In a batch, a body may lie at any address.
+    std::vector<std::byte> aligned;
+    if (reinterpret_cast<std::uintptr_t>(data.data()) % std::min(combine->element_size, 16UL) != 0)
+      data = aligned = {data.begin(), data.end()};
+    femode_t own_mode;
+    fegetmode(&own_mode);
+    fesetmode(&combining_mode);
+    (*combine)(into.first(data.size()), into.data(), data.data());
+    fesetmode(&own_mode);
+  }
+
   const Traffic traffic;
   const std::uint64_t tag;
   const std::optional<WorldPe> from; // Nothing for any PE, which collectives may not use.
   const MutableBytes into;           // Left alone by an offer, and by data that does not fit.
   const Reduction *combine = nullptr;
+  femode_t combining_mode{}; // The poster's rounding, since any thread may deliver the message.
   // Called once it is matched, under the messenger's lock. By then the receive may be gone.
   std::function<void()> on_match;
 

@@ -3,8 +3,6 @@
 namespace weft::comm {
 namespace {
 
-constexpr std::size_t index_of(Traffic traffic) { return static_cast<std::size_t>(traffic); }
-
 // A body must hold whole elements of any type, since a reduction combines each as it comes.
 constexpr std::size_t widest_element = 16;
 
@@ -41,27 +39,11 @@ std::size_t Messenger::largest_body(WorldPe to) {
   return round_down(setup_.network->largest_message() - sizeof(WireHeader), widest_element);
 }
 
-[[gnu::always_inline]] inline bool Messenger::spend_credit(Peer &to, const Message &message) {
-  if (message.traffic() != Traffic::control && to.pe != me() &&
-      !to.credits[index_of(message.traffic())].try_spend(message.cost())) [[unlikely]]
-    return false;
-  const bool counts = message.tag != inquiry_tag;
-  counts_.events += counts;
-  counts_.sent += counts && !to.neighbour && to.pe != me();
-  return true;
-}
-
-[[gnu::always_inline]] inline Messenger::Outcome
-Messenger::send(Guard &guard, Peer &to, const Message &message, bool will_be_polled) {
-  if (!spend_credit(to, message))
-    return Outcome::out_of_credit;
-
+Messenger::Outcome Messenger::send_elsewhere(Guard &guard, Peer &to, Message message) {
   if (to.neighbour) {
-    const bool is_listed = to.neighbour->has_backlog();
-    if (to.neighbour->send(message, will_be_polled)) [[likely]]
-      return Outcome::sent;
-    if (!is_listed)
+    if (!to.neighbour->has_backlog())
       backlogged_.push_back(&to);
+    to.neighbour->add_to_backlog(message);
     push_backlogs();
     engine_.note_work();
     return Outcome::backlogged;
@@ -70,17 +52,12 @@ Messenger::send(Guard &guard, Peer &to, const Message &message, bool will_be_pol
   if (to.pe == me()) {
     matcher_.deliver(to, message);
   } else {
+    counts_.sent += message.tag != inquiry_tag;
     guard.unlock();
     setup_.network->send(to.pe, fabric::Topic::tagged,
                          bytes_of(WireHeader{message.tag, message.kind}), message.body);
   }
   return Outcome::sent;
-}
-
-Messenger::Outcome Messenger::send(WorldPe to, const Message &message, bool will_be_polled) {
-  Peer &receiver = peer(to);
-  Guard guard(lock_);
-  return send(guard, receiver, message, will_be_polled);
 }
 
 Messenger::Outcome Messenger::copy_and_send(std::byte *dest, Bytes data, WorldPe to,
@@ -95,12 +72,12 @@ Messenger::Outcome Messenger::copy_and_send(std::byte *dest, Bytes data, WorldPe
 bool Messenger::try_spend_credit(WorldPe to, const Message &message) {
   Peer &receiver = peer(to);
   const Guard guard(lock_);
-  return spend_credit(receiver, message);
+  const bool has_credit = spend_credit(receiver, message);
+  counts_.sent += has_credit;
+  return has_credit;
 }
 
-void Messenger::send_due(Guard &guard) {
-  if (due_.empty()) [[likely]]
-    return;
+void Messenger::send_all_due(Guard &guard) {
   const std::vector<Due> all = std::exchange(due_, {});
   guard.unlock();
   for (const Due &due : all)
@@ -119,12 +96,6 @@ void Messenger::push_backlogs() {
     return !to->neighbour->has_backlog();
   });
   backlogged_count_ = backlogged_.size();
-}
-
-[[gnu::always_inline]] inline void Messenger::note_receipt(Peer &from, Traffic traffic,
-                                                           std::size_t cost) {
-  if (const auto granted = from.credits[index_of(traffic)].on_receipt(cost)) [[unlikely]]
-    due_.push_back({from.pe, credit_tag, {index_of(traffic), *granted}});
 }
 
 void Messenger::deliver(Peer &from, const Message &message) {
@@ -185,6 +156,20 @@ void Messenger::on_network_message(WorldPe from, Bytes bytes) {
     deliver(from, from.neighbour->express->message());
 }
 
+void Messenger::pop_inbox(Peer &sender, const Message &message) {
+  inbox_.pop();
+  std::optional<node::Express> &express = sender.neighbour->express;
+  if (!express)
+    return;
+  express->note_taken_by_inbox(message);
+  if (message.tag <= notice_tag && message.body.size() <= node::ExpressLine::largest_body &&
+      watched_count_ < watched_.size() && std::ranges::count(watched_, &sender) == 0) {
+    watched_[watched_count_] = &sender;
+    ++watched_count_;
+    express->promise_to_watch();
+  }
+}
+
 [[gnu::always_inline]] inline void Messenger::take_in(const PostedReceive *awaited, Peer *from) {
   const auto is_done = [&] { return awaited && awaited->is_matched; };
   if (from)
@@ -193,21 +178,12 @@ void Messenger::on_network_message(WorldPe from, Bytes bytes) {
   // A bounded turn, or a steady sender could keep the lock for ever.
   for (unsigned count = 0; !is_done() && count < node::Inbox::slot_count && inbox_.has_message();
        ++count) {
-    Peer &sender = peer(setup_.neighbours[inbox_.sender()]);
+    Peer &sender = inbox_sender();
     const Message message = inbox_.message();
     // Once a message shows in the inbox, so does any express one that was sent before it.
     take_express(sender, nullptr);
     deliver(sender, message);
-    if (std::optional<node::Express> &express = sender.neighbour->express) {
-      express->note_taken_by_inbox(message);
-      if (message.tag <= notice_tag && message.body.size() <= node::ExpressLine::largest_body &&
-          watched_count_ < watched_.size() && std::ranges::count(watched_, &sender) == 0) {
-        watched_[watched_count_] = &sender;
-        ++watched_count_;
-        express->promise_to_watch();
-      }
-    }
-    inbox_.pop();
+    pop_inbox(sender, message);
   }
 
   for (std::size_t index = 0; !is_done() && index < watched_count_; ++index)

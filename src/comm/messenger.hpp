@@ -35,13 +35,50 @@ public:
   // A message to the PE itself may have any size, and needs no credit. `will_be_polled` promises
   // that a thread of the receiver's will call poll() with the receive that is meant for it.
   enum class Outcome { sent, backlogged, out_of_credit };
-  Outcome send(WorldPe to, const Message &message, bool will_be_polled = false);
+  [[gnu::always_inline]] Outcome send(WorldPe to, const Message &message,
+                                      bool will_be_polled = false) {
+    Peer &receiver = peer(to);
+    Guard guard(lock_);
+    return send(guard, receiver, message, will_be_polled);
+  }
   // Copies first, in any case. For a neighbour, the cache misses of the two then overlap.
   Outcome copy_and_send(std::byte *dest, Bytes data, WorldPe to, const Message &message);
   // For a message that will ride in a context's batch instead.
   bool try_spend_credit(WorldPe to, const Message &message);
   bool has_backlog_for(WorldPe to);
   bool has_backlog() const { return backlogged_count_ > 0; }
+
+  // The quick way to wait for a neighbour: with nothing posted, take the next message if it is the
+  // one for this receive. The lock comes before the look, because after it, it would keep the
+  // caller's next cache miss from overlapping the message's.
+  enum class Look { received, nothing_yet, must_post };
+  [[gnu::always_inline]] Look receive_directly(PostedReceive &receive) {
+    Peer *from = named_by(receive);
+    if (from ? !from->neighbour : setup_.neighbours.size() == 1)
+      return Look::must_post;
+    Guard guard(lock_);
+    if (matcher_.has_posted() || matcher_.has_unexpected(from) || has_backlog())
+      return Look::must_post;
+    from = from ? from : watched_with_message();
+    const bool is_express = has_express_message(from);
+    if (!is_express && !inbox_.has_message())
+      return Look::nothing_yet;
+    Peer &sender = is_express ? *from : inbox_sender();
+    const Message message = is_express ? from->neighbour->express->message() : inbox_.message();
+    if (message.tag != receive.tag ||
+        (!is_express && ((receive.from && &sender != from) || has_express_message(&sender))))
+      return Look::must_post;
+
+    receive.fill(sender.pe, message);
+    ++counts_.events;
+    if (receive.traffic != Traffic::control) {
+      sender.credits[index_of(receive.traffic)].on_arrival(message.cost());
+      note_receipt(sender, receive.traffic, message.cost());
+    }
+    is_express ? from->neighbour->express->pop() : pop_inbox(sender, message);
+    send_due(guard);
+    return Look::received;
+  }
 
   void post(PostedReceive &receive);
   bool try_receive(PostedReceive &receive); // It is not posted.
@@ -112,9 +149,18 @@ private:
     return from && from->neighbour && from->neighbour->express &&
            from->neighbour->express->has_message();
   }
+  Peer *watched_with_message() const {
+    for (std::size_t index = 0; index < watched_count_; ++index)
+      if (has_express_message(watched_[index]))
+        return watched_[index];
+    return nullptr;
+  }
   bool has_work(const Peer *from) const {
     return has_express_message(from) || inbox_.has_message() || has_backlog() ||
-           std::any_of(watched_.begin(), watched_.begin() + watched_count_, has_express_message);
+           watched_with_message();
+  }
+  static constexpr std::size_t index_of(Traffic traffic) {
+    return static_cast<std::size_t>(traffic);
   }
 
   Peer &add_peer(WorldPe pe);
@@ -123,16 +169,40 @@ private:
   void on_network_message(WorldPe from, Bytes bytes);
 
   // These need the lock. Those that are given the guard release it.
-  Outcome send(Guard &guard, Peer &to, const Message &message, bool will_be_polled);
-  void send_due(Guard &guard);
-  bool spend_credit(Peer &to, const Message &message);
+  [[gnu::always_inline]] Outcome send(Guard &guard, Peer &to, const Message &message,
+                                      bool will_be_polled) {
+    if (!spend_credit(to, message)) [[unlikely]]
+      return Outcome::out_of_credit;
+    if (to.neighbour && to.neighbour->try_send(message, will_be_polled)) [[likely]]
+      return Outcome::sent;
+    return send_elsewhere(guard, to, message);
+  }
+  [[gnu::always_inline]] bool spend_credit(Peer &to, const Message &message) {
+    if (message.traffic() != Traffic::control && to.pe != me() &&
+        !to.credits[index_of(message.traffic())].try_spend(message.cost())) [[unlikely]]
+      return false;
+    counts_.events += message.tag != inquiry_tag;
+    return true;
+  }
+  [[gnu::always_inline]] void note_receipt(Peer &from, Traffic traffic, std::size_t cost) {
+    if (const auto granted = from.credits[index_of(traffic)].on_receipt(cost)) [[unlikely]]
+      due_.push_back({from.pe, credit_tag, {index_of(traffic), *granted}});
+  }
+  void send_due(Guard &guard) {
+    if (!due_.empty()) [[unlikely]]
+      send_all_due(guard);
+  }
+  Peer &inbox_sender() { return peer(setup_.neighbours[inbox_.sender()]); }
+
+  Outcome send_elsewhere(Guard &guard, Peer &to, Message message);
+  void send_all_due(Guard &guard);
+  void pop_inbox(Peer &sender, const Message &message);
   void take_in(const PostedReceive *awaited, Peer *from);
   void take_express(Peer &from, const PostedReceive *awaited);
   void push_backlogs();
   void deliver(Peer &from, const Message &message);
   bool obey(Peer &from, const Message &message);
   bool take_unexpected(PostedReceive &receive, Peer *from);
-  void note_receipt(Peer &from, Traffic traffic, std::size_t cost);
   bool is_full(Traffic traffic) const;
 
   const Setup setup_;

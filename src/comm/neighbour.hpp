@@ -20,13 +20,13 @@ public:
       express.emplace(lines[high - low - 1], low == our_index ? 0 : 1);
   }
 
-  // Returns whether the message has left. If not, it has joined the backlog.
-  [[gnu::always_inline]] bool send(const node::Message &message, bool will_be_polled) {
-    if (backlog_.empty() &&
-        ((express && express->try_send(message, will_be_polled)) || try_inbox(message))) [[likely]]
-      return true;
+  // If it fails, the message must join the backlog.
+  [[gnu::always_inline]] bool try_send(const node::Message &message, bool will_be_polled) {
+    return backlog_.empty() &&
+           ((express && express->try_send(message, will_be_polled)) || try_inbox(message));
+  }
+  void add_to_backlog(const node::Message &message) {
     backlog_.push_back({message.tag, message.kind, {message.body.begin(), message.body.end()}});
-    return false;
   }
 
   bool has_backlog() const { return !backlog_.empty(); }
@@ -39,8 +39,6 @@ public:
         break;
     return count;
   }
-
-  std::optional<node::Express> express; // Only between PEs whose indices are close.
 
 private:
   struct Kept {
@@ -59,6 +57,9 @@ private:
 
   node::InboxWriter inbox_;
   std::list<Kept> backlog_;
+
+public:
+  std::optional<node::Express> express; // Only between PEs whose indices are close.
 };
 
 } // namespace weft::comm

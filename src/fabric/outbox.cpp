@@ -52,9 +52,9 @@ void Outbox::wait_for_room(Guard &guard, auto &&condition) {
   guard.lock();
 }
 
-Outbox::Route Outbox::choose_route(WorldPe pe) {
+Outbox::Route Outbox::choose_route(WorldPe pe, bool prefers_host) {
   const Hosts::Seat seat = hosts_.seat_of(pe);
-  const bool is_to_host = burst_.wants_host_batches() || busy_flow_to_host_of(pe);
+  const bool is_to_host = prefers_host || busy_flow_to_host_of(pe);
   if (is_to_host && to_hosts_.empty())
     to_hosts_ = std::vector<Flow>(hosts_.count());
   Flow &flow = is_to_host ? to_hosts_[seat.host] : to_pes_[pe];
@@ -72,6 +72,21 @@ Flow *Outbox::busy_flow_to_host_of(WorldPe pe) {
   return flow && flow->is_busy ? flow : nullptr;
 }
 
+// A record for its own PE cannot join the host's flow, nor pass it. Meanwhile every other operation
+// on that host waits too, or they could keep the flow busy for ever. Returns whether it has waited.
+bool Outbox::wait_for_hosts_flow(Guard &guard, WorldPe pe, unsigned needs) {
+  const int own = needs & own_pe ? 1 : 0;
+  Flow *flow = own + awaiting_own_pe_ > 0 ? busy_flow_to_host_of(pe) : nullptr;
+  if (!flow)
+    return false;
+  send_now(*flow);
+  const Ticket all{flow, flow->begun};
+  awaiting_own_pe_ += own;
+  wait_for_room(guard, [&] { return all.is_done(); });
+  awaiting_own_pe_ -= own;
+  return true;
+}
+
 Outbox::Route Outbox::prepare_record(Guard &guard, WorldPe pe, std::size_t size, std::size_t read,
                                      unsigned needs) {
   for (;;) {
@@ -80,18 +95,10 @@ Outbox::Route Outbox::prepare_record(Guard &guard, WorldPe pe, std::size_t size,
     else
       burst_.note(pe, hosts_);
 
-    // Others wait too, or they could keep the host's flow busy for ever.
-    if (Flow *in_the_way =
-            needs & own_pe || awaiting_own_pe_ ? busy_flow_to_host_of(pe) : nullptr) {
-      send_now(*in_the_way);
-      const Ticket all{in_the_way, in_the_way->begun};
-      awaiting_own_pe_ += (needs & own_pe) != 0;
-      wait_for_room(guard, [&] { return all.is_done(); });
-      awaiting_own_pe_ -= (needs & own_pe) != 0;
+    if (wait_for_hosts_flow(guard, pe, needs))
       continue;
-    }
 
-    Route route = choose_route(pe);
+    Route route = choose_route(pe, burst_.wants_host_batches());
     Flow &flow = *route.flow;
     route.is_hasty = note_fences(flow) || needs & haste;
     if (flow.filling && !flow.filling.has_room(size, read)) {
@@ -182,10 +189,14 @@ bool Outbox::note_fences(Flow &flow) {
 Ticket Outbox::start(const Rma &rma, unsigned needs) {
   Guard guard(lock_);
   Flow *flow = nullptr;
-  while ((flow = choose_route(rma.pe).flow)->unfinished_rma.size() >= most_rma_in_flow ||
-         rma_count_ >= most_rma) {
-    const Ticket oldest{flow, {0, flow->finished().rma + 1}};
+  for (;;) {
+    if (wait_for_hosts_flow(guard, rma.pe, needs))
+      continue;
+    flow = choose_route(rma.pe, false).flow;
     const bool is_flow_full = flow->unfinished_rma.size() >= most_rma_in_flow;
+    if (!is_flow_full && rma_count_ < most_rma)
+      break;
+    const Ticket oldest{flow, {0, flow->finished().rma + 1}};
     wait_for_room(guard, [&] { return is_flow_full ? oldest.is_done() : rma_count_ < most_rma; });
   }
 

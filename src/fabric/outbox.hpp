@@ -124,7 +124,8 @@ private:
   Route prepare_record(Guard &guard, WorldPe pe, std::size_t size, std::size_t read,
                        unsigned needs);
   void finish_record(Guard &guard, Route route);
-  Route choose_route(WorldPe pe);
+  Route choose_route(WorldPe pe, bool prefers_host);
+  bool wait_for_hosts_flow(Guard &guard, WorldPe pe, unsigned needs);
   Flow *busy_flow_to_host_of(WorldPe pe);
   std::vector<Flow *> busy_flows() const;
   void wait_for_room(Guard &guard, auto &&condition);

@@ -114,12 +114,14 @@ void GlobalExit::on_message(WorldPe from, Bytes message) {
         link.has_answered = true;
 }
 
-void GlobalExit::relay() {
-  fabric::Network &network = *wiring_.network;
+void GlobalExit::pass_on_request() {
   ask_neighbours();
   for (const Link &link : links_)
-    network.send(link.relay, fabric::Topic::global_exit, bytes_of(ExitMessage::request));
+    wiring_.network->send(link.relay, fabric::Topic::global_exit, bytes_of(ExitMessage::request));
+}
 
+void GlobalExit::relay_answers() {
+  fabric::Network &network = *wiring_.network;
   own_.has_job_flushed = wait_at_most(patience, [&] {
     if (!has_host_flushed())
       return false;
@@ -149,16 +151,19 @@ void GlobalExit::follow_when_asked() {
   while (own_.stage == unasked)
     futex(own_.stage, FUTEX_WAIT, unasked);
   const bool relays = wiring_.network && wiring_.host.own_index() == 0 && knows_hosts_;
+  if (own_.stage != leading)
+    exit_within(relays ? 2s : 1s, 0);
+  if (relays) // Before the flush, which a thread that is reading its input would block.
+    pass_on_request();
   if (own_.stage == leading)
-    return relays ? relay() : void();
+    return relays ? relay_answers() : void();
 
-  exit_within(relays ? 2s : 1s, 0);
   if (wiring_.fabric)
     wiring_.fabric->expect_departures(true);
   flush_output();
   own_.has_flushed = true;
   if (relays)
-    relay();
+    relay_answers();
 
   // Leaving first would get the leader killed. The launcher ends this wait, or exit_within does.
   while (!wiring_.job.can_disconnect())

@@ -39,7 +39,8 @@ private:
 
   void on_message(WorldPe from, Bytes message);
   void follow_when_asked();
-  void relay();
+  void pass_on_request();
+  void relay_answers();
   void ask_neighbours();
   bool has_host_flushed() const;
 

@@ -100,6 +100,11 @@ class GlobalExit(TestCase):
         self.assertCountEqual(lines, each_pe("was here", 24))
         self.assertLessEqual(int(last), 2)
 
+    def test_a_relay_that_cannot_flush_still_passes_it_on(self):
+        result = job("leave", 5, "locked", pes=6, env=hosts(3))
+        self.assertEqual(result.returncode, 5, result.stderr)
+        self.assertLessEqual(set(each_pe("was here", 6)[1:]), set(result.stdout.splitlines()))
+
     def test_many_pes_may_begin_it_at_once(self):
         result = job("leave", 5, pes=20, env=hosts(10))
         self.assertEqual(result.returncode, 5, result.stderr)

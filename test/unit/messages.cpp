@@ -202,6 +202,21 @@ TEST(Matcher, AgreesWithTheRuleInAnyOrderOfEvents) {
   }
 }
 
+TEST(Matcher, CombinesWithThePostersRounding) {
+  double sum = 1;
+  comm::Matcher matcher;
+  comm::Matcher::Source source(WorldPe{1});
+  comm::PostedReceive receive(comm::Traffic::collective, 42, source.pe, mutable_bytes_of(sum));
+  receive.combine = &collectives::reduction<double, ReduceOp::sum>;
+  std::fesetround(FE_UPWARD);
+  fegetmode(&receive.combining_mode);
+  std::fesetround(FE_TONEAREST);
+  matcher.post(receive, &source);
+  matcher.deliver(source, {comm::Traffic::collective, 42, bytes_of(1e-30)});
+  EXPECT_GT(sum, 1);
+  EXPECT_EQ(std::fegetround(), FE_TONEAREST);
+}
+
 TEST(Fibers, OnlyOneThatHasBeenWokenIsResumed) {
   Fibers fibers;
   std::vector<Fiber *> parked(256);

@@ -237,6 +237,46 @@ TEST(HostBatches, ALoneOperationAfterAScatterNeedsNoPartner) {
   EXPECT_TRUE(cluster.run());
 }
 
+TEST(HostBatches, LargeTransfersAfterAScatterWaitForNoOtherPe) {
+  Cluster cluster({.hosts = 2, .pes_per_host = 4});
+  scatter(cluster, 20);
+  cluster[6].port.is_stopped = true;
+  bool has_returned = false;
+  cluster.run([&](Pe &pe) {
+    if (const WorldPe running{5}; pe.rank() == 0) {
+      put_block(pe, 6, 100, 125, 1);
+      put_block(pe, 5, 100, 125, 1);
+      pe.channel.outbox().quiet({&running, 1});
+      has_returned = true;
+    }
+  });
+  EXPECT_TRUE(has_returned);
+  cluster[6].port.is_stopped = false;
+  EXPECT_TRUE(cluster.run());
+}
+
+TEST(HostBatches, AnotherThreadsTransfersDoNotStarveANotice) {
+  Cluster cluster({.hosts = 2, .pes_per_host = 4});
+  Pe &sender = cluster[0];
+  bool has_notified = false;
+  int transfers = 0;
+  sender.engine.fibers.start(1, [&] {
+    for (int to = 4; to < 8; ++to)
+      sender.add(to, 0);
+    for (; !has_notified && transfers < 5000; ++transfers)
+      put_block(sender, 5, 100, 125, 1);
+  });
+  sender.engine.fibers.start(2, [&] {
+    const std::uint64_t id = 1;
+    const comm::Message notice = comm::notice_message(id);
+    sender.channel.put_with_message(
+        Pe::place(6, 0), {}, bytes_of(comm::WireHeader{notice.tag, notice.kind}), notice.body);
+    has_notified = true;
+  });
+  EXPECT_TRUE(cluster.run());
+  EXPECT_LT(transfers, 1000);
+}
+
 TEST(HostBatches, LeaveWithNoFurtherCallWhileAnotherThreadPolls) {
   for (const bool has_grown_old : {false, true}) {
     Cluster cluster({.hosts = 2, .pes_per_host = 4});

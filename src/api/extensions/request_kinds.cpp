@@ -60,9 +60,12 @@ shmemx_request_t start_collective(Routine routine, shmem_team_t handle, std::siz
 
   const auto request = std::make_shared<Collective>(routine);
   const std::uint64_t queue = team.tag;
+  femode_t rounding;
+  fegetmode(&rounding);
   runtime.wiring.engine.start_task(
       queue, [=, team = std::move(team), site = Entry::site(), make_call = std::move(make_call)] {
         Fiber::current()->call_site = site;
+        fesetmode(&rounding);
         make_call(CollectiveCall(routine, team));
         request->is_done = true;
       });

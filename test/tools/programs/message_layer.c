@@ -275,6 +275,9 @@ static void leave(char **arguments) {
   sockets_before_exit = sockets();
   if (atoi(arguments[0]) == n_pes - 1)
     atexit(print_new_sockets);
+  if (me == 0 && arguments[1]) /* As a thread does that is blocked in a read. */
+    flockfile(stdout);
+  usleep(arguments[1] ? 100000 : 0);
   while (me < atoi(arguments[0]))
     pause();
   shmem_global_exit(5);
