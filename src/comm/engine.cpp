@@ -2,7 +2,7 @@
 
 namespace weft::comm {
 
-Engine::Engine(Messenger::Setup setup)
+Engine::Engine(const Messenger::Setup &setup)
     : Progress(setup.network), messenger(setup, *this), thread(*this, setup.network),
       network_(setup.network) {
   if (network_)

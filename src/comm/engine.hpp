@@ -12,7 +12,7 @@ namespace weft::comm {
 // Any thread may call anything here.
 class Engine final : public Progress {
 public:
-  explicit Engine(Messenger::Setup setup);
+  explicit Engine(const Messenger::Setup &setup);
 
   bool poll() override { return network_ && network_->poll(network_->transport()); }
   bool serve_other_pes() override;

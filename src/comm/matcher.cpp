@@ -1,5 +1,7 @@
 #include "comm/matcher.hpp"
 
+#include <utility>
+
 namespace weft::comm {
 namespace {
 
@@ -22,6 +24,13 @@ void complete(PostedReceive &receive, WorldPe from, const Message &message) {
 Message Matcher::Unexpected::message() const {
   return node::Message{
       tag, static_cast<std::uint8_t>(kind), {reinterpret_cast<const std::byte *>(this + 1), size}};
+}
+
+Matcher::Source::~Source() {
+  queues_.for_each([](auto &queues) {
+    for (Unexpected *next = queues.unexpected.front(); next;)
+      operator delete(std::exchange(next, next->from_source.next));
+  });
 }
 
 bool Matcher::deliver(Source &source, const Message &message) {

@@ -33,6 +33,11 @@ class Matcher {
       first_tag_ = tag;
       return first_;
     }
+    void for_each(auto visit) {
+      visit(first_);
+      for (auto &[tag, queues] : others_)
+        visit(queues);
+    }
     void drop_if_empty(std::uint64_t tag, const Queues &queues) {
       if (&queues != &first_ && queues.empty()) [[unlikely]]
         others_.erase(tag);
@@ -72,6 +77,8 @@ public:
   class Source {
   public:
     explicit Source(WorldPe pe) : pe(pe) {}
+    Source(const Source &) = delete;
+    ~Source(); // Its matcher may not be used afterwards.
     bool is_awaited_by_collective() const { return collective_receives_ > 0; }
 
     const WorldPe pe;
