@@ -58,7 +58,8 @@ Outbox::Route Outbox::choose_route(WorldPe pe, bool prefers_host) {
   if (is_to_host && to_hosts_.empty())
     to_hosts_ = std::vector<Flow>(hosts_.count());
   Flow &flow = is_to_host ? to_hosts_[seat.host] : to_pes_[pe];
-  if (!std::exchange(flow.outbox, this)) {
+  if (!flow.outbox) {
+    flow.outbox = this;
     flow.fences_seen = fences_;
     flow.host = seat.host;
     flow.partner = hosts_.partner_on(seat.host);
