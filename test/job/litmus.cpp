@@ -73,6 +73,27 @@ TEST_P(Litmus, WriteAfterWrite) {
     }
 }
 
+// The same where the second is the last of a write to every PE, and so may go through a partner.
+TEST_P(Litmus, ScatterAfterWrite) {
+  uint64_t *others = take<uint64_t>(n_pes());
+  for (const Write &first : writes)
+    for (int distance = 1; distance < std::min(n_pes(), 5); distance++) {
+      const int target = (me() + distance) % n_pes();
+      uint64_t *word = zeroed_word();
+      shmem_uint64_atomic_set(&others[me()], 0, target); // The context now keeps to one PE.
+      shmem_barrier_all();
+      first.run(word, 1, target);
+      shmem_fence();
+      for (int step = 1; step < n_pes(); step++)
+        shmem_uint64_atomic_set(&others[me()], distance, (target + step) % n_pes());
+      shmem_uint64_atomic_set(word, 2, target);
+      shmem_barrier_all();
+      EXPECT_EQ(*word, 2U) << first.name;
+      EXPECT_EQ(std::count(others, others + n_pes(), distance), n_pes() - 1) << first.name;
+      shmem_barrier_all();
+    }
+}
+
 // CoWR: an atomic fetch after a fence sees the write before it.
 TEST_P(Litmus, FetchAfterWrite) {
   for (const Write &write : writes) {
