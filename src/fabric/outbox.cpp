@@ -102,18 +102,16 @@ Outbox::Route Outbox::prepare_record(Guard &guard, WorldPe pe, std::size_t size,
     Route route = choose_route(pe, burst_.wants_host_batches());
     Flow &flow = *route.flow;
     route.is_hasty = note_fences(flow) || needs & haste;
-    if (flow.filling && !flow.filling.has_room(size, read)) {
+    if (flow.filling && !flow.filling.has_room(size, read))
       send_now(flow);
-    }
     if (!flow.filling && flow.unfinished_batches() >= most_batches_in_flow) {
       const Ticket oldest{&flow, {flow.finished().batches + 1, 0}};
       wait_for_room(guard, [&] { return oldest.is_done(); });
       continue;
     }
     if (!flow.filling && batch_count_ >= most_batches) {
-      if (Flow *oldest = held_.front()) {
+      if (Flow *oldest = held_.front())
         send_now(*oldest);
-      }
       wait_for_room(guard, [&] { return batch_count_ < most_batches; });
       continue;
     }
@@ -397,9 +395,8 @@ void Outbox::hurry() {
   has_burst_.store(false, relaxed);
   for (Flow *first : {busy_to_pes_.front(), busy_to_hosts_.front()})
     for (Flow *flow = first; flow; flow = flow->among_busy.next)
-      if (flow->filling) { // Then it stays busy.
+      if (flow->filling) // Then it stays busy.
         send_now(*flow);
-      }
   burst_.end();
   last_pe_ = WorldPe{-1};
   transmit(guard);

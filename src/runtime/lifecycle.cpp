@@ -49,6 +49,17 @@ void watch_descriptors(const Wiring &wiring) {
   });
 }
 
+// A provider may crash if it cannot open a descriptor for a peer. So nothing polls until the rest
+// of init has taken its own, and has left room.
+void start_serving(Wiring &wiring) {
+  if (wiring.fabric) {
+    wiring.fabric->start();
+    if (const std::string_view lack = shortage(); !lack.empty())
+      fail("libfabric", "there is no room for connections: {}", lack);
+  }
+  wiring.engine.thread.allow();
+}
+
 void check_descriptors() {
   if (tripwire::is_cut())
     fail_descriptor_closed();
@@ -69,6 +80,7 @@ void join_job(Routine routine, const shmemx_init_attr_t *attributes) {
     allow_more_open_files(3L * life.job->size()); // A connection each way, and a lifeline.
     life.runtime = new Runtime(*life.job, *life.diagnostics);
     watch_descriptors(life.runtime->wiring);
+    start_serving(life.runtime->wiring);
     pthread_atfork(nullptr, nullptr, disown_in_child);
     on_exit([](int status, void *) { life.exit_status = status & 0xff; }, nullptr);
   }

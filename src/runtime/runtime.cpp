@@ -1,6 +1,5 @@
 #include "runtime/runtime.hpp"
 
-#include "base/shortage.hpp"
 #include "collectives/collectives.hpp"
 #include "job/resources.hpp"
 
@@ -10,15 +9,7 @@ constinit Global global;
 
 Runtime::Runtime(job::Job &job, comm::Observer &observer)
     : wiring(job, global.segments, observer), global_exit(wiring),
-      teams(wiring.paths, default_context()), overrides(wiring.settings.collectives) {
-  wiring.engine.thread.allow();
-  if (!wiring.fabric)
-    return;
-  wiring.fabric->start();
-  // Not by throwing, which would take this object from under its threads.
-  if (const std::string_view lack = shortage(); !lack.empty())
-    fail("libfabric", "there is no room for connections: {}", lack);
-}
+      teams(wiring.paths, default_context()), overrides(wiring.settings.collectives) {}
 
 void Runtime::prepare_for_call(Routine routine) {
   if (global_exit.has_begun())
