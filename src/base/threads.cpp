@@ -3,6 +3,7 @@
 #include "base/signals.hpp"
 #include "base/waiting.hpp"
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 
@@ -52,6 +53,23 @@ std::vector<pid_t> program_threads() {
     if (is_programs(task))
       threads.push_back(std::stoi(task.path().filename()));
   return threads;
+}
+
+void let_library_threads_settle() {
+  const auto is_runnable = [](const std::filesystem::directory_entry &task) {
+    std::ifstream status(task.path() / "status");
+    for (std::string line; std::getline(status, line);)
+      if (line.starts_with("State:"))
+        return line.starts_with("State:\tR") && !is_programs(task);
+    return false;
+  };
+  // Some providers have threads that never sleep.
+  const auto deadline = Clock::now() + std::chrono::milliseconds(50);
+  std::error_code unreadable;
+  while (Clock::now() < deadline &&
+         std::ranges::any_of(std::filesystem::directory_iterator("/proc/self/task", unreadable),
+                             is_runnable))
+    sleep_for(std::chrono::microseconds(100));
 }
 
 void exit_with_last_program_thread() {

@@ -14,4 +14,7 @@ std::vector<pid_t> program_threads();
 // thread. If that leaves by pthread_exit, the process exits once the program's others have ended.
 void exit_with_last_program_thread();
 
+// Returns once every thread of the library and its dependencies is asleep, or after a short while.
+void let_library_threads_settle();
+
 } // namespace weft

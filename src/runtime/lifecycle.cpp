@@ -125,6 +125,10 @@ void leave_job(Routine routine, Runtime &runtime, bool is_exiting) {
     // This PE's last messages may still be on their way, and would die with it.
     runtime.wiring.fabric->expect_departures(true);
     runtime.wiring.job.synchronise(is_exiting);
+    // The program may now close every descriptor. PMIx's thread, which has just ended that barrier,
+    // would fail for ever if it went back to sleep after that.
+    if (!is_exiting)
+      let_library_threads_settle();
   }
   runtime.wiring.job.notify(Event::left);
 }
