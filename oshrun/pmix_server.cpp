@@ -7,6 +7,7 @@
 #include <pmix_server.h>
 
 #include <climits>
+#include <csignal>
 #include <future>
 #include <memory>
 #include <thread>
@@ -81,8 +82,14 @@ PmixServer::Library::Library(hwloc_topology *topology) {
   check(PMIx_server_init(&callbacks, &option, 1), "start the PMIx server");
 }
 
-// A client that was rejected, or killed while connecting, can hang the shutdown.
+// A client that was rejected, or killed while connecting, can hang the shutdown, or crash it. The
+// job's status must survive both, so a thread of PMIx's that faults is left to hang.
 PmixServer::Library::~Library() {
+  std::signal(SIGSEGV, [](int) {
+    while (gettid() != getpid())
+      pause();
+    std::signal(SIGSEGV, SIG_DFL);
+  });
   std::packaged_task<pmix_status_t()> shutdown(PMIx_server_finalize);
   const std::future finished = shutdown.get_future();
   std::thread(std::move(shutdown)).detach();
