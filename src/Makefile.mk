@@ -9,7 +9,9 @@ src_libbase_la_CXXFLAGS = $(LIBRARY_CXXFLAGS)
 src_libbase_la_LIBADD = $(FMT_LIBS) -lrt
 src_libbase_la_SOURCES = \
   src/base/abstract_socket.hpp \
+  src/base/biased_lock.cpp src/base/biased_lock.hpp \
   src/base/descriptor.hpp \
+  src/base/doorbell.cpp src/base/doorbell.hpp \
   src/base/environment.cpp src/base/environment.hpp \
   src/base/error.cpp src/base/error.hpp \
   src/base/fibers.cpp src/base/fibers.hpp \
@@ -30,7 +32,8 @@ src_libbase_la_SOURCES = \
   src/base/types.hpp \
   src/base/version.hpp \
   src/base/waiting.cpp src/base/waiting.hpp \
-  src/base/watch_thread.cpp src/base/watch_thread.hpp
+  src/base/watch_thread.cpp src/base/watch_thread.hpp \
+  src/base/yields.hpp
 
 # libfabric and PMIx are not linked, but loaded when a job needs them.
 noinst_LTLIBRARIES += src/libcore.la
@@ -79,8 +82,9 @@ src_libcore_la_SOURCES = \
   src/fabric/batch.hpp \
   src/fabric/batch_policy.hpp \
   src/fabric/channel.cpp src/fabric/channel.hpp \
+  src/fabric/datagrams.hpp \
   src/fabric/fabric.hpp \
-  src/fabric/flow.hpp \
+  src/fabric/flow.cpp src/fabric/flow.hpp \
   src/fabric/hosts.hpp \
   src/fabric/network.cpp src/fabric/network.hpp \
   src/fabric/outbox.cpp src/fabric/outbox.hpp \
@@ -89,6 +93,7 @@ src_libcore_la_SOURCES = \
   src/fabric/stream.cpp src/fabric/stream.hpp \
   src/fabric/transport.hpp \
   src/fabric/ofi/agreement.cpp src/fabric/ofi/agreement.hpp \
+  src/fabric/ofi/datagram_endpoint.cpp src/fabric/ofi/datagram_endpoint.hpp \
   src/fabric/ofi/device.cpp src/fabric/ofi/device.hpp \
   src/fabric/ofi/directory.cpp src/fabric/ofi/directory.hpp \
   src/fabric/ofi/domain.cpp src/fabric/ofi/domain.hpp \

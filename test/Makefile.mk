@@ -20,7 +20,7 @@ include test/mutants/Makefile.mk
 include test/sanitizers/Makefile.mk
 include test/aarch64/Makefile.mk
 
-EXTRA_DIST += test/protocol/batches.pml test/protocol/wake_up.pml test/protocol/test_protocol.py
+EXTRA_DIST += test/protocol
 if HAVE_PYTHON
 TESTS += test/protocol/test_protocol.py
 endif
@@ -28,5 +28,6 @@ endif
 # The tests that have a long form, in that form.
 .PHONY: soak
 soak:
-	WEFT_TEST_SOAK=1 WEFT_TEST_SEEDS=1-20 $(MAKE) -j1 check VERBOSE=1 \
-	  TESTS='test/tools/test_soak.py test/tools/test_limits.py test/hosts/lossy-hosts-4.job'
+	WEFT_TEST_SOAK=1 WEFT_TEST_SEEDS=1-20 WEFT_TEST_FETCH_ADDS=1000000 $(MAKE) -j1 check VERBOSE=1 \
+	  TESTS='test/tools/test_soak.py test/tools/test_limits.py test/hosts/lossy-hosts-4.job \
+	    test/hosts/test_datagrams.py'

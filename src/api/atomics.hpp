@@ -56,6 +56,15 @@ template <AtomicOp Op, class Bits>
 }
 
 template <AtomicOp Op, class Bits>
+[[gnu::noinline]] void update_remote(void *word, Bits operand, int pe, shmem_ctx_t ctx,
+                                     Routine routine, memory::Location location) {
+  if (!context(ctx).try_batch(location, pe, [&](fabric::Channel &channel, fabric::Place place) {
+        return sizeof operand > 2 && channel.try_update(place, {Op, sizeof operand, operand});
+      }))
+    update_elsewhere<Op>(word, operand, pe, ctx, routine);
+}
+
+template <AtomicOp Op, class Bits>
 [[gnu::noinline]] Bits fetch_elsewhere(const void *word, Bits operand, int pe, shmem_ctx_t ctx,
                                        Routine routine, Bits expected) {
   Bits earlier;
@@ -71,10 +80,12 @@ template <AtomicOp Op, class Bits>
 template <class T, AtomicOp Op>
 [[gnu::always_inline]] inline void atomic_update(Routine routine, shmem_ctx_t ctx, T *word, T value,
                                                  int pe) {
-  if (std::byte *mapped = atomic_shortcut(ctx, word, pe)) [[likely]]
-    node::update(Op, mapped, bits(value));
-  else
-    update_elsewhere<Op>(word, bits(value), pe, ctx, routine);
+  route<true>(
+      ctx, word, sizeof(T), pe, [&](std::byte *mapped) { node::update(Op, mapped, bits(value)); },
+      [&](memory::Location location) {
+        update_remote<Op>(word, bits(value), pe, ctx, routine, location);
+      },
+      [&] { update_elsewhere<Op>(word, bits(value), pe, ctx, routine); });
 }
 
 template <class T, AtomicOp Op>

@@ -19,6 +19,8 @@ std::uint64_t sync_key(const long *sync) {
 } // namespace
 
 const runtime::Team &member_of(Routine routine, shmem_team_t team) {
+  if (team == SHMEM_TEAM_WORLD) [[likely]]
+    return running(routine).teams.world();
   const runtime::Team *found = running(routine).teams.find(routine, team);
   if (!found)
     fail(routine, "team is SHMEM_TEAM_INVALID; only a team's members may call its collectives");
@@ -63,10 +65,12 @@ std::pair<MutableBytes, Bytes> CollectiveCall::buffers(void *dest, std::size_t d
     if (modes.checker)
       diagnose::check_buffers(call_.routine(), into, from, in_place);
   }
+  const memory::Segments &segments = runtime::global.segments;
+  if (segments.locate(dest, dest_bytes) && segments.locate(source, source_bytes)) [[likely]]
+    return {into, from};
   check_range("dest", dest, dest_bytes);
-  if (dest_bytes > 0 && !runtime::global.segments.locate(dest, 1) &&
-      memory::executable().holds_constant(dest, 1))
-    comm::fail_not_symmetric(call_.routine(), {"dest", dest}, dest_bytes, runtime::global.segments);
+  if (dest_bytes > 0 && !segments.locate(dest, 1) && memory::executable().holds_constant(dest, 1))
+    comm::fail_not_symmetric(call_.routine(), {"dest", dest}, dest_bytes, segments);
   check_range("source", source, source_bytes);
   return {into, from};
 }

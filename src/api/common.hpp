@@ -40,6 +40,13 @@ constexpr Strides strides_in(std::ptrdiff_t dest, std::ptrdiff_t source, std::si
   return context(ctx).shortcut(runtime::global.segments, address, bytes, pe);
 }
 
+// The same for what may join a batch: `mapped` is given the address, and `unmapped` the location.
+template <bool IsAtomic = false>
+[[gnu::always_inline]] inline void route(shmem_ctx_t ctx, const void *address, std::size_t bytes,
+                                         int pe, auto... outcomes) {
+  context(ctx).route(runtime::global.segments, address, bytes, pe, IsAtomic, outcomes...);
+}
+
 // What the slow paths do in place of their work, if modes.any.
 [[gnu::always_inline]] inline void observe(shmem_ctx_t ctx, const Operation &op) {
   diagnose::perform(context(ctx), op, __builtin_return_address(0));

@@ -26,7 +26,7 @@ void pe_quiet(Routine routine, shmem_ctx_t ctx, const int *pes, std::size_t coun
 
 template <class Variable>
 runtime::Lock<Variable> lock_at(Routine routine, Variable *variable) {
-  return {routine, runtime::default_context(), running(routine).wiring.paths, variable};
+  return {routine, runtime::default_context(), running(routine).wiring, variable};
 }
 
 // `take` returns whether it got the lock.

@@ -64,12 +64,41 @@ template <Completion When>
   node::order_later_loads();
 }
 
+// These three are the hot paths between hosts.
+template <class T>
+[[gnu::noinline]] void put_one_remote(T *dest, T value, int pe, shmem_ctx_t ctx, Routine routine,
+                                      memory::Location location) {
+  if (!context(ctx).try_batch(location, pe, [&](fabric::Channel &channel, fabric::Place place) {
+        return channel.try_put(place, bytes_of(value));
+      }))
+    put_one_elsewhere(dest, value, pe, ctx, routine);
+}
+
+template <std::size_t Size, Completion When>
+[[gnu::noinline]] void put_element_remote(void *dest, const void *source, memory::Location location,
+                                          int pe, shmem_ctx_t ctx, Routine routine) {
+  if (!context(ctx).try_batch(location, pe, [&](fabric::Channel &channel, fabric::Place place) {
+        return channel.try_put(place, {static_cast<const std::byte *>(source), Size});
+      }))
+    put_range_elsewhere<When>(dest, source, Size, pe, ctx, routine);
+}
+
+template <std::size_t Size>
+[[gnu::noinline]] void get_element_remote(void *dest, const void *source, memory::Location location,
+                                          int pe, shmem_ctx_t ctx, Routine routine) {
+  if (!context(ctx).try_batch(location, pe, [&](fabric::Channel &channel, fabric::Place place) {
+        return channel.try_get({static_cast<std::byte *>(dest), Size}, place);
+      }))
+    get_range_elsewhere<Completion::deferred>(dest, source, Size, pe, ctx, routine);
+}
+
 template <class T>
 [[gnu::always_inline]] inline void p(Routine routine, shmem_ctx_t ctx, T *dest, T value, int pe) {
-  if (std::byte *mapped = shortcut(ctx, dest, sizeof value, pe)) [[likely]]
-    std::memcpy(mapped, &value, sizeof value);
-  else
-    put_one_elsewhere(dest, value, pe, ctx, routine);
+  route(
+      ctx, dest, sizeof value, pe,
+      [&](std::byte *mapped) { std::memcpy(mapped, &value, sizeof value); },
+      [&](memory::Location location) { put_one_remote(dest, value, pe, ctx, routine, location); },
+      [&] { put_one_elsewhere(dest, value, pe, ctx, routine); });
 }
 
 template <class T>
@@ -86,20 +115,39 @@ template <class T>
 template <class T, Completion When = Completion::blocking>
 [[gnu::always_inline]] inline void put(Routine routine, shmem_ctx_t ctx, void *dest,
                                        const void *source, std::size_t count, int pe) {
-  if (std::byte *mapped = count == 1 && source ? shortcut(ctx, dest, sizeof(T), pe) : nullptr)
-    std::memmove(mapped, source, sizeof(T));
-  else
+  const auto otherwise = [&] {
     put_range<When>(dest, source, bytes_in<T>(count), pe, ctx, routine);
+  };
+  if (count != 1 || !source)
+    return otherwise();
+  route(
+      ctx, dest, sizeof(T), pe, [&](std::byte *mapped) { std::memmove(mapped, source, sizeof(T)); },
+      [&](memory::Location location) {
+        put_element_remote<sizeof(T), When>(dest, source, location, pe, ctx, routine);
+      },
+      otherwise);
 }
 
 template <class T, Completion When = Completion::blocking>
 [[gnu::always_inline]] inline void get(Routine routine, shmem_ctx_t ctx, void *dest,
                                        const void *source, std::size_t count, int pe) {
-  const std::byte *mapped = count == 1 && dest ? shortcut(ctx, source, sizeof(T), pe) : nullptr;
-  if (!mapped)
-    return get_range<When>(dest, source, bytes_in<T>(count), pe, ctx, routine);
-  std::memmove(dest, mapped, sizeof(T));
-  node::order_later_loads();
+  const auto otherwise = [&] {
+    get_range<When>(dest, source, bytes_in<T>(count), pe, ctx, routine);
+  };
+  if (count != 1 || !dest)
+    return otherwise();
+  route(
+      ctx, source, sizeof(T), pe,
+      [&](const std::byte *mapped) {
+        std::memmove(dest, mapped, sizeof(T));
+        node::order_later_loads();
+      },
+      [&](memory::Location location) {
+        When == Completion::blocking
+            ? otherwise()
+            : get_element_remote<sizeof(T)>(dest, source, location, pe, ctx, routine);
+      },
+      otherwise);
 }
 
 template <class T>

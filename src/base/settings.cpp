@@ -138,6 +138,14 @@ constexpr Setting table[] = {
          [](Settings &s, Text text) {
            s.aggregates_by_host = one_of<bool>(text, {{"host", true}, {"pe", false}});
          }},
+    {.name = "SHMEM_DATAGRAMS",
+     .when_unset = "on",
+     .help = "Over TCP, try small messages as UDP datagrams first, which is quicker: on or off. "
+             "Any that is lost is sent again by TCP.",
+     .parse =
+         [](Settings &s, Text text) {
+           s.datagrams = one_of<bool>(text, {{"on", true}, {"off", false}});
+         }},
     {.name = "SHMEM_UNEXPECTED_LIMIT",
      .when_unset = "128M",
      .help = "The most memory that a waiting PE gives to messages and notices that it has not yet "

@@ -27,6 +27,7 @@ struct Settings {
   AtomicsMode ofi_atomics = AtomicsMode::automatic;
   Aggregation aggregation = Aggregation::automatic;
   bool aggregates_by_host = true;
+  bool datagrams = true;
   std::size_t unexpected_limit = std::size_t{128} << 20;
   std::vector<std::string> collectives;
   int virtual_hosts = 1;

@@ -3,6 +3,8 @@
 #include "base/signals.hpp"
 #include "base/waiting.hpp"
 
+#include <sys/syscall.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
@@ -10,15 +12,23 @@
 namespace weft {
 namespace {
 
-bool is_programs(const std::filesystem::path &task) {
+struct TaskStatus {
+  bool is_programs = true; // A live thread that was not started by the library or a dependency.
+  bool is_runnable = false;
+};
+
+TaskStatus status_of(const std::filesystem::path &task) {
+  TaskStatus found;
   std::ifstream status(task / "status");
   for (std::string line; std::getline(status, line);) {
-    if (line.starts_with("State:\tZ"))
-      return false;
-    if (constexpr std::string_view label = "SigBlk:"; line.starts_with(label))
-      return !SignalsBlocked::is_inherited(std::stoull(line.substr(label.size()), nullptr, 16));
+    found.is_runnable |= line.starts_with("State:\tR");
+    if (constexpr std::string_view label = "SigBlk:";
+        line.starts_with("State:\tZ") ||
+        (line.starts_with(label) &&
+         SignalsBlocked::is_inherited(std::stoull(line.substr(label.size()), nullptr, 16))))
+      found.is_programs = false;
   }
-  return true;
+  return found;
 }
 
 // Twice, since a thread may start another and end between the listing and the reading.
@@ -50,18 +60,15 @@ std::vector<pid_t> program_threads() {
   std::vector<pid_t> threads;
   std::error_code unreadable;
   for (const auto &task : std::filesystem::directory_iterator("/proc/self/task", unreadable))
-    if (is_programs(task))
+    if (status_of(task).is_programs)
       threads.push_back(std::stoi(task.path().filename()));
   return threads;
 }
 
 void let_library_threads_settle() {
   const auto is_runnable = [](const std::filesystem::directory_entry &task) {
-    std::ifstream status(task.path() / "status");
-    for (std::string line; std::getline(status, line);)
-      if (line.starts_with("State:"))
-        return line.starts_with("State:\tR") && !is_programs(task);
-    return false;
+    const TaskStatus status = status_of(task);
+    return status.is_runnable && !status.is_programs;
   };
   // Some providers have threads that never sleep.
   const auto deadline = Clock::now() + std::chrono::milliseconds(50);
@@ -70,6 +77,22 @@ void let_library_threads_settle() {
          std::ranges::any_of(std::filesystem::directory_iterator("/proc/self/task", unreadable),
                              is_runnable))
     sleep_for(std::chrono::microseconds(100));
+}
+
+// The C library has no wrapper, and the kernel's header clashes with its own.
+void ask_for_prompt_wakeups() {
+  struct {
+    std::uint32_t size, policy;
+    std::uint64_t flags;
+    std::int32_t nice;
+    std::uint32_t priority;
+    std::uint64_t slice_in_ns, deadline, period;
+  } attributes{};
+  if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 ||
+      attributes.policy != SCHED_OTHER)
+    return;
+  attributes.slice_in_ns = 100'000; // The shortest allowed.
+  syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
 void exit_with_last_program_thread() {

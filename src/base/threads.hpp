@@ -17,4 +17,8 @@ void exit_with_last_program_thread();
 // Returns once every thread of the library and its dependencies is asleep, or after a short while.
 void let_library_threads_settle();
 
+// For a thread whose turns are brief: lets it take the processor from a busy one as soon as it
+// wakes, from Linux 6.12 on.
+void ask_for_prompt_wakeups();
+
 } // namespace weft

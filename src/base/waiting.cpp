@@ -1,6 +1,7 @@
 #include "base/waiting.hpp"
 
 #include "base/fibers.hpp"
+#include "base/yields.hpp"
 
 #include <algorithm>
 #include <cerrno>
@@ -15,11 +16,20 @@ using namespace std::chrono_literals;
 
 // About 20 us. Yielding follows, since the program's own threads may need the core.
 constexpr int spins = 1000;
+// A poll of the network takes about a microsecond, during which a neighbour's store goes unseen.
+constexpr int spins_per_poll = 128;
 constexpr auto poll_without_yielding = 100us; // Longer than a round trip over TCP.
 constexpr unsigned polls_per_wait = 128;      // They take about as long as a yield.
-constexpr auto sleep_after = 10ms;
-// A neighbour's store wakes nobody, so sleeps are short: a share of the wait so far, up to a limit.
+constexpr auto long_wait = 10ms;
+
+// A yield lets each PE on the processor have a turn, which for one that waits is brief.
+constexpr Clock::duration late_yield = 500us;
+constexpr Clock::duration turn_of_sharer = 20us;
+
+// A neighbour's put rings no doorbell, so sleeps are short: a share of the wait so far, up to a
+// limit.
 constexpr int sleep_share = 32;
+constexpr Clock::duration shortest_sleep = 20us;
 constexpr Clock::duration longest_sleep = 5ms;
 // Waking costs about 15 us, so the PEs that share a processor must sleep longer the more they are,
 // or they leave none of it to the PE that they wait for.
@@ -32,10 +42,12 @@ struct Policy {
   Progress *progress = nullptr;
 } policy;
 
+Yields yields;
+
 thread_local void (*on_long_wait)() = nullptr;
 
 Clock::duration sleep_for_wait_of(Clock::duration so_far) {
-  return std::clamp(so_far / sleep_share, policy.sharers * shortest_per_sharer,
+  return std::clamp(so_far / sleep_share, shortest_sleep + policy.sharers * shortest_per_sharer,
                     std::max(longest_sleep, policy.sharers * longest_per_sharer));
 }
 
@@ -61,7 +73,7 @@ void abandon_long_waits(void (*give_up)()) { on_long_wait = give_up; }
 
 void wait_briefly() {
   Progress *progress = policy.progress;
-  const bool found_work = progress && progress->has_network && progress->poll();
+  const bool found_work = progress && progress->has_network && progress->poll(Clock::now());
   if (!(progress && progress->serve_other_pes()) && !found_work && policy.oversubscribed)
     std::this_thread::yield();
 }
@@ -79,40 +91,61 @@ void Waiter::pause_longer() {
   progress_ = progress_ ? progress_ : policy.progress;
   const bool polls_network = progress_ && progress_->has_network;
   if (!std::exchange(has_paused_, true)) {
-    if (polls_network) {
+    if (polls_network)
       progress_->before_waiting();
-    } else if (!policy.oversubscribed) {
-      spins_left_ = spins;
+    if ((spins_left_ = spins_between_looks()) > 0)
       return;
-    }
   }
 
   const auto now = Clock::now();
   if (idle_since_ == Clock::time_point{})
     idle_since_ = now;
   const auto idle = now - idle_since_;
-  has_just_slept_ = idle >= sleep_after;
-  if (has_just_slept_)
-    return sleep(sleep_for_wait_of(idle));
+  has_just_slept_ = false;
+  if (idle >= long_wait)
+    return sleep(idle);
 
-  const bool found_work = polls_network && progress_->poll();
+  const bool found_work = polls_network && progress_->poll(now);
   if (serve_other_pes() || found_work)
     idle_since_ = {};
-  else if (policy.oversubscribed || !polls_network || idle >= poll_without_yielding)
-    std::this_thread::yield();
+  else if (!policy.oversubscribed && polls_network && idle < poll_without_yielding)
+    spins_left_ = spins_between_looks();
+  else if (yields.are_banned(now))
+    sleep(idle);
+  else
+    yields.yield(late_yield + policy.sharers * turn_of_sharer);
+}
+
+int Waiter::spins_between_looks() const {
+  if (policy.oversubscribed)
+    return 0;
+  if (!progress_ || !progress_->has_network)
+    return spins;
+  return purpose_ == WaitsFor::other_pes && progress_->has_neighbours ? spins_per_poll : 0;
 }
 
 bool Waiter::serve_other_pes() {
-  return purpose_ == WaitsFor::other_pes && progress_ && progress_->serve_other_pes();
+  return purpose_ != WaitsFor::completion && progress_ && progress_->serve_other_pes();
 }
 
-void Waiter::sleep(Clock::duration limit) {
-  if (on_long_wait)
-    on_long_wait();
-  sleeping_ = true;
+void Waiter::sleep(Clock::duration so_far) {
+  if (progress_ && progress_->doorbell.has_rung(ticket_)) {
+    ticket_ = progress_->doorbell.listen();
+    has_just_listened_ = true;
+    if (serve_other_pes())
+      idle_since_ = {};
+    return; // The caller tests its condition once more.
+  }
+
+  if (so_far >= long_wait) {
+    if (on_long_wait)
+      on_long_wait();
+    has_just_slept_ = true;
+  }
+  const auto limit = sleep_for_wait_of(std::exchange(has_just_listened_, false) ? 0s : so_far);
   if (!progress_)
     return sleep_for(limit);
-  const bool found_work = progress_->sleep(limit);
+  const bool found_work = progress_->sleep(ticket_, limit);
   if (serve_other_pes() || found_work)
     idle_since_ = {};
 }

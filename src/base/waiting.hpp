@@ -1,5 +1,8 @@
-// How to wait: spin while each PE has a core, yield when it has not, sleep when a wait grows long.
+// How to wait: spin while each PE has a core, and yield when it has not. Sleep on the PE's doorbell
+// when a wait grows long, or when yields come back late.
 #pragma once
+
+#include "base/doorbell.hpp"
 
 #include <atomic>
 #include <chrono>
@@ -19,6 +22,7 @@ timespec to_timespec(Clock::duration length);
 enum class WaitsFor {
   completion, // Of its own operations. It needs nothing of another PE's program.
   other_pes,  // They may in turn be waiting for this PE to take their messages.
+  other_host, // The same, for a PE that is known to be beyond the network.
 };
 
 // The progress engine, as the layers below it see it.
@@ -26,19 +30,25 @@ class Progress {
 public:
   // These two return whether there was work. The first serves the network. The second is for a
   // thread that waits for other PEs: it takes in messages, grants credit, and resumes requests.
-  virtual bool poll() = 0;
+  virtual bool poll(Clock::time_point now) = 0;
   virtual bool serve_other_pes() = 0;
   // Sends what the thread has been holding back in the hope of more.
   virtual void before_waiting() = 0;
-  // Leaves the work to the progress thread for a while. Returns true, and early, if there was some.
-  virtual bool sleep(Clock::duration limit) = 0;
+  // Leaves the work to the progress thread until the doorbell rings, or for `limit` at most.
+  // Returns whether that thread had any.
+  virtual bool sleep(Doorbell::Ticket ticket, Clock::duration limit) = 0;
   // Says that there is work which no descriptor will announce to the progress thread.
   virtual void note_work() = 0;
+  // Says that the program is still serving the network, so that the progress thread need not.
+  virtual void note_attention(Clock::time_point now) = 0;
 
   const bool has_network;
+  const bool has_neighbours;
+  Doorbell &doorbell;
 
 protected:
-  explicit Progress(bool has_network) : has_network(has_network) {}
+  Progress(bool has_network, bool has_neighbours, Doorbell &doorbell)
+      : has_network(has_network), has_neighbours(has_neighbours), doorbell(doorbell) {}
   ~Progress() = default;
 };
 
@@ -79,21 +89,22 @@ public:
     }
   }
 
-  // Whether the wait has lasted so long that it is worth asking why.
-  bool is_long() const { return sleeping_; }
+  // Whether the last pause was a sleep, in a wait so long that it is worth asking why.
   bool has_just_slept() const { return has_just_slept_; }
 
 private:
   void pause_longer();
-  void sleep(Clock::duration limit);
+  int spins_between_looks() const;
+  void sleep(Clock::duration so_far);
   bool serve_other_pes();
 
   const WaitsFor purpose_;
   Progress *progress_;
   int spins_left_ = 0;
   bool has_paused_ = false;
-  bool sleeping_ = false;
   bool has_just_slept_ = false;
+  bool has_just_listened_ = false;
+  Doorbell::Ticket ticket_ = 0;
   Clock::time_point idle_since_{};
 };
 

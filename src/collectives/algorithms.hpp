@@ -33,9 +33,10 @@ struct Blocks {
 };
 
 // Sends the `count` blocks from rank `sent` on, and receives as many from rank `received` on.
-// A run that passes the last block goes on at the first, as a second message.
+// A run that passes the last block goes on at the first, as a second message. If `source` is
+// given, the blocks are sent from there, where they lie as they do in `blocks`.
 void exchange_runs(Group &group, const Blocks &blocks, int count, int to, int sent, int from,
-                   int received, const Reduction *combine);
+                   int received, const Reduction *combine, const std::byte *source = nullptr);
 
 // A barrier also merges `value`, which is usually empty, over all ranks. A value may be merged in
 // more than once, which `merge` must not mind.

@@ -6,15 +6,38 @@
 #include "node/copy.hpp"
 
 #include <bit>
+#include <utility>
 
 namespace weft::collectives {
 
+namespace {
+
+// The first round can send from the source, and receive where the result belongs. That spares it a
+// copy of the whole vector, and a buffer.
+void first_round(Group &group, const Blocks &blocks, Bytes source, int distance,
+                 const Reduction &reduction) {
+  const int n = group.size();
+  const int count = n - distance;
+  exchange_runs(group, blocks, count, group.after(distance), group.after(distance),
+                group.before(distance), group.rank(), nullptr, source.data());
+  for (int ahead = 0; ahead < distance; ++ahead) {
+    const MutableBytes block = blocks.of(group.after(ahead), n);
+    const Bytes own = source.subspan(block.data() - blocks.buffer.data(), block.size());
+    ahead < count ? reduction(block, own.data(), block.data()) : node::copy(block.data(), own);
+  }
+}
+
+} // namespace
+
 void reduce_scatter_gather(Group &group, MutableBytes data, Bytes source,
                            const Reduction &reduction) {
-  node::copy(data.data(), source);
   const Blocks blocks{data, {}, reduction.element_size};
-  for (auto distance = static_cast<int>(std::bit_floor<unsigned>(group.size() - 1)); distance > 0;
-       distance /= 2) {
+  auto distance = static_cast<int>(std::bit_floor<unsigned>(group.size() - 1));
+  if (distance == 0)
+    return node::copy(data.data(), source);
+  if (source.data() != data.data())
+    first_round(group, blocks, source, std::exchange(distance, distance / 2), reduction);
+  for (; distance > 0; distance /= 2) {
     const int ahead = group.after(distance);
     exchange_runs(group, blocks, std::min(distance, group.size() - distance), ahead, ahead,
                   group.before(distance), group.rank(), &reduction);

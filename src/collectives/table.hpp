@@ -120,16 +120,26 @@ private:
 };
 
 template <class Algorithm, std::size_t Count>
-Algorithm &choose(const Rules<Algorithm, Count> &table, const Group &group, std::size_t size) {
+[[gnu::noinline]] Algorithm *overridden(const Rules<Algorithm, Count> &table, const Group &group) {
+  for (const Rule<Algorithm> &rule : table.rules)
+    if (rule.level == group.level() &&
+        rule.name == group.overrides()->algorithm_for(table.operation))
+      return rule.run;
+  return nullptr;
+}
+
+// Unrolled, the rules are constants, and the first takes a few instructions.
+template <class Algorithm, std::size_t Count>
+[[gnu::always_inline]] inline Algorithm &choose(const Rules<Algorithm, Count> &table,
+                                                const Group &group, std::size_t size) {
   if (group.overrides()) [[unlikely]]
-    for (const Rule<Algorithm> &rule : table.rules)
-      if (rule.level == group.level() &&
-          rule.name == group.overrides()->algorithm_for(table.operation))
-        return *rule.run;
-  return *std::ranges::find_if(table.rules, [&](const Rule<Algorithm> &rule) {
-            return rule.level == group.level() && size <= rule.up_to &&
-                   group.size() <= rule.most_ranks;
-          })->run;
+    if (Algorithm *chosen = overridden(table, group))
+      return *chosen;
+#pragma GCC unroll 16
+  for (const Rule<Algorithm> &rule : table.rules)
+    if (rule.level == group.level() && size <= rule.up_to && group.size() <= rule.most_ranks)
+      return *rule.run;
+  __builtin_unreachable();
 }
 
 // The table, as text.

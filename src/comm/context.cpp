@@ -15,6 +15,7 @@ void Context::open(const Paths &paths, const Members &members, std::span<const m
   nic_does_atomics_ = channel_ && channel_->transport().capabilities.nic_does_atomics;
   reach_ = paths.observer ? 0 : table.size();
   atomic_reach_ = nic_does_atomics_ ? 0 : reach_;
+  batches_ = channel_ && channel_->batches_any() && !paths.has_neighbour_on_fabric;
   all_mapped_ = !paths.fabric && !paths.observer;
 }
 
@@ -220,7 +221,7 @@ void Context::put_signal(Routine routine, void *dest, const void *source, std::s
     put(routine, dest, source, bytes, pe, Completion::blocking);
     std::atomic_thread_fence(std::memory_order_seq_cst); // The NIC may be the one to signal.
     if (!data.mapped) // A neighbour whose globals could not be shared is on both paths.
-      channel_->outbox().quiet();
+      channel_->quiet();
   }
   atomic(routine, word, update, nullptr, pe);
 } catch (const std::exception &error) {
@@ -232,9 +233,9 @@ void Context::fence_elsewhere(Routine routine) {
   if (!channel_)
     return;
   // A store to a neighbour could overtake what has gone to it through the network.
-  if ((paths_->has_neighbour_on_fabric || nic_does_atomics_) && !channel_->outbox().is_quiet())
-    channel_->outbox().quiet(paths_->host.neighbours());
-  channel_->outbox().fence();
+  if ((paths_->has_neighbour_on_fabric || nic_does_atomics_) && !channel_->is_quiet())
+    channel_->quiet(paths_->host.neighbours());
+  channel_->fence();
 }
 
 void Context::complete_locally(Routine routine) {
@@ -242,7 +243,7 @@ void Context::complete_locally(Routine routine) {
   if (paths_->observer) // Checking holds puts back, and watches their sources until a quiet.
     quiet(routine);
   else if (channel_)
-    channel_->outbox().complete_rma(); // Batches hold copies.
+    channel_->complete_rma(); // Batches hold copies.
 }
 
 void Context::quiet_elsewhere(Routine routine, std::span<const int> pes) {
@@ -252,11 +253,11 @@ void Context::quiet_elsewhere(Routine routine, std::span<const int> pes) {
   if (!channel_)
     return;
   if (pes.empty())
-    return channel_->outbox().quiet();
+    return channel_->quiet();
   std::vector<WorldPe> targets;
   for (const int pe : pes)
     targets.push_back(members_[pe]);
-  channel_->outbox().quiet(targets);
+  channel_->quiet(targets);
 }
 
 } // namespace weft::comm

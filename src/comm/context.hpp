@@ -47,6 +47,24 @@ public:
     return segments.translate(address, bytes, table_[static_cast<unsigned>(pe)]);
   }
 
+  // The same as shortcut(), for an operation that may instead join a batch. See
+  // Segments::translate().
+  [[gnu::always_inline]] void route(const memory::Segments &segments, const void *address,
+                                    std::size_t bytes, int pe, bool is_atomic, auto mapped,
+                                    auto unmapped, auto otherwise) const {
+    if (static_cast<unsigned>(pe) >= (is_atomic ? atomic_reach_ : reach_)) [[unlikely]]
+      return otherwise();
+    segments.translate(address, bytes, table_[static_cast<unsigned>(pe)], mapped, unmapped,
+                       otherwise);
+  }
+
+  // For what route() found unmapped: gives `append` the channel and the place, and returns whether
+  // it took the operation. A neighbour that is not yet mapped has no batch to take it.
+  [[gnu::always_inline]] bool try_batch(memory::Location location, int pe, auto append) {
+    return batches_ && (location.segment == memory::heap_segment || paths_->is_one_executable) &&
+           append(*channel_, fabric::Place{members_[pe], location});
+  }
+
   // What the two shortcuts read, for programs that have them compiled in.
   const memory::Bases *table() const { return table_; }
   unsigned reach() const { return reach_; }
@@ -94,7 +112,7 @@ public:
   // The same for a request, on a fiber. Any observer must have seen a quiet when the request began.
   void quiet_in_background() {
     if (channel_)
-      channel_->outbox().quiet();
+      channel_->quiet();
   }
 
   // Returns when the sources of all non-blocking puts may be reused.
@@ -141,6 +159,7 @@ private:
   unsigned atomic_reach_ = 0;
   bool all_mapped_ = false;
   bool nic_does_atomics_ = false;
+  bool batches_ = false; // And only for PEs that are not neighbours.
 
   const Paths *paths_ = nullptr;
   const char *why_closed_;

@@ -16,12 +16,8 @@ public:
   static constexpr std::uint64_t promised = 1_MiB; // A sender never waits with less unreceived.
   static constexpr std::uint64_t step = 256_KiB;
 
-  bool try_spend(std::size_t cost) {
-    if (sent_ >= allowed_)
-      return false;
-    sent_ += cost;
-    return true;
-  }
+  bool may_spend() const { return sent_ < allowed_; }
+  void spend(std::size_t cost) { sent_ += cost; }
   void on_grant(std::uint64_t allowed) { allowed_ = std::max(allowed_, allowed); }
 
   // The rest is the receiver's side. The last two return the new grant, which the sender must get.

@@ -3,8 +3,9 @@
 namespace weft::comm {
 
 Engine::Engine(const Messenger::Setup &setup)
-    : Progress(setup.network), messenger(setup, *this), thread(*this, setup.network),
-      network_(setup.network) {
+    : Progress(setup.network, setup.neighbours.size() > 1,
+               setup.inbox_at(setup.index_of(setup.me)).doorbell),
+      messenger(setup, *this), thread(*this, setup.network), network_(setup.network) {
   if (network_)
     network_->attach(*this);
 }
@@ -22,10 +23,10 @@ bool Engine::serve_in_background() {
   return fibers.run() || has_moved || has_extended;
 }
 
-bool Engine::sleep(Clock::duration limit) {
+bool Engine::sleep(Doorbell::Ticket ticket, Clock::duration limit) {
   if (network_)
-    return thread.serve_while_asleep(limit);
-  sleep_for(limit);
+    return thread.serve_while_asleep(ticket, limit);
+  doorbell.wait(ticket, limit);
   return false;
 }
 

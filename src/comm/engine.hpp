@@ -14,11 +14,14 @@ class Engine final : public Progress {
 public:
   explicit Engine(const Messenger::Setup &setup);
 
-  bool poll() override { return network_ && network_->poll(network_->transport()); }
+  bool poll(Clock::time_point now) override {
+    return network_ && network_->poll(network_->transport(), now);
+  }
   bool serve_other_pes() override;
   void before_waiting() override { fabric::Outbox::hurry_latest(); }
-  bool sleep(Clock::duration limit) override;
+  bool sleep(Doorbell::Ticket ticket, Clock::duration limit) override;
   void note_work() override { thread.note_work(); }
+  void note_attention(Clock::time_point now) override { thread.note_attention(now); }
 
   // Runs blocking code on a fiber, after the earlier tasks of its queue.
   void start_task(std::uint64_t queue, std::function<void()> task);
@@ -26,21 +29,30 @@ public:
   // Counts the posted receives that no thread waits in. The progress thread looks after them.
   void note_unattended_receives(int change);
 
+  // Waits a little with Messenger::receive_directly(), whose arguments these are. That spares a
+  // short wait the matcher. If it returns nothing, the caller must post a receive.
+  [[gnu::always_inline]] std::optional<Envelope> receive_directly(auto... arguments) {
+    using Look = Messenger::Look;
+    Look look = messenger.receive_directly(arguments...);
+    if (look.outcome == Look::nothing_yet && !Fiber::current()) {
+      Waiter waiter(WaitsFor::other_pes, this);
+      for (int tries = 0; look.outcome == Look::nothing_yet && tries < direct_tries; ++tries) {
+        waiter.pause();
+        look = messenger.receive_directly(arguments...);
+      }
+    }
+    return look.outcome == Look::received ? std::optional(Envelope{look.from, look.size})
+                                          : std::nullopt;
+  }
+
   // Returns when the receive has its message. `explain` returns an Awaited, and
   // `while_long` is called after each sleep.
-  [[gnu::always_inline]] void receive(PostedReceive &receive, auto &&explain, auto &&while_long) {
+  void receive(PostedReceive &receive, auto &&explain, auto &&while_long) {
     if (Fiber *fiber = Fiber::current()) [[unlikely]]
       return receive_on(*fiber, receive);
-    Waiter waiter(WaitsFor::other_pes, this);
-    for (int tries = 0; tries < direct_tries; ++tries, waiter.pause()) {
-      const Messenger::Look look = messenger.receive_directly(receive);
-      if (look == Messenger::Look::received) [[likely]]
-        return;
-      if (look == Messenger::Look::must_post)
-        break;
-    }
-
     messenger.post(receive);
+    const bool is_remote = receive.from && !messenger.is_neighbour(*receive.from);
+    Waiter waiter(is_remote ? WaitsFor::other_host : WaitsFor::other_pes, this);
     for (Stall stall; !receive.is_matched; messenger.poll(receive)) {
       if (waiter.has_just_slept()) [[unlikely]] {
         stall.note(waiter, explain);
@@ -57,7 +69,7 @@ public:
         explain, this);
   }
 
-  // For the progress thread. A neighbour's message wakes nobody, so while the first is true it
+  // For the progress thread. A neighbour's message does not wake it, so while the first is true it
   // calls the third from time to time, unless the program has served since it last asked the
   // second.
   bool has_background_work() const {
@@ -71,7 +83,7 @@ public:
   ProgressThread thread;
 
 private:
-  // Each takes the messenger's lock, which a longer wait must leave to other threads.
+  // A longer wait needs a posted receive, for credit and for reports of hangs.
   static constexpr int direct_tries = 64;
 
   void receive_on(Fiber &fiber, PostedReceive &receive);

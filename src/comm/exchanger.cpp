@@ -11,8 +11,10 @@ using Outcome = Messenger::Outcome;
 constexpr std::size_t offer_to_neighbour_above = 2_KiB;
 constexpr std::size_t offer_to_other_host_above = 48_KiB;
 
-// What is read over the network to be combined passes through a buffer of this size.
-constexpr std::size_t staging_size = 1_MiB;
+// What is read over the network to be combined comes in pieces of this size. While one is combined,
+// the others are on their way.
+constexpr std::size_t piece_size = 256_KiB;
+constexpr std::size_t pieces_in_flight = 3;
 
 // Every route carries so much in one message.
 constexpr std::size_t always_one_message = 48;
@@ -37,16 +39,19 @@ void fail_mismatch(const Conversation &conversation, WorldPe pe) {
        number(pe));
 }
 
-[[gnu::always_inline]] inline void Exchanger::send(const Conversation &conversation, WorldPe to,
-                                                   const Message &message) {
-  if (const Outcome outcome = messenger_.send(to, message, conversation.is_blocking);
-      outcome != Outcome::sent) [[unlikely]]
-    send_when_possible(conversation, to, message, outcome);
+[[gnu::always_inline]] inline void Exchanger::send_whole(const Conversation &conversation,
+                                                         WorldPe to, Bytes data) {
+  if (!messenger_.try_express(to, {Traffic::collective, conversation.tag, data},
+                              conversation.is_blocking))
+    send(conversation, to, {Traffic::collective, conversation.tag, data});
 }
 
 // It also waits out a backlog, which would copy large data twice.
-[[gnu::noinline]] void Exchanger::send_when_possible(const Conversation &conversation, WorldPe to,
-                                                     Message message, Outcome outcome) {
+[[gnu::noinline]] void Exchanger::send(const Conversation &conversation, WorldPe to,
+                                       const Message &message) {
+  Outcome outcome = messenger_.send(to, message, conversation.is_blocking);
+  if (outcome == Outcome::sent) [[likely]]
+    return;
   const auto has_left = [&] {
     if (outcome == Outcome::out_of_credit) {
       // The receiver may itself be out of credit, sending to this PE for some other team.
@@ -62,8 +67,7 @@ void fail_mismatch(const Conversation &conversation, WorldPe pe) {
   });
 }
 
-[[gnu::always_inline]] inline void Exchanger::await(const Conversation &conversation,
-                                                    PostedReceive &receive) {
+[[gnu::noinline]] void Exchanger::await(const Conversation &conversation, PostedReceive &receive) {
   engine_.receive(
       receive, [&] { return rest_of_team(conversation); },
       [&] {
@@ -74,9 +78,16 @@ void fail_mismatch(const Conversation &conversation, WorldPe pe) {
 
 [[gnu::always_inline]] inline void Exchanger::await_whole(const Conversation &conversation,
                                                           WorldPe from, MutableBytes into) {
+  const auto envelope = engine_.receive_directly(from, Traffic::collective, conversation.tag, into);
+  if (!envelope || envelope->size != into.size()) [[unlikely]]
+    envelope ? fail_mismatch(conversation, from) : post_for_whole(conversation, from, into);
+}
+
+[[gnu::noinline]] void Exchanger::post_for_whole(const Conversation &conversation, WorldPe from,
+                                                 MutableBytes into) {
   PostedReceive receive(Traffic::collective, conversation.tag, from, into);
   await(conversation, receive);
-  if (receive.form != Form::whole || receive.envelope.size != into.size()) [[unlikely]]
+  if (receive.form != Form::whole || receive.envelope.size != into.size())
     fail_mismatch(conversation, from);
 }
 
@@ -154,24 +165,36 @@ public:
                       : node::copy(rest_.data(), {mapped, rest_.size()});
     if (!owner_.channel_)
       fail_other_executable(conversation_.routine, "a buffer", from_);
-    if (!combine_) {
+    if (combine_)
+      read_and_combine(source);
+    else
       reading_ = owner_.channel_->tracked_get(rest_, source).ticket;
-      return;
-    }
+  }
 
-    const auto staging =
-        std::make_unique_for_overwrite<std::byte[]>(std::min(staging_size, rest_.size()));
-    for (std::size_t done = 0; done < rest_.size(); done += staging_size) {
-      const MutableBytes part = rest_.subspan(done, std::min(staging_size, rest_.size() - done));
-      owner_.channel_->get({staging.get(), part.size()}, source + static_cast<std::ptrdiff_t>(done),
-                           fabric::Completion::blocking);
-      (*combine_)(part, part.data(), staging.get());
+  void read_and_combine(fabric::Place source) {
+    constexpr std::size_t ring_size = pieces_in_flight * piece_size;
+    const auto ring =
+        std::make_unique_for_overwrite<std::byte[]>(std::min(ring_size, rest_.size()));
+    std::array<fabric::Ticket, pieces_in_flight> tickets;
+    const auto size_at = [&](std::size_t at) { return std::min(piece_size, rest_.size() - at); };
+    const auto ticket_at = [&](std::size_t at) -> auto & {
+      return tickets[at % ring_size / piece_size];
+    };
+
+    for (std::size_t asked = 0, done = 0; done < rest_.size(); done += piece_size) {
+      for (; asked < std::min(rest_.size(), done + ring_size); asked += piece_size)
+        ticket_at(asked) = owner_.channel_
+                               ->tracked_get({&ring[asked % ring_size], size_at(asked)},
+                                             source + static_cast<std::ptrdiff_t>(asked))
+                               .ticket;
+      owner_.channel_->wait_for(ticket_at(done));
+      (*combine_)(rest_.subspan(done, size_at(done)), &rest_[done], &ring[done % ring_size]);
     }
   }
 
   void finish() {
     if (reading_.flow)
-      owner_.channel_->outbox().wait_for(reading_);
+      owner_.channel_->wait_for(reading_);
     if (reply_tag_)
       owner_.send(conversation_, from_, {Traffic::control, *reply_tag_, bytes_of(Reply::has_read)});
   }
@@ -219,15 +242,19 @@ std::optional<memory::Location> Exchanger::location_to_offer(WorldPe to, Bytes d
   return segments_.locate(data.data(), data.size());
 }
 
+[[gnu::noinline]] void Exchanger::exchange_large(const Conversation &conversation,
+                                                 const Send &outgoing, const Receive &incoming) {
+  run_halves(std::array{Outgoing(*this, conversation, outgoing, true)},
+             std::array{Incoming(*this, conversation, incoming)});
+}
+
 [[gnu::noinline]] void Exchanger::exchange(const Conversation &conversation, const Send &outgoing,
                                            const Receive &incoming) {
   if (outgoing.data.size() > always_one_message || incoming.into.size() > always_one_message ||
       incoming.combine)
-    return run_halves(std::array{Outgoing(*this, conversation, outgoing, true)},
-                      std::array{Incoming(*this, conversation, incoming)});
+    return exchange_large(conversation, outgoing, incoming);
   if (outgoing.to != nobody)
-    send(conversation, conversation.members[outgoing.to],
-         {Traffic::collective, conversation.tag, outgoing.data});
+    send_whole(conversation, conversation.members[outgoing.to], outgoing.data);
   if (incoming.from != nobody)
     await_whole(conversation, conversation.members[incoming.from], incoming.into);
 }
@@ -244,13 +271,10 @@ void Exchanger::exchange_several(const Conversation &conversation, std::span<con
   run_halves(outgoing, incoming);
 }
 
-void Exchanger::exchange_all(const Conversation &conversation, const SendToAll &blocks,
-                             std::span<const int> ranks) {
-  const int count = ranks.empty() ? conversation.members.size() : static_cast<int>(ranks.size());
-  const auto rank = [&](int index) { return ranks.empty() ? index : ranks[index]; };
-  const int own =
-      ranks.empty() ? conversation.rank
-                    : static_cast<int>(std::ranges::find(ranks, conversation.rank) - ranks.begin());
+// `rank_at` gives the rank of each of the `count` who take part.
+[[gnu::always_inline]] inline void Exchanger::exchange_among(const Conversation &conversation,
+                                                             const SendToAll &blocks, int count,
+                                                             int own, auto rank_at) {
   const auto next = [&](int index) { return index + 1 == count ? 0 : index + 1; };
   const auto previous = [&](int index) { return (index == 0 ? count : index) - 1; };
   const auto source = [&](int to) {
@@ -260,16 +284,27 @@ void Exchanger::exchange_all(const Conversation &conversation, const SendToAll &
     return MutableBytes(blocks.dest + from * blocks.block, blocks.block);
   };
 
-  if (blocks.block > node::Inbox::largest_body) {
+  if (blocks.block > node::Inbox::largest_body) [[unlikely]] {
     for (int to = next(own), from = previous(own); to != own; to = next(to), from = previous(from))
-      exchange(conversation, {rank(to), source(to)}, {rank(from), dest(from)});
+      exchange(conversation, {rank_at(to), source(to)}, {rank_at(from), dest(from)});
     return;
   }
   for (int to = next(own); to != own; to = next(to))
-    send(conversation, conversation.members[rank(to)],
-         {Traffic::collective, conversation.tag, source(to)});
+    send_whole(conversation, conversation.members[rank_at(to)], source(to));
   for (int from = previous(own); from != own; from = previous(from))
-    await_whole(conversation, conversation.members[rank(from)], dest(from));
+    await_whole(conversation, conversation.members[rank_at(from)], dest(from));
+}
+
+void Exchanger::exchange_all(const Conversation &conversation, const SendToAll &blocks) {
+  exchange_among(conversation, blocks, conversation.members.size(), conversation.rank,
+                 std::identity());
+}
+
+void Exchanger::exchange_all(const Conversation &conversation, const SendToAll &blocks,
+                             std::span<const int> ranks) {
+  const auto own = std::ranges::find(ranks, conversation.rank) - ranks.begin();
+  exchange_among(conversation, blocks, static_cast<int>(ranks.size()), static_cast<int>(own),
+                 [&](int index) { return ranks[index]; });
 }
 
 // The reply and any fragments bear a tag that is the offer's alone.

@@ -43,7 +43,8 @@ public:
   // deadlock. The second has several transfers in flight, each with a different partner.
   void exchange(const Conversation &conversation, const Send &send, const Receive &receive);
   void exchange_several(const Conversation &conversation, std::span<const Step> steps);
-  // Among the members with these ranks, or among all. They must be neighbours.
+  // Among all the members, or those with these ranks. They must be neighbours.
+  void exchange_all(const Conversation &conversation, const SendToAll &blocks);
   void exchange_all(const Conversation &conversation, const SendToAll &blocks,
                     std::span<const int> ranks);
 
@@ -59,10 +60,13 @@ private:
 
   std::optional<memory::Location> location_to_offer(WorldPe to, Bytes data) const;
   void send(const Conversation &conversation, WorldPe to, const Message &message);
-  void send_when_possible(const Conversation &conversation, WorldPe to, Message message,
-                          Messenger::Outcome outcome);
+  void send_whole(const Conversation &conversation, WorldPe to, Bytes data);
   void await(const Conversation &conversation, PostedReceive &receive);
   void await_whole(const Conversation &conversation, WorldPe from, MutableBytes into);
+  void post_for_whole(const Conversation &conversation, WorldPe from, MutableBytes into);
+  void exchange_large(const Conversation &conversation, const Send &send, const Receive &receive);
+  void exchange_among(const Conversation &conversation, const SendToAll &blocks, int count, int own,
+                      auto rank_at);
   Conversation conversation_for(Routine routine, const Offer &offer) const;
 
   Engine &engine_;

@@ -30,6 +30,10 @@ void Mailbox::send(Routine routine, WorldPe to, Bytes data) {
 }
 
 Envelope Mailbox::receive(Routine routine, std::optional<WorldPe> from, MutableBytes into) {
+  if (const auto envelope =
+          from ? engine_.receive_directly(*from, Traffic::message, message_tag, into)
+               : engine_.receive_directly(Traffic::message, message_tag, into))
+    return *envelope;
   PostedReceive receive(Traffic::message, message_tag, from, into);
   const auto explain = [&] {
     return Awaited{routine, from ? fmt::format("for a message from PE {}", number(*from))
@@ -77,15 +81,8 @@ bool Mailbox::cancel(StartedReceive &receive) {
   return true;
 }
 
-void Mailbox::notify(Routine routine, WorldPe to, std::uint64_t id) {
+void Mailbox::notify_slowly(Routine routine, WorldPe to, std::uint64_t id) {
   send_with_credit(routine, to, notice_message(id));
-}
-
-void Mailbox::copy_and_notify(Routine routine, WorldPe to, std::uint64_t id, std::byte *dest,
-                              Bytes data) {
-  if (messenger_.copy_and_send(dest, data, to, notice_message(id)) ==
-      Messenger::Outcome::out_of_credit) [[unlikely]]
-    notify(routine, to, id);
 }
 
 void Mailbox::await_credit_for_notice(Routine routine, WorldPe to) {
@@ -103,6 +100,9 @@ std::optional<Notice> Mailbox::take_notice() {
 
 Notice Mailbox::await_notice(Routine routine) {
   std::uint64_t id = 0;
+  if (const auto envelope =
+          engine_.receive_directly(Traffic::notice, notice_tag, mutable_bytes_of(id)))
+    return {envelope->from, id};
   PostedReceive receive(Traffic::notice, notice_tag, std::nullopt, mutable_bytes_of(id));
   engine_.receive(
       receive,

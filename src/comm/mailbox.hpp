@@ -35,9 +35,12 @@ public:
   void start(StartedReceive &receive);
   bool cancel(StartedReceive &receive);
 
-  // For a neighbour, after the data. The second makes a small copy first, in less time.
-  void notify(Routine routine, WorldPe to, std::uint64_t id);
-  void copy_and_notify(Routine routine, WorldPe to, std::uint64_t id, std::byte *dest, Bytes data);
+  // For a neighbour, after the data. Few enough instructions lie between the two stores for their
+  // cache misses to overlap.
+  [[gnu::always_inline]] void notify(Routine routine, WorldPe to, std::uint64_t id) {
+    if (const std::uint64_t word = id; !messenger_.try_express(to, notice_message(word), false))
+      notify_slowly(routine, to, id);
+  }
   // For another host, before the notice goes into a batch behind its data.
   void await_credit_for_notice(Routine routine, WorldPe to);
 
@@ -46,6 +49,7 @@ public:
 
 private:
   void send_with_credit(Routine routine, WorldPe to, const Message &message);
+  void notify_slowly(Routine routine, WorldPe to, std::uint64_t id);
   void finish(Routine routine, const PostedReceive &receive);
 
   Engine &engine_;

@@ -41,6 +41,12 @@ struct Offer {
       has_location; // The receiver is to read the data in place. A word leaves no padding.
 };
 
+// Between hosts, this comes before the body.
+struct [[gnu::packed]] WireHeader {
+  std::uint64_t tag;
+  std::uint8_t kind;
+};
+
 struct Message : node::Message {
   Message(const node::Message &received) : node::Message(received) {}
   Message(Traffic traffic, std::uint64_t tag, Bytes body, Form form = Form::whole)
@@ -50,6 +56,7 @@ struct Message : node::Message {
 
   Traffic traffic() const { return static_cast<Traffic>(kind & 3); }
   Form form() const { return static_cast<Form>(kind >> 2); }
+  WireHeader wire_header() const { return {tag, kind}; }
 
   Offer offer() const {
     Bytes rest = body;
@@ -58,12 +65,6 @@ struct Message : node::Message {
 
   // The credit that it takes: about the memory that it needs while it is unexpected.
   std::size_t cost() const { return 56 + body.size(); }
-};
-
-// Between hosts, this comes before the body.
-struct [[gnu::packed]] WireHeader {
-  std::uint64_t tag;
-  std::uint8_t kind;
 };
 
 struct Envelope {

@@ -9,8 +9,7 @@ constexpr std::size_t widest_element = 16;
 } // namespace
 
 Messenger::Messenger(Setup setup, Progress &engine)
-    : setup_(std::move(setup)), engine_(engine),
-      own_index_(std::ranges::lower_bound(setup_.neighbours, me()) - setup_.neighbours.begin()),
+    : setup_(std::move(setup)), engine_(engine), own_index_(setup_.index_of(me())),
       by_pe_(setup_.job_size), inbox_(setup_.inbox_at(own_index_)) {
   if (setup_.network)
     setup_.network->subscribe(fabric::Topic::tagged, [this](WorldPe from, Bytes bytes) {
@@ -24,9 +23,8 @@ Messenger::Peer &Messenger::add_peer(WorldPe pe) {
   if (slot)
     return *slot;
   Peer &added = peers_.emplace_back(pe);
-  if (const auto found = std::ranges::lower_bound(setup_.neighbours, pe);
-      found != setup_.neighbours.end() && *found == pe && pe != me()) {
-    const std::size_t index = found - setup_.neighbours.begin();
+  if (pe != me() && std::ranges::binary_search(setup_.neighbours, pe)) {
+    const std::size_t index = setup_.index_of(pe);
     added.neighbour = std::make_unique<Neighbour>(setup_.inbox_at(own_index_), own_index_,
                                                   setup_.inbox_at(index), index);
   }
@@ -51,22 +49,26 @@ Messenger::Outcome Messenger::send_elsewhere(Guard &guard, Peer &to, Message mes
 
   if (to.pe == me()) {
     matcher_.deliver(to, message);
+    engine_.doorbell.ring();
   } else {
     counts_.sent += message.tag != inquiry_tag;
     guard.unlock();
-    setup_.network->send(to.pe, fabric::Topic::tagged,
-                         bytes_of(WireHeader{message.tag, message.kind}), message.body);
+    setup_.network->send(to.pe, fabric::Topic::tagged, bytes_of(message.wire_header()),
+                         message.body);
   }
   return Outcome::sent;
 }
 
-Messenger::Outcome Messenger::copy_and_send(std::byte *dest, Bytes data, WorldPe to,
-                                            const Message &message) {
-  node::claim_line(dest);
+Messenger::Outcome Messenger::send(WorldPe to, const Message &message, bool will_be_polled) {
   Peer &receiver = peer(to);
   Guard guard(lock_);
-  node::copy(dest, data);
-  return send(guard, receiver, message, false);
+  if (!spend_credit(receiver, message)) [[unlikely]]
+    return Outcome::out_of_credit;
+  if (!receiver.neighbour || !receiver.neighbour->try_send(message, will_be_polled))
+    return send_elsewhere(guard, receiver, message);
+  if (message.tag != inquiry_tag) // Sleepers would keep each other awake with those.
+    receiver.neighbour->doorbell.ring();
+  return Outcome::sent;
 }
 
 bool Messenger::try_spend_credit(WorldPe to, const Message &message) {
@@ -92,23 +94,25 @@ bool Messenger::has_backlog_for(WorldPe to) {
 
 void Messenger::push_backlogs() {
   std::erase_if(backlogged_, [&](Peer *to) {
-    counts_.events += to->neighbour->push_backlog();
+    if (const std::size_t pushed = to->neighbour->push_backlog()) {
+      counts_.events += pushed;
+      to->neighbour->doorbell.ring();
+    }
     return !to->neighbour->has_backlog();
   });
   backlogged_count_ = backlogged_.size();
 }
 
 void Messenger::deliver(Peer &from, const Message &message) {
-  counts_.events += message.tag != inquiry_tag;
   const Traffic traffic = message.traffic();
+  note_arrival(from, traffic, message);
   if (traffic == Traffic::control) [[unlikely]] {
     if (!obey(from, message))
       matcher_.deliver(from, message);
     return;
   }
 
-  Credit &credit = from.credits[index_of(traffic)];
-  credit.on_arrival(message.cost());
+  const Credit &credit = from.credits[index_of(traffic)];
   if (matcher_.deliver(from, message))
     note_receipt(from, traffic, message.cost());
   else
@@ -209,6 +213,54 @@ bool Messenger::poll_for(const PostedReceive *awaited, Peer *from) {
     note_receipt(static_cast<Peer &>(*source), traffic, cost);
   }
   return source;
+}
+
+[[gnu::always_inline]] inline Messenger::Look
+Messenger::take_directly(Peer &from, Traffic traffic, std::uint64_t tag, MutableBytes into) {
+  const auto take = [&](const Message &message, auto pop) __attribute__((always_inline))->Look {
+    if (message.tag != tag || message.form() != Form::whole || message.body.size() > into.size())
+      return {Look::must_post};
+    node::copy(into.data(), message.body);
+    note_arrival(from, traffic, message);
+    note_receipt(from, traffic, message.cost());
+    pop();
+    return {Look::received, static_cast<std::uint16_t>(message.body.size()), from.pe};
+  };
+
+  std::optional<node::Express> &express = from.neighbour->express;
+  if (express && express->has_message()) [[likely]]
+    return take(express->message(), [&] { express->pop(); });
+  if (!inbox_.has_message())
+    return {has_backlog() ? Look::must_post : Look::nothing_yet};
+  // Once a message shows in the inbox, so does any express one that was sent before it.
+  if (setup_.neighbours[inbox_.sender()] != from.pe || has_express_message(&from))
+    return {Look::must_post};
+  const Message message = inbox_.message();
+  return take(message, [&] { pop_inbox(from, message); });
+}
+
+Messenger::Look Messenger::receive_directly(WorldPe from, Traffic traffic, std::uint64_t tag,
+                                            MutableBytes into) {
+  Peer &sender = peer(from);
+  Guard guard(lock_);
+  if (!sender.neighbour || matcher_.has_posted() || matcher_.has_unexpected(&sender))
+    return {Look::must_post};
+  const Look look = take_directly(sender, traffic, tag, into);
+  send_due(guard);
+  return look;
+}
+
+Messenger::Look Messenger::receive_directly(Traffic traffic, std::uint64_t tag, MutableBytes into) {
+  Guard guard(lock_);
+  if (!engine_.has_neighbours || matcher_.has_posted() || matcher_.has_unexpected(nullptr) ||
+      has_backlog())
+    return {Look::must_post};
+  Peer *sender = watched_with_message();
+  if (!sender && !inbox_.has_message())
+    return {Look::nothing_yet};
+  const Look look = take_directly(sender ? *sender : inbox_sender(), traffic, tag, into);
+  send_due(guard);
+  return look;
 }
 
 void Messenger::post(PostedReceive &receive) {

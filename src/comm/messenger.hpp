@@ -5,6 +5,7 @@
 // alone holds a sender back. Nothing here waits, and any thread may call anything.
 #pragma once
 
+#include "base/biased_lock.hpp"
 #include "comm/credit.hpp"
 #include "comm/matcher.hpp"
 #include "comm/neighbour.hpp"
@@ -23,6 +24,10 @@ public:
     std::function<node::Inbox &(std::size_t index)> inbox_at;
     fabric::Network *network; // Null if all PEs are neighbours.
     std::size_t unexpected_limit;
+
+    std::size_t index_of(WorldPe neighbour) const {
+      return std::ranges::lower_bound(neighbours, neighbour) - neighbours.begin();
+    }
   };
 
   Messenger(Setup setup, Progress &engine);
@@ -31,54 +36,45 @@ public:
   int job_size() const { return setup_.job_size; }
   bool is_neighbour(WorldPe pe) { return peer(pe).neighbour || pe == me(); }
   std::size_t largest_body(WorldPe to);
+  // For a neighbour that may be asleep, waiting for a store that has just been made.
+  void wake(WorldPe neighbour) { peer(neighbour).neighbour->doorbell.ring(); }
 
   // A message to the PE itself may have any size, and needs no credit. `will_be_polled` promises
   // that a thread of the receiver's will call poll() with the receive that is meant for it.
   enum class Outcome { sent, backlogged, out_of_credit };
-  [[gnu::always_inline]] Outcome send(WorldPe to, const Message &message,
-                                      bool will_be_polled = false) {
-    Peer &receiver = peer(to);
-    Guard guard(lock_);
-    return send(guard, receiver, message, will_be_polled);
+  Outcome send(WorldPe to, const Message &message, bool will_be_polled = false);
+  // The hot path of that, for one word to a neighbour, and not for control messages. It may fail
+  // for any reason, having sent nothing.
+  [[gnu::always_inline]] bool try_express(WorldPe to, const Message &message, bool will_be_polled) {
+    Peer *receiver = by_pe_[number(to)];
+    Neighbour *neighbour = receiver ? receiver->neighbour.get() : nullptr;
+    BiasedLock::Owner *owner = neighbour ? lock_.lock_if_owner() : nullptr;
+    if (!owner)
+      return false;
+    Credit &credit = receiver->credits[index_of(message.traffic())];
+    const bool is_sent = credit.may_spend() && neighbour->try_express(message, will_be_polled);
+    if (is_sent) [[likely]] {
+      credit.spend(message.cost());
+      ++counts_.events;
+    }
+    owner->unlock();
+    neighbour->doorbell.ring();
+    return is_sent;
   }
-  // Copies first, in any case. For a neighbour, the cache misses of the two then overlap.
-  Outcome copy_and_send(std::byte *dest, Bytes data, WorldPe to, const Message &message);
   // For a message that will ride in a context's batch instead.
   bool try_spend_credit(WorldPe to, const Message &message);
   bool has_backlog_for(WorldPe to);
   bool has_backlog() const { return backlogged_count_ > 0; }
 
-  // The quick way to wait for a neighbour: with nothing posted, take the next message if it is the
-  // one for this receive. The lock comes before the look, because after it, it would keep the
-  // caller's next cache miss from overlapping the message's.
-  enum class Look { received, nothing_yet, must_post };
-  [[gnu::always_inline]] Look receive_directly(PostedReceive &receive) {
-    Peer *from = named_by(receive);
-    if (from ? !from->neighbour : setup_.neighbours.size() == 1)
-      return Look::must_post;
-    Guard guard(lock_);
-    if (matcher_.has_posted() || matcher_.has_unexpected(from) || has_backlog())
-      return Look::must_post;
-    from = from ? from : watched_with_message();
-    const bool is_express = has_express_message(from);
-    if (!is_express && !inbox_.has_message())
-      return Look::nothing_yet;
-    Peer &sender = is_express ? *from : inbox_sender();
-    const Message message = is_express ? from->neighbour->express->message() : inbox_.message();
-    if (message.tag != receive.tag ||
-        (!is_express && ((receive.from && &sender != from) || has_express_message(&sender))))
-      return Look::must_post;
-
-    receive.fill(sender.pe, message);
-    ++counts_.events;
-    if (receive.traffic != Traffic::control) {
-      sender.credits[index_of(receive.traffic)].on_arrival(message.cost());
-      note_receipt(sender, receive.traffic, message.cost());
-    }
-    is_express ? from->neighbour->express->pop() : pop_inbox(sender, message);
-    send_due(guard);
-    return Look::received;
-  }
+  // The quick way to wait for a neighbour, or for any: with nothing posted, take the next message
+  // if it is the one awaited, and is whole and fits.
+  struct Look {
+    enum Outcome : std::uint16_t { received, nothing_yet, must_post } outcome;
+    std::uint16_t size = 0;
+    WorldPe from{};
+  };
+  Look receive_directly(WorldPe from, Traffic traffic, std::uint64_t tag, MutableBytes into);
+  Look receive_directly(Traffic traffic, std::uint64_t tag, MutableBytes into);
 
   void post(PostedReceive &receive);
   bool try_receive(PostedReceive &receive); // It is not posted.
@@ -136,7 +132,7 @@ private:
     FixedTag tag;
     std::array<std::uint64_t, 2> words;
   };
-  using Guard = std::unique_lock<SpinLock>;
+  using Guard = std::unique_lock<BiasedLock>;
 
   Peer &peer(WorldPe pe) {
     Peer *known = by_pe_[number(pe)];
@@ -169,22 +165,24 @@ private:
   void on_network_message(WorldPe from, Bytes bytes);
 
   // These need the lock. Those that are given the guard release it.
-  [[gnu::always_inline]] Outcome send(Guard &guard, Peer &to, const Message &message,
-                                      bool will_be_polled) {
-    if (!spend_credit(to, message)) [[unlikely]]
-      return Outcome::out_of_credit;
-    if (to.neighbour && to.neighbour->try_send(message, will_be_polled)) [[likely]]
-      return Outcome::sent;
-    return send_elsewhere(guard, to, message);
-  }
   [[gnu::always_inline]] bool spend_credit(Peer &to, const Message &message) {
-    if (message.traffic() != Traffic::control && to.pe != me() &&
-        !to.credits[index_of(message.traffic())].try_spend(message.cost())) [[unlikely]]
-      return false;
+    if (message.traffic() != Traffic::control && to.pe != me()) {
+      Credit &credit = to.credits[index_of(message.traffic())];
+      if (!credit.may_spend()) [[unlikely]]
+        return false;
+      credit.spend(message.cost());
+    }
     counts_.events += message.tag != inquiry_tag;
     return true;
   }
+  [[gnu::always_inline]] void note_arrival(Peer &from, Traffic traffic, const Message &message) {
+    counts_.events += message.tag != inquiry_tag;
+    if (traffic != Traffic::control)
+      from.credits[index_of(traffic)].on_arrival(message.cost());
+  }
   [[gnu::always_inline]] void note_receipt(Peer &from, Traffic traffic, std::size_t cost) {
+    if (traffic == Traffic::control)
+      return;
     if (const auto granted = from.credits[index_of(traffic)].on_receipt(cost)) [[unlikely]]
       due_.push_back({from.pe, credit_tag, {index_of(traffic), *granted}});
   }
@@ -194,6 +192,7 @@ private:
   }
   Peer &inbox_sender() { return peer(setup_.neighbours[inbox_.sender()]); }
 
+  Look take_directly(Peer &from, Traffic traffic, std::uint64_t tag, MutableBytes into);
   Outcome send_elsewhere(Guard &guard, Peer &to, Message message);
   void send_all_due(Guard &guard);
   void pop_inbox(Peer &sender, const Message &message);
@@ -214,7 +213,7 @@ private:
   std::mutex adding_;
   std::deque<Peer> peers_;
 
-  SpinLock lock_;
+  BiasedLock lock_;
   Matcher matcher_;
   node::InboxReader inbox_;
   Counts counts_;

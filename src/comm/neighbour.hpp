@@ -14,7 +14,7 @@ class Neighbour {
 public:
   // The indices are those on the host.
   Neighbour(node::Inbox &ours, std::size_t our_index, node::Inbox &theirs, std::size_t their_index)
-      : inbox_(theirs, our_index) {
+      : inbox_(theirs, our_index), doorbell(theirs.doorbell) {
     const auto [low, high] = std::minmax(our_index, their_index);
     if (auto &lines = (low == our_index ? ours : theirs).express_lines; high - low <= lines.size())
       express.emplace(lines[high - low - 1], low == our_index ? 0 : 1);
@@ -22,8 +22,10 @@ public:
 
   // If it fails, the message must join the backlog.
   [[gnu::always_inline]] bool try_send(const node::Message &message, bool will_be_polled) {
-    return backlog_.empty() &&
-           ((express && express->try_send(message, will_be_polled)) || try_inbox(message));
+    return try_express(message, will_be_polled) || (backlog_.empty() && try_inbox(message));
+  }
+  [[gnu::always_inline]] bool try_express(const node::Message &message, bool will_be_polled) {
+    return backlog_.empty() && express && express->try_send(message, will_be_polled);
   }
   void add_to_backlog(const node::Message &message) {
     backlog_.push_back({message.tag, message.kind, {message.body.begin(), message.body.end()}});
@@ -59,6 +61,7 @@ private:
   std::list<Kept> backlog_;
 
 public:
+  Doorbell &doorbell;
   std::optional<node::Express> express; // Only between PEs whose indices are close.
 };
 

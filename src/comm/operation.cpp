@@ -56,8 +56,7 @@ void Context::perform_notified(const Operation &op) {
   const bool is_put = op.kind == Operation::Kind::put && op.bytes() > 0;
   const auto put_with_notice = [&](fabric::Place dest, Bytes source) {
     const Message notice = notice_message(*op.notice);
-    channel_->put_with_message(dest, source, bytes_of(WireHeader{notice.tag, notice.kind}),
-                               notice.body);
+    channel_->put_with_message(dest, source, bytes_of(notice.wire_header()), notice.body);
   };
   if (is_put && !is_neighbour)
     return put_with_notice(resolve_data(op).place,
@@ -69,7 +68,7 @@ void Context::perform_notified(const Operation &op) {
   if (!is_neighbour)
     put_with_notice({target, {}}, {});
   else if (paths_->has_neighbour_on_fabric) // The data may have gone that way.
-    channel_->outbox().quiet();
+    channel_->quiet();
 }
 
 Path Context::path_of(const Operation &op) const {

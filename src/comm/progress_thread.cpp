@@ -2,23 +2,32 @@
 
 #include "base/shortage.hpp"
 #include "base/signals.hpp"
+#include "base/threads.hpp"
 #include "base/tripwire.hpp"
 #include "comm/engine.hpp"
 
 #include <sys/eventfd.h>
+#include <sys/timerfd.h>
 
 namespace weft::comm {
 namespace {
 
 using namespace std::chrono_literals;
 
-// A PE whose program stops polling goes unserved for a tick at most, and the time that it takes to
-// seem absent. Each tick takes the core from the program for a moment.
+// A PE whose program stops polling goes unserved for as long as this thread's patience, which is
+// least when it has just been needed. Putting the alarm off is a system call of the program's.
+constexpr Clock::duration least_patience = 40us;
+constexpr Clock::duration most_patience = 320us;
+// What has no alarm is looked at in ticks. Each takes the core from the program for a moment.
 constexpr Clock::duration tick = 900us;
-constexpr Clock::duration absent_after = 100us;
+constexpr Clock::duration absent_after = 80us;
 constexpr Clock::duration dormant_tick = 100ms;
 
 thread_local bool is_progress_thread = false;
+
+// So long before the alarm is due, the program puts it off. A program that has not polled for so
+// long has left.
+Clock::duration margin_of(Clock::duration patience) { return std::min(patience / 2, absent_after); }
 
 // For what has no descriptor: naps grow to a tick while nothing arrives.
 Clock::duration longer(Clock::duration nap) {
@@ -56,6 +65,9 @@ void ProgressThread::wake() try {
   std::call_once(started_, [&] {
     wake_up_ = KeptDescriptor(
         Descriptor(check_system(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "create an event")));
+    if (network_)
+      alarm_ = KeptDescriptor(Descriptor(check_system(
+          timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK), "create a timer")));
     thread_ = start_thread("weft-progress", [this] { run(); });
   });
   eventfd_write(wake_up_.if_open(), 1);
@@ -65,12 +77,15 @@ void ProgressThread::wake() try {
 
 void ProgressThread::run() {
   is_progress_thread = true;
+  ask_for_prompt_wakeups();
   const int wake_up = wake_up_.if_open();
+  const int alarm = alarm_.if_open();
   std::vector<Clock::duration> naps;
   const auto transport_count = [&] { return network_ ? network_->transport_count() : 0; };
   const auto wants_chore = [&] { return has_chore_ && chore_(); };
   while (!is_stopping_ && !tripwire::is_known_cut()) {
     watched_ = {{wake_up, POLLIN, 0}};
+    is_standing_by_ = false;
     naps.resize(transport_count());
     Clock::duration limit = wants_chore() ? tick : dormant_tick;
     for (std::size_t index = 0; index < naps.size(); ++index)
@@ -86,8 +101,14 @@ void ProgressThread::run() {
     }
     if (limit == tick)
       state_ = State::ticking;
+    if (is_standing_by_ && limit == tick && has_only_main_transport()) {
+      set_alarm(Clock::now(), tick); // Or it would keep interrupting long transfers.
+      watched_.push_back({alarm, POLLIN, 0});
+      limit = dormant_tick;
+    }
     if (limit > 0s)
       sleep(limit);
+    postpone_at_ = Clock::time_point::max();
     state_ = State::active;
   }
 }
@@ -95,20 +116,26 @@ void ProgressThread::run() {
 // These two serve something if nobody else does, and return how long it can then be left.
 Clock::duration ProgressThread::visit(fabric::Transport &transport, Clock::duration &nap) {
   using Sleep = fabric::Transport::Sleep;
-  if (Clock::now() - transport.last_attended() < absent_after)
+  const auto stand_by = [&] {
+    is_standing_by_ = true;
     return tick;
+  };
+  if (transport.was_attended_since(Clock::now() - margin_of(patience_)) || transport.is_polled())
+    return stand_by();
   if (network_->serve(transport)) {
-    traffic_.notify_all();
+    patience_ = least_patience;
+    note_traffic();
     return nap = 0s;
   }
   const Sleep sleep = transport.prepare_to_sleep();
   switch (sleep.advice) {
   case Sleep::by_naps: return nap = longer(nap);
-  case Sleep::is_in_use: return tick; // The program is in a long call to the provider.
+  case Sleep::is_in_use: return stand_by(); // The program is in a long call to the provider.
   case Sleep::has_work: std::this_thread::yield(); return 0s;
-  case Sleep::on_descriptor: break;
+  case Sleep::on_descriptors: break;
   }
-  watched_.push_back({sleep.descriptor, POLLIN, 0});
+  for (const int descriptor : sleep.descriptors)
+    watched_.push_back({descriptor, POLLIN, 0});
   return dormant_tick;
 }
 
@@ -119,8 +146,32 @@ Clock::duration ProgressThread::visit_requests() {
     return tick;
   if (!engine_.serve_in_background())
     return nap_for_requests_ = longer(nap_for_requests_);
-  traffic_.notify_all();
+  note_traffic();
   return nap_for_requests_ = 0s;
+}
+
+// Anything else needs ticks. On a crowded host the alarm would ring whenever another PE has a turn.
+bool ProgressThread::has_only_main_transport() const {
+  return network_->transport_count() == 1 && !has_chore_ && !engine_.has_background_work() &&
+         !is_oversubscribed();
+}
+
+void ProgressThread::set_alarm(Clock::time_point now, Clock::duration longest) {
+  const Clock::duration patience = std::clamp(patience_.load() * 3 / 2, least_patience, longest);
+  const itimerspec alarm{{}, to_timespec((now + patience).time_since_epoch())};
+  timerfd_settime(alarm_.if_open(), TFD_TIMER_ABSTIME, &alarm, nullptr);
+  postpone_at_ = now + patience - margin_of(patience);
+  patience_ = patience;
+}
+
+void ProgressThread::postpone(Clock::time_point now) {
+  if (postpone_at_.exchange(Clock::time_point::max()) <= now && has_only_main_transport())
+    set_alarm(now, most_patience);
+}
+
+void ProgressThread::note_traffic() {
+  ++traffic_;
+  engine_.doorbell.ring();
 }
 
 void ProgressThread::sleep(Clock::duration limit) {
@@ -130,33 +181,34 @@ void ProgressThread::sleep(Clock::duration limit) {
     if (eventfd_read(wake_up_.if_open(), &count) != 0) // The program has closed it.
       sleep_for(tick);
     nap_for_requests_ = 0s;
-  } else if (ready > 0) {
-    traffic_.notify_all();
+  } else if (ready > 0 && !is_standing_by_) {
+    note_traffic();
   }
 }
 
 // Others' reads and writes give no completions here, so only this thread's sleep can see them.
-bool ProgressThread::serve_while_asleep(Clock::duration limit) {
+bool ProgressThread::serve_while_asleep(Doorbell::Ticket ticket, Clock::duration limit) {
   if (is_progress_thread) { // A chore is waiting.
     sleep_for(limit);
-    return engine_.poll();
+    return engine_.poll(Clock::now());
   }
 
+  const std::uint64_t traffic_before = traffic_;
   bool was_attended = false;
   for (std::size_t index = 0; index < network_->transport_count(); ++index) {
     fabric::Transport &transport = network_->transport(index);
-    was_attended |= Clock::now() - transport.last_attended() < absent_after;
+    was_attended |= transport.was_attended_since(Clock::now() - absent_after);
     transport.note_attention({});
   }
   if (was_attended)
     hand_over();
 
   constexpr unsigned sleeps_per_review = 256; // About a second.
-  std::unique_lock guard(sleeping_);
   if (++sleeps_ % sleeps_per_review == 0 && !has_warned_)
     if (const std::string_view lack = shortage(); (has_warned_ = !lack.empty()))
       report("libfabric", fmt::format("warning: {}, so others may be unable to connect", lack));
-  return traffic_.wait_for(guard, limit) == std::cv_status::no_timeout;
+  engine_.doorbell.wait(ticket, limit);
+  return traffic_ != traffic_before;
 }
 
 } // namespace weft::comm

@@ -8,7 +8,7 @@
 
 #include <poll.h>
 
-#include <condition_variable>
+#include <mutex>
 #include <thread>
 
 namespace weft::comm {
@@ -32,8 +32,14 @@ public:
   }
   void hand_over() { wake_from(State::ticking); }
 
-  // For a thread of the program's that has waited long. Returns true, and early, on any traffic.
-  bool serve_while_asleep(Clock::duration limit);
+  // The program is serving the main transport. While that goes on, this thread need not even look.
+  void note_attention(Clock::time_point now) {
+    if (now >= postpone_at_.load(std::memory_order_relaxed)) [[unlikely]] // Only a hint.
+      postpone(now);
+  }
+
+  // For a thread of the program's that sleeps on the doorbell. Returns whether there was traffic.
+  bool serve_while_asleep(Doorbell::Ticket ticket, Clock::duration limit);
 
   // Something else to do at each tick. It returns whether it wants another; if not, it must call
   // note_work() when it does. Call this once.
@@ -47,7 +53,11 @@ private:
   void run();
   Clock::duration visit(fabric::Transport &transport, Clock::duration &nap);
   Clock::duration visit_requests();
+  bool has_only_main_transport() const;
+  void set_alarm(Clock::time_point now, Clock::duration longest);
+  void postpone(Clock::time_point now);
   void sleep(Clock::duration limit);
+  void note_traffic();
 
   Engine &engine_;
   fabric::Network *const network_;
@@ -62,10 +72,15 @@ private:
   std::vector<pollfd> watched_;
   Clock::duration nap_for_requests_{};
 
-  std::mutex sleeping_;
-  std::condition_variable traffic_;
-  unsigned sleeps_ = 0;
-  bool has_warned_ = false;
+  // An alarm that the program keeps putting off, so that it rings soon after the program has left.
+  KeptDescriptor alarm_;
+  std::atomic<Clock::duration> patience_{std::chrono::milliseconds(1)};
+  std::atomic<Clock::time_point> postpone_at_ = Clock::time_point::max();
+  bool is_standing_by_ = false;
+
+  std::atomic<std::uint64_t> traffic_ = 0;
+  std::atomic<unsigned> sleeps_ = 0;
+  std::atomic<bool> has_warned_ = false;
 };
 
 } // namespace weft::comm

@@ -29,38 +29,89 @@ public:
   public:
     Writer() = default;
     explicit Writer(Batch &batch)
-        : batch_(&batch), next_(&batch.records_[batch.size_]),
-          room_(batch.capacity_ - batch.size_) {}
+        : batch_(&batch), next_(batch.records_.data() + batch.size_),
+          end_(batch.records_.data() + batch.capacity_) {}
 
     explicit operator bool() const { return batch_; }
     Batch *operator->() const { return batch_; }
 
+    // False if it is closed.
     bool has_room(std::size_t size, std::size_t read) const {
-      return size <= room_ && (read == 0 || batch_->read_size_ + read <= batch_->capacity_);
+      return size <= static_cast<std::size_t>(end_ - next_) &&
+             (read == 0 || batch_->read_size_ + read <= batch_->capacity_);
     }
 
     // The next bytes of the batch.
     std::byte *extend(std::size_t size) {
-      room_ -= size;
-      __builtin_prefetch(next_ + size + shortest_cache_line, 1);
+      __builtin_prefetch(next_ + size + 2 * shortest_cache_line, 1);
       return std::exchange(next_, next_ + size);
     }
 
-    template <class... Parts>
-    void write(const Parts &...parts) {
-      std::byte *next = extend((sizeof parts + ...));
-      ((std::memcpy(next, &parts, sizeof parts), next += sizeof parts), ...);
+    // Writes a record's head. Returns where the `follows` bytes after it go.
+    [[gnu::always_inline]] std::byte *begin_record(Target target, Record record,
+                                                   std::size_t follows) {
+      const auto bits = std::bit_cast<std::uint64_t>(record);
+      const bool is_in_run = bits >> 32 == upper_half_;
+      const std::uint16_t marked =
+          static_cast<std::uint16_t>(target) | (is_in_run ? continues_run : 0);
+      const std::size_t head_size = record_head_size - (is_in_run ? sizeof upper_half_ : 0);
+      upper_half_ = bits >> 32;
+      std::byte *head = extend(head_size + follows);
+      std::memcpy(head, &marked, sizeof marked);
+      std::memcpy(head + sizeof marked, &bits, sizeof bits); // has_room() allowed for all of it.
+      return head + head_size;
     }
 
     void write_message(Topic topic, Bytes head, Bytes body) {
-      write(Target::receiver, Record::of(topic, head.size() + body.size()));
-      node::copy(extend(head.size()), head);
-      node::copy(extend(body.size()), body);
+      const std::size_t size = head.size() + body.size();
+      std::byte *bytes = begin_record(Target::receiver, Record::of(topic, size), size);
+      node::copy(bytes, head);
+      node::copy(bytes + head.size(), body);
     }
 
-    // Where the last record's result goes.
-    void expect(std::byte *dest, std::size_t block, std::size_t count = 1,
-                std::ptrdiff_t stride = 0) {
+    [[gnu::always_inline]] void write_put(Target target, memory::Location dest, Bytes source) {
+      node::copy(begin_record(target, Record::of(Record::put, dest, source.size()), source.size()),
+                 source.data(), source.size());
+    }
+
+    [[gnu::always_inline]] void write_get(Target target, memory::Location source,
+                                          MutableBytes dest) {
+      begin_record(target, Record::of(Record::get, source, dest.size()), 0);
+      expect(dest.data(), dest.size());
+    }
+
+    // Returns where a put's blocks go.
+    std::byte *write_strided(Target target, Record record, Repeat repeat) {
+      const std::size_t data = record.kind == Record::put_strided ? record.size * repeat.count : 0;
+      std::byte *follows = begin_record(target, record, sizeof repeat + data);
+      std::memcpy(follows, &repeat, sizeof repeat);
+      return follows + sizeof repeat;
+    }
+
+    // `fetched` may be null.
+    [[gnu::always_inline]] void write_atomic(Target target, memory::Location word,
+                                             const Atomic &atomic, void *fetched) {
+      std::byte *operands =
+          begin_record(target, Record::of(fetched ? Record::fetch : Record::update, word, atomic),
+                       operand_size(atomic.op));
+      std::memcpy(operands, &atomic.operand, sizeof atomic.operand);
+      if (uses_expected(atomic.op))
+        std::memcpy(operands + sizeof atomic.operand, &atomic.expected, sizeof atomic.expected);
+      if (fetched)
+        expect(static_cast<std::byte *>(fetched), atomic.width);
+    }
+
+    // Where the last record's result goes. Results that follow each other are copied as one.
+    [[gnu::always_inline]] void expect(std::byte *dest, std::size_t size) {
+      std::vector<Result> &results = batch_->results_;
+      if (results.empty() || results.back().dest + results.back().block != dest ||
+          results.back().count != 1)
+        return expect(dest, size, 1, 0);
+      results.back().block += size;
+      batch_->read_size_ += size;
+    }
+    [[gnu::noinline]] void expect(std::byte *dest, std::size_t block, std::size_t count,
+                                  std::ptrdiff_t stride) {
       batch_->results_.push_back(
           {dest, stride, static_cast<std::uint32_t>(block), static_cast<std::uint32_t>(count)});
       batch_->read_size_ += block * count;
@@ -68,14 +119,15 @@ public:
 
     // The batch has its records only after this.
     void close() {
-      batch_->size_ = batch_->capacity_ - room_;
-      batch_ = nullptr;
+      batch_->size_ = next_ - batch_->records_.data();
+      *this = {};
     }
 
   private:
     Batch *batch_ = nullptr;
     std::byte *next_ = nullptr;
-    std::size_t room_ = 0;
+    std::byte *end_ = nullptr;
+    std::uint32_t upper_half_ = 0; // Of the last record.
   };
 
   // `capacity` bounds both the records and what they read.
@@ -103,6 +155,8 @@ public:
   void clear() {
     size_ = 0;
     owner = nullptr;
+    follows_rma = 0;
+    needs_own_pe = false;
   }
 
   Owner *owner = nullptr;   // Null if it holds only messages, whose sender does not wait for them.

@@ -8,23 +8,6 @@ namespace {
 
 constexpr std::size_t strided_head_size = record_head_size + sizeof(Repeat);
 
-[[gnu::always_inline]] inline void write_put(Batch::Writer &batch, Target target,
-                                             memory::Location dest, Bytes source) {
-  batch.write(target, Record::of(Record::put, dest, source.size()));
-  node::copy(batch.extend(source.size()), source.data(), source.size());
-}
-
-[[gnu::always_inline]] inline void write_atomic(Batch::Writer &batch, Target target,
-                                                memory::Location word, const Atomic &atomic,
-                                                void *fetched) {
-  batch.write(target, Record::of(fetched ? Record::fetch : Record::update, word, atomic),
-              atomic.operand);
-  if (uses_expected(atomic.op))
-    batch.write(atomic.expected);
-  if (fetched)
-    batch.expect(static_cast<std::byte *>(fetched), atomic.width);
-}
-
 } // namespace
 
 // The largest transfer leaves room for a signal or a short message behind it.
@@ -34,9 +17,12 @@ Channel::Channel(Network &network, Transport &transport)
               std::min(Record::largest_transfer, batch_capacity_ - 2 * strided_head_size)),
       outbox_(network, transport) {}
 
-// With no batch to ride in or to stay behind, the transport's own get is the quicker.
+// With no batch to ride in or to stay behind, the transport's own get is the quicker, unless a
+// datagram can bring the reply.
 bool Channel::batches_get(std::size_t size, Completion completion) const {
-  return batches(size) && (completion == Completion::deferred || outbox_.has_batches());
+  return batches(size) &&
+         (completion == Completion::deferred || outbox_.has_batches() ||
+          size + sizeof(Stream::Header) <= transport_.capabilities.largest_datagram);
 }
 
 // Unless the NIC does them, the target's CPU applies atomics either way.
@@ -50,19 +36,15 @@ bool Channel::batches_signalled(std::size_t size) const {
 }
 
 [[gnu::always_inline]] inline Ticket Channel::append_put(Place dest, Bytes source) {
-  return outbox_.append(dest.pe, record_head_size + source.size(), 0, Outbox::nothing,
-                        [&](Batch::Writer &batch, Target target) {
-                          write_put(batch, target, dest.location, source);
-                        });
+  return outbox_.append(
+      dest.pe, record_head_size + source.size(), 0, Outbox::nothing,
+      [&](Batch::Writer &batch, Target target) { batch.write_put(target, dest.location, source); });
 }
 
 Ticket Channel::append_get(MutableBytes dest, Place source) {
-  return outbox_.append(source.pe, record_head_size, dest.size(), Outbox::nothing,
-                        [&](Batch::Writer &batch, Target target) {
-                          batch.write(target,
-                                      Record::of(Record::get, source.location, dest.size()));
-                          batch.expect(dest.data(), dest.size());
-                        });
+  return outbox_.append(
+      source.pe, record_head_size, dest.size(), Outbox::nothing,
+      [&](Batch::Writer &batch, Target target) { batch.write_get(target, source.location, dest); });
 }
 
 void Channel::put(Place dest, Bytes source, Completion completion) {
@@ -108,11 +90,11 @@ void Channel::put_strided(Place dest, const std::byte *source, const Strides &st
     }
     outbox_.append(dest.pe, strided_head_size + count * block, 0, Outbox::nothing,
                    [&](Batch::Writer &batch, Target target) {
-                     batch.write(target, Record::of(Record::put_strided, to.location, block),
-                                 Repeat{strides.dest, count});
                      node::copy_strided(
-                         batch.extend(count * block), from,
-                         {block, count, static_cast<std::ptrdiff_t>(block), strides.source});
+                         batch.write_strided(target,
+                                             Record::of(Record::put_strided, to.location, block),
+                                             {strides.dest, count}),
+                         from, {block, count, static_cast<std::ptrdiff_t>(block), strides.source});
                    });
   }
 }
@@ -127,8 +109,8 @@ void Channel::get_strided(std::byte *dest, Place source, const Strides &strides)
     std::byte *to = dest + static_cast<std::ptrdiff_t>(done) * strides.dest;
     const Place from = source + static_cast<std::ptrdiff_t>(done) * strides.source;
     const auto write = [&](Batch::Writer &batch, Target target) {
-      batch.write(target, Record::of(Record::get_strided, from.location, block),
-                  Repeat{strides.source, count});
+      batch.write_strided(target, Record::of(Record::get_strided, from.location, block),
+                          {strides.source, count});
       batch.expect(to, block, count, strides.dest);
     };
     last = is_batched
@@ -144,7 +126,7 @@ void Channel::get_strided(std::byte *dest, Place source, const Strides &strides)
     return outbox_.append(
         place.pe, record_head_size + operand_size(atomic.op), fetched ? atomic.width : 0,
         policy_.is_off() ? needs | Outbox::haste : needs, [&](Batch::Writer &batch, Target target) {
-          write_atomic(batch, target, place.location, atomic, fetched);
+          batch.write_atomic(target, place.location, atomic, fetched);
         });
   if (!transport_.has_atomic(atomic)) {
     compare_swap_loop(place, atomic, fetched, needs);
@@ -190,8 +172,8 @@ void Channel::put_signal(Place dest, Bytes source, Place signal, const Atomic &u
   if (batches_signalled(source.size())) {
     outbox_.append(dest.pe, 2 * record_head_size + source.size() + operand_size(update.op), 0,
                    Outbox::haste, [&](Batch::Writer &batch, Target target) {
-                     write_put(batch, target, dest.location, source);
-                     write_atomic(batch, target, signal.location, update, nullptr);
+                     batch.write_put(target, dest.location, source);
+                     batch.write_atomic(target, signal.location, update, nullptr);
                    });
     return;
   }
@@ -209,7 +191,7 @@ void Channel::put_with_message(Place dest, Bytes source, Bytes head, Bytes body)
                  Outbox::haste | Outbox::own_pe | (is_batched ? 0U : Outbox::earlier_rma),
                  [&](Batch::Writer &batch, Target target) {
                    if (!batched.empty())
-                     write_put(batch, target, dest.location, batched);
+                     batch.write_put(target, dest.location, batched);
                    batch.write_message(Topic::tagged, head, body);
                  });
   if (!is_batched && !buffers_put(source))

@@ -31,11 +31,39 @@ public:
   Channel(Network &network, Transport &transport);
 
   Transport &transport() const { return transport_; }
-  Outbox &outbox() { return outbox_; }
+  Outbox &outbox() { return outbox_; } // For the network.
   void ask_for_batches(bool wanted) { policy_.ask_for_batches(wanted); }
 
   void put(Place dest, Bytes source, Completion completion);
   void get(MutableBytes dest, Place source, Completion completion);
+
+  // The hot paths of a small put, deferred get and update, for a channel that batches. They make
+  // no call. They fail, having done nothing, unless a batch for the PE is filling.
+  bool batches_any() const {
+    return !policy_.is_off() && !transport_.capabilities.nic_does_atomics;
+  }
+  [[gnu::always_inline]] bool try_put(Place dest, Bytes source) {
+    return outbox_.try_append(
+        dest.pe, record_head_size + source.size(),
+        0, [&](Batch::Writer & batch, Target target) __attribute__((always_inline)) {
+          batch.write_put(target, dest.location, source);
+        });
+  }
+  [[gnu::always_inline]] bool try_get(MutableBytes dest, Place source) {
+    return outbox_.try_append(
+        source.pe, record_head_size,
+        dest.size(), [&](Batch::Writer & batch, Target target) __attribute__((always_inline)) {
+          batch.write_get(target, source.location, dest);
+        });
+  }
+  [[gnu::always_inline]] bool try_update(Place word, const Atomic &atomic) {
+    return outbox_.try_append(
+        word.pe, record_head_size + operand_size(atomic.op),
+        0, [&](Batch::Writer & batch, Target target) __attribute__((always_inline)) {
+          batch.write_atomic(target, word.location, atomic, nullptr);
+        });
+  }
+
   Tracker tracked_put(Place dest, Bytes source);
   Tracker tracked_get(MutableBytes dest, Place source);
   void put_strided(Place dest, const std::byte *source, const Strides &strides);
@@ -51,6 +79,14 @@ public:
   // These two are complete on return.
   void write_window(WorldPe pe, const Window &window, std::size_t offset, Bytes source);
   void read_window(MutableBytes dest, WorldPe pe, const Window &window, std::size_t offset);
+
+  // See Outbox.
+  void fence() { outbox_.fence(); }
+  void quiet() { outbox_.quiet(); }
+  void quiet(std::span<const WorldPe> pes) { outbox_.quiet(pes); }
+  void complete_rma() { outbox_.complete_rma(); }
+  void wait_for(Ticket ticket) { outbox_.wait_for(ticket); }
+  bool is_quiet() const { return outbox_.is_quiet(); }
 
   // Whether an operation would go into a batch. The first is for a put, and the second for a
   // strided block or a put with a message.

@@ -12,6 +12,7 @@ namespace weft::fabric {
 
 // What a PE has opened, for reports.
 struct Summary {
+  std::string version; // Of libfabric.
   std::string provider;
   std::string nic; // The domain: a NIC, or an interface.
   bool uses_sockets;

@@ -35,6 +35,19 @@ struct alignas(shortest_cache_line) Flow final : Batch::Owner {
 
   void on_batch_finished() override;
 
+  void begin_batch(WorldPe pe, bool reads);
+  void seal(); // The filling batch, if there is one, takes no more records.
+  // A flow learns of its context's fences at its next operation. Returns whether there was one.
+  bool note_fences(std::uint32_t fences);
+  void queue_rma(const Rma &rma);
+  void queue_flushes();
+  // Starts what may start, after anything has changed. Outbox::transmit() must follow.
+  void advance();
+  void send_now() {
+    seal();
+    advance();
+  }
+
   // Acquire: what the finished operations fetched is in place.
   Counts finished() const {
     return {batches_finished.load(std::memory_order_acquire),
@@ -51,8 +64,8 @@ struct alignas(shortest_cache_line) Flow final : Batch::Owner {
   std::uint32_t fences_seen = 0; // The context's count of fences, when `fenced` was noted.
   WorldPe first_pe{};            // Of the filling batch.
   bool has_other_pes = false;
-  Counts begun;
 
+  Counts begun;
   Counts fenced;
   std::atomic<std::uint64_t> batches_finished = 0;
   std::atomic<std::uint64_t> rma_finished = 0;
@@ -77,6 +90,10 @@ struct alignas(shortest_cache_line) Flow final : Batch::Owner {
   ListLinks<Flow> among_busy;
   std::optional<Clock::time_point> held_since; // Its filling batch waits for more records.
   ListLinks<Flow> among_held;
+
+private:
+  void mark_busy();
+  void send_due_batches();
 };
 
 // Stands for an operation, and for the earlier ones that its counts cover.

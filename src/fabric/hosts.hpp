@@ -50,7 +50,7 @@ public:
   }
 
   // Treats each PE as a host of its own.
-  explicit Hosts(int job_size) : names_receiver_(true) {
+  explicit Hosts(int job_size) {
     for (int pe = 0; pe < job_size; ++pe)
       partners_.push_back(WorldPe(pe));
   }
@@ -60,14 +60,13 @@ public:
     const auto index = static_cast<std::uint32_t>(pe);
     if (!seats_.empty())
       return seats_[index];
-    return {index / run_, names_receiver_ ? Target::receiver : target_at(index % run_)};
+    return {index / run_, run_ == 1 ? Target::receiver : target_at(index % run_)};
   }
   WorldPe partner_on(std::uint32_t host) const { return partners_[host]; }
 
 private:
   std::vector<Seat> seats_; // Empty if each host has a run of so many PEs:
   std::uint32_t run_ = 1;
-  bool names_receiver_ = false;
   std::vector<WorldPe> partners_;
 };
 
@@ -79,7 +78,9 @@ class Burst {
 public:
   bool scatters() const { return scatters_; }
   bool wants_host_batches() const { return scatters_ || last_scattered_; }
+  bool follows_long_one() const { return last_was_long_; }
 
+  void note_long() { is_long_ = true; }
   void note(WorldPe pe, const Hosts &hosts) {
     const std::span seen(pes_.data(), count_);
     if (scatters_ || std::ranges::find(seen, pe) != seen.end())
@@ -93,8 +94,10 @@ public:
   }
 
   void end() {
-    if (count_ > 0)
-      last_scattered_ = std::exchange(scatters_, false);
+    if (count_ == 0)
+      return;
+    last_scattered_ = std::exchange(scatters_, false);
+    last_was_long_ = std::exchange(is_long_, false);
     count_ = 0;
   }
 
@@ -103,6 +106,8 @@ private:
 
   bool scatters_ = false;
   bool last_scattered_ = false;
+  bool is_long_ = false;
+  bool last_was_long_ = false;
   std::size_t count_ = 0;
   std::array<WorldPe, 32> pes_{};
 };

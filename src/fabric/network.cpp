@@ -1,6 +1,11 @@
 #include "fabric/network.hpp"
 
 namespace weft::fabric {
+namespace {
+
+constexpr auto review_interval = std::chrono::microseconds(100);
+
+} // namespace
 
 Network::Network(Transport &transport, int job_size, Aggregation aggregation, Targets &targets)
     : aggregation(aggregation), targets_(targets), hosts_(job_size),
@@ -89,8 +94,7 @@ std::vector<Channel *> Network::all_channels() {
 }
 
 bool Network::is_quiet() {
-  return std::ranges::all_of(all_channels(),
-                             [](Channel *channel) { return channel->outbox().is_quiet(); });
+  return std::ranges::all_of(all_channels(), [](Channel *channel) { return channel->is_quiet(); });
 }
 
 // An acknowledgement is owed until the next poll, so that a PE which is about to answer, as in a
@@ -108,14 +112,32 @@ void Network::note_holding(bool is_holding) {
     engine_->note_work();
 }
 
-void Network::send_owed_and_held(std::optional<Clock::time_point> now) {
-  constexpr auto review_interval = std::chrono::microseconds(100);
-  if (holders_ > 0 && (!now || *now >= next_review_.load())) {
-    next_review_ = Clock::now() + review_interval;
-    for (Channel *channel : all_channels())
-      channel->outbox().send_held(now);
-  }
+void Network::note_review_wanted(Stream &stream) {
+  std::unique_lock guard(lock_);
+  to_review_.push_back(&stream);
+  wants_review_ = true;
+  guard.unlock();
+  engine_->note_work();
+}
 
+// If the program is away, nothing has further records or packets to wait for.
+void Network::review(Clock::time_point now, bool is_program_away) {
+  if ((holders_ == 0 && !wants_review_) || (!is_program_away && now < next_review_.load()))
+    return;
+  next_review_ = now + review_interval;
+  if (holders_ > 0)
+    for (Channel *channel : all_channels())
+      channel->outbox().send_held(is_program_away ? std::nullopt : std::optional(now));
+
+  std::unique_lock guard(lock_);
+  const std::vector<Stream *> streams = std::exchange(to_review_, {});
+  wants_review_ = false;
+  guard.unlock();
+  for (Stream *stream : streams)
+    stream->review(now, !is_program_away);
+}
+
+void Network::send_owed_acknowledgements() {
   while (owes_) {
     std::unique_lock guard(lock_);
     if (owed_.empty())
@@ -128,12 +150,32 @@ void Network::send_owed_and_held(std::optional<Clock::time_point> now) {
   }
 }
 
-bool Network::poll(Transport &polled) {
-  const auto now = Clock::now();
-  polled.note_attention(now);
-  if (&polled == &transport())
-    send_owed_and_held(now);
-  return polled.poll();
+// Another thread may be asleep, waiting for what has come.
+bool Network::take_in(Transport &polled, Clock::time_point now) {
+  const bool found_work = polled.poll(now);
+  if (found_work)
+    engine_->doorbell.ring();
+  return found_work;
+}
+
+void Network::note_attention(Transport &attended, Clock::time_point now) {
+  attended.note_attention(now);
+  if (&attended == &transport())
+    engine_->note_attention(now);
+}
+
+// A review comes after the poll, which may bring the acknowledgements that it would find overdue.
+bool Network::poll(Transport &polled, Clock::time_point now) {
+  note_attention(polled, now);
+  polled.note_polling(true);
+  const bool is_main = &polled == &transport();
+  if (is_main)
+    send_owed_acknowledgements();
+  const bool found_work = take_in(polled, now);
+  if (is_main && (!found_work || now - review_interval > next_review_.load()))
+    review(now, false);
+  polled.note_polling(false);
+  return found_work;
 }
 
 // The acknowledgements for what arrives now are left owing, since the next batch may carry them.
@@ -141,18 +183,20 @@ void Network::catch_up() {
   constexpr int most_polls = 16;
   bool found_work = poll(transport());
   for (int polls = 1; found_work && polls < most_polls; ++polls)
-    found_work = transport().poll();
+    found_work = take_in(transport(), Clock::now());
 }
 
-// The program is away, so no batch has more records to wait for.
-bool Network::serve(Transport &polled) {
-  if (&polled == &transport())
-    send_owed_and_held(std::nullopt);
-  return polled.poll();
+bool Network::serve(Transport &polled, Clock::time_point now) {
+  if (&polled != &transport())
+    return take_in(polled, now);
+  send_owed_acknowledgements();
+  const bool found_work = take_in(polled, now);
+  review(now, true);
+  return found_work;
 }
 
 bool Network::is_idle() const {
-  return !owes_ && holders_ == 0 &&
+  return !owes_ && !wants_review_ && holders_ == 0 &&
          std::all_of(transports_.begin(), transports_.begin() + transport_count(),
                      [](const Transport *each) { return each->is_idle(); });
 }

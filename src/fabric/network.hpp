@@ -46,16 +46,18 @@ public:
   std::size_t transport_count() const { return transport_count_; }
   Transport &transport(std::size_t index = 0) const { return *transports_[index]; }
 
-  // The first two are for the program's threads, and the third for the progress thread.
-  bool poll(Transport &transport);
+  // The last is for the progress thread, and the others for the program's.
+  bool poll(Transport &transport, Clock::time_point now = Clock::now());
   void catch_up();
-  bool serve(Transport &transport);
+  void note_attention(Transport &transport, Clock::time_point now);
+  bool serve(Transport &transport, Clock::time_point now = Clock::now());
   // Whether nothing is left to do until something arrives.
   bool is_idle() const;
 
   // While the program keeps appending, a held batch may wait about as long as one takes to
   // fill: this for each host in use, and a little more.
   Clock::duration holding_time_per_host = std::chrono::microseconds(50);
+  DatagramPolicy datagram_policy;
 
   // For streams and channels.
   const Aggregation aggregation;
@@ -65,16 +67,24 @@ public:
   BatchPool &batches() { return batches_; }
   void hand_up(Topic topic, WorldPe from, Bytes message) const;
   void note_owed_acknowledgement(Stream &stream);
+  void note_review_wanted(Stream &stream);
+  bool fits_datagram(std::size_t size) const {
+    return sizeof(Stream::Header) + size <= transport().capabilities.largest_datagram;
+  }
   void note_holding(bool is_holding);
 
 private:
-  void on_message(WorldPe from, Bytes message) override { stream_to(from).on_packet(message); }
+  void on_message(WorldPe from, Bytes message, Delivery delivery) override {
+    stream_to(from).on_packet(message, delivery);
+  }
   void on_start() override { engine_->note_work(); }
 
   Stream &open_stream(WorldPe pe);
   Channel *reuse_channel(Ownership ownership);
   std::vector<Channel *> all_channels();
-  void send_owed_and_held(std::optional<Clock::time_point> now);
+  void review(Clock::time_point now, bool is_program_away);
+  void send_owed_acknowledgements();
+  bool take_in(Transport &polled, Clock::time_point now);
 
   Targets &targets_;
   Progress *engine_ = nullptr;
@@ -90,11 +100,13 @@ private:
   std::vector<std::atomic<Stream *>> by_pe_;
   std::deque<Stream> streams_;
   std::vector<Stream *> owed_;
+  std::vector<Stream *> to_review_;
   // Channels are reused and never destroyed, since a thread may still point at the last it used.
   std::deque<Channel> channels_;
   std::array<std::vector<Channel *>, 2> unused_; // By Ownership.
 
   std::atomic<bool> owes_ = false;
+  std::atomic<bool> wants_review_ = false;
   std::atomic<int> holders_ = 0; // Channels that hold a batch.
   std::atomic<Clock::time_point> next_review_{};
 };

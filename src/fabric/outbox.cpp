@@ -80,7 +80,7 @@ bool Outbox::wait_for_hosts_flow(Guard &guard, WorldPe pe, unsigned needs) {
   Flow *flow = own + awaiting_own_pe_ > 0 ? busy_flow_to_host_of(pe) : nullptr;
   if (!flow)
     return false;
-  send_now(*flow);
+  flow->send_now();
   const Ticket all{flow, flow->begun};
   awaiting_own_pe_ += own;
   wait_for_room(guard, [&] { return all.is_done(); });
@@ -101,9 +101,9 @@ Outbox::Route Outbox::prepare_record(Guard &guard, WorldPe pe, std::size_t size,
 
     Route route = choose_route(pe, burst_.wants_host_batches());
     Flow &flow = *route.flow;
-    route.is_hasty = note_fences(flow) || needs & haste;
+    route.is_hasty = flow.note_fences(fences_) || needs & haste;
     if (flow.filling && !flow.filling.has_room(size, read))
-      send_now(flow);
+      flow.send_now();
     if (!flow.filling && flow.unfinished_batches() >= most_batches_in_flow) {
       const Ticket oldest{&flow, {flow.finished().batches + 1, 0}};
       wait_for_room(guard, [&] { return oldest.is_done(); });
@@ -111,15 +111,15 @@ Outbox::Route Outbox::prepare_record(Guard &guard, WorldPe pe, std::size_t size,
     }
     if (!flow.filling && batch_count_ >= most_batches) {
       if (Flow *oldest = held_.front())
-        send_now(*oldest);
+        oldest->send_now();
       wait_for_room(guard, [&] { return batch_count_ < most_batches; });
       continue;
     }
 
     if (!flow.filling)
-      begin_batch(flow, pe);
+      flow.begin_batch(pe, read > 0);
     if (needs & earlier_rma)
-      queue_flushes(flow);
+      flow.queue_flushes();
     flow.filling->needs_own_pe |= (needs & own_pe) != 0;
     flow.filling->follows_rma =
         std::max(flow.filling->follows_rma, needs & earlier_rma ? flow.begun.rma : flow.fenced.rma);
@@ -131,58 +131,11 @@ Outbox::Route Outbox::prepare_record(Guard &guard, WorldPe pe, std::size_t size,
 
 void Outbox::finish_record(Guard &guard, Route route) {
   if (route.is_hasty && route.flow->unfinished_batches() <= few_batches)
-    seal(*route.flow);
-  advance(*route.flow);
+    route.flow->seal();
+  route.flow->advance();
   has_burst_.store(true, relaxed);
   exchange_latest(this);
   transmit(guard);
-}
-
-void Outbox::begin_batch(Flow &flow, WorldPe pe) {
-  mark_busy(flow);
-  Batch &batch = network_.batches().append_to(flow.queued);
-  batch.owner = &flow;
-  batch.follows_rma = 0;
-  batch.needs_own_pe = false;
-  flow.filling = Batch::Writer(batch);
-  flow.first_pe = pe;
-  flow.has_other_pes = false;
-  ++flow.begun.batches;
-  batch_count_.store(batch_count_.load(relaxed) + 1, relaxed);
-  if (flow.is_to_host ? burst_.wants_host_batches()
-                      : pe != flow.partner && !network_.has_stream_to(pe)) {
-    flow.held_since = Clock::now();
-    held_.push_back(flow);
-    if (held_count_++ == 0)
-      network_.note_holding(true);
-  }
-}
-
-void Outbox::seal(Flow &flow) {
-  if (!flow.filling)
-    return;
-  flow.filling->sole_pe = flow.has_other_pes ? std::nullopt : std::optional(flow.first_pe);
-  flow.filling.close();
-  if (!std::exchange(flow.held_since, std::nullopt))
-    return;
-  held_.erase(flow);
-  if (--held_count_ == 0)
-    network_.note_holding(false);
-}
-
-void Outbox::send_now(Flow &flow) {
-  seal(flow);
-  advance(flow);
-}
-
-// A flow learns of a fence at its next operation. Returns whether there has been one.
-bool Outbox::note_fences(Flow &flow) {
-  const std::uint32_t fences = fences_.load(relaxed);
-  if (std::exchange(flow.fences_seen, fences) == fences)
-    return false;
-  queue_flushes(flow);
-  flow.fenced = flow.begun;
-  return true;
 }
 
 Ticket Outbox::start(const Rma &rma, unsigned needs) {
@@ -199,20 +152,17 @@ Ticket Outbox::start(const Rma &rma, unsigned needs) {
     wait_for_room(guard, [&] { return is_flow_full ? oldest.is_done() : rma_count_ < most_rma; });
   }
 
-  note_fences(*flow);
+  flow->note_fences(fences_);
   if (needs & earlier_rma) {
-    queue_flushes(*flow);
+    flow->queue_flushes();
     flow->fenced.rma = flow->begun.rma;
   }
   // A record that joined it later could follow this operation, which follows the batch.
   if (flow->fenced.batches == flow->begun.batches)
-    seal(*flow);
-  queue_rma(*flow, rma);
+    flow->seal();
+  flow->queue_rma(rma);
   const Ticket ticket{flow, {0, flow->begun.rma}};
-  if (rma.kind == Rma::Kind::put && transport_.capabilities.acknowledges_early &&
-      std::ranges::count(flow->unflushed, rma.pe) == 0)
-    flow->unflushed.push_back(rma.pe);
-  advance(*flow);
+  flow->advance();
 
   if (Flow::QueuedRma &queued = flow->unfinished_rma.back();
       flow->next_rma != flow->unfinished_rma.end() && rma.kind == Rma::Kind::put && rma.is_buffered)
@@ -223,98 +173,32 @@ Ticket Outbox::start(const Rma &rma, unsigned needs) {
   if (polls)
     poll();
   else
-    transport_.note_attention(Clock::now());
+    network_.note_attention(transport_, Clock::now());
   return ticket;
-}
-
-void Outbox::queue_rma(Flow &flow, const Rma &rma) {
-  mark_busy(flow);
-  const auto added = flow.unfinished_rma.emplace(flow.unfinished_rma.end(), flow, rma);
-  if (flow.next_rma == flow.unfinished_rma.end())
-    flow.next_rma = added;
-  ++flow.begun.rma;
-  rma_count_.store(rma_count_.load(relaxed) + 1, relaxed);
-}
-
-// A flush follows its puts at once, so a put and a quiet still take one round trip.
-void Outbox::queue_flushes(Flow &flow) {
-  for (const WorldPe pe : flow.unflushed)
-    queue_rma(flow, {Rma::Kind::flush, pe});
-  flow.unflushed.clear();
 }
 
 Ticket Outbox::flush(Ticket ticket) {
   if (!ticket.flow || !transport_.capabilities.acknowledges_early)
     return ticket;
   Guard guard(lock_);
-  queue_flushes(*ticket.flow);
+  ticket.flow->queue_flushes();
   ticket.counts.rma = ticket.flow->begun.rma;
-  advance(*ticket.flow);
+  ticket.flow->advance();
   transmit(guard);
   return ticket;
 }
 
-void Outbox::mark_busy(Flow &flow) {
-  if (std::exchange(flow.is_busy, true))
-    return;
+void Outbox::add_busy(Flow &flow) {
   if (busy_count_++ == 0)
     next_poll_.store(Clock::now() + poll_interval_per_flow, relaxed);
   (flow.is_to_host ? busy_to_hosts_ : busy_to_pes_).push_back(flow);
-  if (!flow.is_to_host)
-    return;
-  for (Flow *earlier = busy_to_pes_.front(); earlier; earlier = busy_to_pes_.after(*earlier))
-    if (earlier->host == flow.host) {
-      earlier->successor = &flow;
-      ++flow.predecessors;
-      seal(*earlier);
-      send_due_batches(*earlier);
-    }
-  last_pe_ = WorldPe{-1};
+  if (flow.is_to_host)
+    last_pe_ = WorldPe{-1};
 }
 
-// Starts what may start, after anything has changed in the flow.
-void Outbox::advance(Flow &flow) { // NOLINT(misc-no-recursion): a successor has none.
-  if (flow.predecessors > 0 || !flow.is_busy)
-    return;
-  if (flow.unfinished_rma.empty())
-    queue_flushes(flow);
-  for (auto &next = flow.next_rma;
-       next != flow.unfinished_rma.end() && flow.has_reached(next->follows); ++next)
-    transport_.start(next->rma, *next);
-  send_due_batches(flow);
-
-  if (flow.finished() != flow.begun)
-    return;
-  flow.is_busy = false;
+void Outbox::remove_busy(Flow &flow) {
   (flow.is_to_host ? busy_to_hosts_ : busy_to_pes_).erase(flow);
   --busy_count_;
-  if (Flow *successor = std::exchange(flow.successor, nullptr)) {
-    --successor->predecessors;
-    advance(*successor);
-  }
-}
-
-void Outbox::send_due_batches(Flow &flow) {
-  while (!flow.queued.empty()) {
-    const Batch &batch = flow.queued.front();
-    const bool has_in_flight = flow.unfinished_batches() > flow.queued.size();
-    if (flow.filling && flow.queued.size() == 1) {
-      if (has_in_flight || flow.held_since)
-        return;
-      seal(flow);
-    }
-
-    // A lone operation goes straight to its PE, which may be polling while the partner computes.
-    const bool is_for_partner =
-        !batch.needs_own_pe &&
-        (!batch.sole_pe || (has_in_flight ? flow.receiver == flow.partner : burst_.scatters()));
-    const WorldPe receiver = is_for_partner ? flow.partner : *batch.sole_pe;
-    if (!flow.has_reached({0, batch.follows_rma}) || (has_in_flight && receiver != flow.receiver))
-      return;
-    flow.receiver = receiver;
-    to_transmit_.push_back(&network_.stream_to(flow.receiver));
-    to_transmit_.back()->enqueue_first(flow.queued);
-  }
 }
 
 void Outbox::transmit(Guard &guard) {
@@ -327,30 +211,6 @@ void Outbox::transmit(Guard &guard) {
   }
 }
 
-// Release: the counts hand fetched data to whoever holds a ticket.
-void Flow::on_batch_finished() {
-  Outbox &owner = *outbox; // This flow may be freed as soon as the lock is released.
-  Outbox::Guard guard(owner.lock_);
-  batches_finished.store(finished().batches + 1, std::memory_order_release);
-  owner.batch_count_.store(owner.batch_count_.load(Outbox::relaxed) - 1, Outbox::relaxed);
-  owner.advance(*this);
-  owner.transmit(guard);
-}
-
-void Flow::QueuedRma::on_complete() {
-  Flow &parent = flow; // This object may go first.
-  Outbox &owner = *parent.outbox;
-  Outbox::Guard guard(owner.lock_);
-  is_complete = true;
-  for (auto &all = parent.unfinished_rma; !all.empty() && all.front().is_complete;
-       all.pop_front()) {
-    parent.rma_finished.store(parent.finished().rma + 1, std::memory_order_release);
-    owner.rma_count_.store(owner.rma_count_.load(Outbox::relaxed) - 1, Outbox::relaxed);
-  }
-  owner.advance(parent);
-  owner.transmit(guard);
-}
-
 bool Outbox::poll() {
   const bool found_work = &transport_ != &network_.transport() && network_.poll(transport_);
   return network_.poll(network_.transport()) || found_work;
@@ -358,7 +218,7 @@ bool Outbox::poll() {
 
 void Outbox::keep_up() {
   const auto now = Clock::now();
-  network_.transport().note_attention(now);
+  network_.note_attention(network_.transport(), now);
   if (now < next_poll_.load(relaxed))
     return;
   network_.catch_up();
@@ -374,7 +234,7 @@ void Outbox::send_held(std::optional<Clock::time_point> now) {
   while (Flow *oldest = held_.front()) {
     if (now && *now - *oldest->held_since < longest)
       break;
-    send_now(*oldest);
+    oldest->send_now();
   }
   transmit(guard);
 }
@@ -393,11 +253,11 @@ void Outbox::hurry() {
     return;
   Guard guard(lock_);
   has_burst_.store(false, relaxed);
-  for (Flow *first : {busy_to_pes_.front(), busy_to_hosts_.front()})
-    for (Flow *flow = first; flow; flow = flow->among_busy.next)
-      if (flow->filling) // Then it stays busy.
-        send_now(*flow);
+  for (Flow *flow : busy_flows())
+    if (flow->filling)
+      flow->send_now();
   burst_.end();
+  until_glance_ = records_per_glance;
   last_pe_ = WorldPe{-1};
   transmit(guard);
 }
@@ -418,8 +278,8 @@ void Outbox::wait_for_all(Guard &guard, const std::vector<Flow *> &flows, bool i
   tickets.reserve(flows.size());
   for (Flow *flow : flows) {
     if (includes_batches) {
-      queue_flushes(*flow);
-      send_now(*flow);
+      flow->queue_flushes();
+      flow->send_now();
     }
     tickets.push_back({flow, {includes_batches ? flow->begun.batches : 0, flow->begun.rma}});
   }

@@ -4,12 +4,14 @@
 // otherwise the next batch fills, and leaves when it is full or the last acknowledgement comes.
 // When a context scatters its records (see Burst), they go into a batch for each host instead. That
 // is held until it is full, or has grown old, or the program has left the library. So is a first
-// batch for a PE with no connection yet, which goes to the partner if a scatter follows.
+// batch for a PE with no connection yet, which goes to the partner if a scatter follows. So are
+// gets after a long burst, since their results are of no use before the wait that ends the next.
 //
 // Two things hurry either kind, since both mean that some PE is about to wait for it: a signal or
 // the first record after a fence, and a thread that starts to wait.
 #pragma once
 
+#include "base/biased_lock.hpp"
 #include "fabric/flow.hpp"
 #include "fabric/hosts.hpp"
 
@@ -46,22 +48,40 @@ public:
   // `read` bytes.
   [[gnu::always_inline]] Ticket append(WorldPe pe, std::size_t size, std::size_t read,
                                        unsigned needs, auto write) {
-    std::unique_lock guard(lock_);
-    Route route = needs == nothing ? open_route(pe) : Route{};
-    const bool is_plain = route.flow && route.flow->fences_seen == fences_.load(relaxed) &&
-                          route.flow->filling.has_room(size, read);
+    Guard guard(lock_);
+    Route route = needs == nothing ? open_route(pe, size, read) : Route{};
+    const bool is_plain = route.flow;
     if (!is_plain) [[unlikely]]
       route = prepare_record(guard, pe, size, read, needs);
-    write(route.flow->filling, route.target);
-    route.flow->has_other_pes |= pe != route.flow->first_pe;
+    write_record(route, pe, write);
     const Ticket ticket{route.flow, {route.flow->begun.batches, 0}};
     if (!is_plain) [[unlikely]]
       finish_record(guard, route);
-    const bool glances = ++appended_ % records_per_glance == 0;
+    const bool glances = --until_glance_ == 0;
+    if (glances) [[unlikely]] {
+      until_glance_ = records_per_glance;
+      burst_.note_long();
+    }
     guard.unlock();
     if (glances) [[unlikely]]
       keep_up();
     return ticket;
+  }
+
+  // The hot path of append(), which makes no call: the lock's owner adds to a batch that is
+  // filling. In any other case it does nothing, and returns false.
+  [[gnu::always_inline]] bool try_append(WorldPe pe, std::size_t size, std::size_t read,
+                                         auto write) {
+    BiasedLock::Owner *owner = lock_.lock_if_owner();
+    if (!owner)
+      return false;
+    const Route route = until_glance_ > 1 ? open_route(pe, size, read) : Route{};
+    if (route.flow) [[likely]] {
+      --until_glance_;
+      write_record(route, pe, write);
+    }
+    owner->unlock();
+    return route.flow;
   }
 
   // A buffered put's source is the caller's again on return.
@@ -94,9 +114,9 @@ public:
 
 private:
   friend Flow;
-  using Guard = std::unique_lock<SpinLock>;
+  using Guard = std::unique_lock<BiasedLock>;
   static constexpr auto relaxed = std::memory_order_relaxed; // For hints, and under the lock.
-  static constexpr unsigned records_per_glance = 32;
+  static constexpr unsigned records_per_glance = 128;
 
   struct Route {
     Flow *flow = nullptr;
@@ -104,16 +124,25 @@ private:
     bool is_hasty = false;
   };
 
-  // The common case: a batch for this PE is filling. If not, the flow is null.
-  [[gnu::always_inline]] Route open_route(WorldPe pe) {
-    Route route = last_route_;
+  // The common case: a batch for this PE is filling, and has room. If not, the flow is null.
+  [[gnu::always_inline]] Route open_route(WorldPe pe, std::size_t size, std::size_t read) {
+    Flow *flow = last_route_.flow;
+    Target target = last_route_.target;
     if (last_pe_ != pe) {
       if (!burst_.scatters())
         return {};
       const Hosts::Seat seat = hosts_.seat_of(pe);
-      route = {&to_hosts_[seat.host], seat.target};
+      flow = &to_hosts_[seat.host];
+      target = seat.target;
     }
-    return route.flow && route.flow->filling ? route : Route{};
+    if (!flow->filling.has_room(size, read) || flow->fences_seen != fences_.load(relaxed))
+      return {};
+    return {flow, target};
+  }
+  [[gnu::always_inline]] static void write_record(Route route, WorldPe pe, auto write) {
+    if (pe != route.flow->first_pe)
+      route.flow->has_other_pes = true;
+    write(route.flow->filling, route.target);
   }
 
   void keep_up();
@@ -129,24 +158,17 @@ private:
   Flow *busy_flow_to_host_of(WorldPe pe);
   std::vector<Flow *> busy_flows() const;
   void wait_for_room(Guard &guard, auto &&condition);
-  void begin_batch(Flow &flow, WorldPe pe);
-  bool note_fences(Flow &flow);
-  void queue_rma(Flow &flow, const Rma &rma);
-  void queue_flushes(Flow &flow);
-  void mark_busy(Flow &flow);
-  void seal(Flow &flow);
-  void send_now(Flow &flow);
-  void advance(Flow &flow);
-  void send_due_batches(Flow &flow);
+  void add_busy(Flow &flow);
+  void remove_busy(Flow &flow);
   void transmit(Guard &guard);
 
   Network &network_;
   Transport &transport_;
   const Hosts &hosts_;
 
-  SpinLock lock_;
+  BiasedLock lock_;
   std::atomic<std::uint32_t> fences_ = 0;
-  unsigned appended_ = 0;
+  unsigned until_glance_ = records_per_glance; // At the clock, to see if a poll is due.
   WorldPe last_pe_{-1};
   Route last_route_;
   Burst burst_;

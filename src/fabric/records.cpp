@@ -3,6 +3,8 @@
 #include "node/atomics.hpp"
 #include "node/copy.hpp"
 
+#include <utility>
+
 namespace weft::fabric {
 namespace {
 
@@ -17,115 +19,164 @@ bool repeats_within(std::size_t segment, std::size_t offset, std::size_t block, 
 }
 
 bool is_known(const Atomic &atomic) {
-  return static_cast<int>(atomic.op) < atomic_op_count && atomic.number <= Number::floating;
+  return (atomic.width == 4 || atomic.width == 8) &&
+         static_cast<int>(atomic.op) < atomic_op_count && atomic.number <= Number::floating;
 }
 
-// Passes each record to `visit`, with the address that it names and the bytes that follow it.
-// Returns false at the first that is malformed.
-[[gnu::always_inline]] inline bool walk(Bytes records, Targets &targets, auto &visit) {
-  while (!records.empty()) {
-    const auto target = take<Target>(records);
-    const auto record = take<Record>(records);
-    const SegmentRanges *segments = target && record ? targets.find(*target) : nullptr;
+template <class T>
+T read_at(const std::byte *bytes) {
+  T value;
+  std::memcpy(&value, bytes, sizeof value);
+  return value;
+}
+
+// A record that has passed its checks.
+struct Step {
+  Record record;
+  std::byte *address;
+  const std::byte *follows; // Its data, operands or Repeat.
+};
+
+// Checks records one by one, and finds the memory that they name.
+class Parser {
+public:
+  Parser(Bytes records, Targets &targets, std::size_t room_to_read)
+      : rest_(records), targets_(targets), room_to_read_(room_to_read) {}
+
+  bool is_done() const { return rest_.empty(); }
+
+  [[gnu::always_inline]] bool parse(Step &step) {
+    constexpr std::size_t short_head_size = record_head_size - sizeof upper_half_;
+    if (rest_.size() < short_head_size)
+      return false;
+    const auto target = read_at<std::uint16_t>(rest_.data());
+    const auto lower_half = read_at<std::uint32_t>(rest_.data() + sizeof target);
+    rest_ = rest_.subspan(short_head_size);
+    if (!(target & continues_run)) {
+      const auto upper_half = take<std::uint32_t>(rest_);
+      if (!upper_half)
+        return false;
+      upper_half_ = *upper_half;
+      sizes_.hold_for_run = false;
+    }
+    const auto record = std::bit_cast<Record>(std::uint64_t{upper_half_} << 32 | lower_half);
+    const SegmentRanges *segments = targets_.find(Target(target & ~continues_run));
     if (!segments)
       return false;
-    const auto kind = static_cast<Record::Kind>(record->kind);
-    if (kind == Record::message) [[unlikely]] {
-      if (record->offset >= topic_count || record->size > records.size())
-        return false;
-      visit.message(static_cast<Topic>(record->offset), records.first(record->size));
-      records = records.subspan(record->size);
-      continue;
-    }
 
-    const bool is_atomic = kind == Record::update || kind == Record::fetch;
-    const MutableBytes segment = (*segments)[record->segment];
-    const std::size_t offset = record->offset;
-    const std::size_t size = is_atomic ? record->atomic().width : record->size;
-    if (size == 0 || offset + size > segment.size()) // Neither has the bits to overflow.
+    const MutableBytes segment = (*segments)[record.segment];
+    step = {record, nullptr, rest_.data()};
+    if (!sizes_.hold_for_run) [[unlikely]] {
+      const auto sizes = measure(record, segment.size(), rest_);
+      if (!sizes)
+        return false;
+      sizes_ = *sizes;
+    }
+    if (sizes_.follows > rest_.size() || sizes_.read > room_to_read_)
       return false;
-    std::byte *address = segment.data() + offset;
-
-    std::size_t follows = 0;
-    if (kind == Record::put) {
-      if ((follows = size) > records.size())
-        return false;
-      visit.put(address, records.data(), size);
-    } else if (kind == Record::get) {
-      visit.get(address, size);
-    } else if (is_atomic) {
-      Atomic atomic = record->atomic();
-      if ((follows = operand_size(atomic.op)) > records.size() || (size != 4 && size != 8) ||
-          (is_extended(atomic.op) && !is_known(atomic)))
-        return false;
-      std::memcpy(&atomic.operand, records.data(), 8);
-      std::memcpy(&atomic.expected, records.data() + follows - 8, 8);
-      visit.atomic(address, atomic, kind == Record::fetch);
-    } else {
-      const auto repeat = take<Repeat>(records);
-      if (kind > Record::fetch || !repeat || !repeats_within(segment.size(), offset, size, *repeat))
-        return false;
-      if ((follows = kind == Record::put_strided ? size * repeat->count : 0) > records.size())
-        return false;
-      visit.strided(address, follows > 0 ? records.data() : nullptr, size, *repeat);
-    }
-    records = records.subspan(follows);
+    rest_ = rest_.subspan(sizes_.follows);
+    room_to_read_ -= sizes_.read;
+    if (record.kind == Record::message) [[unlikely]]
+      return true;
+    if (record.offset + sizes_.named > segment.size()) // Neither has the bits to overflow.
+      return false;
+    step.address = segment.data() + record.offset;
+    return true;
   }
-  return true;
+
+private:
+  struct Sizes {
+    std::size_t named; // Of the memory at the record's offset.
+    std::size_t follows;
+    std::size_t read;
+    bool hold_for_run = true; // If not, each record must be measured.
+  };
+
+  static std::optional<Sizes> measure(Record record, std::size_t segment, Bytes rest) {
+    const std::size_t size = record.size;
+    if (record.kind == Record::message)
+      return record.offset < topic_count ? std::optional(Sizes{0, size, 0, false}) : std::nullopt;
+    if (size == 0)
+      return std::nullopt;
+
+    switch (record.kind) {
+    case Record::put: return Sizes{size, size, 0};
+    case Record::get: return Sizes{size, 0, size};
+    case Record::update:
+    case Record::fetch:
+      if (const Atomic atomic = record.atomic(); is_known(atomic))
+        return Sizes{atomic.width, operand_size(atomic.op),
+                     record.kind == Record::fetch ? atomic.width : 0U};
+      return std::nullopt;
+    case Record::put_strided:
+    case Record::get_strided:
+      if (const auto repeat = take<Repeat>(rest);
+          repeat && record.offset + size <= segment &&
+          repeats_within(segment, record.offset, size, *repeat))
+        return record.kind == Record::put_strided
+                   ? Sizes{size, sizeof(Repeat) + size * repeat->count, 0, false}
+                   : Sizes{size, sizeof(Repeat), size * repeat->count, false};
+      return std::nullopt;
+    default: return std::nullopt;
+    }
+  }
+
+  Bytes rest_;
+  Targets &targets_;
+  std::size_t room_to_read_;
+  std::uint32_t upper_half_ = 0; // A put of nothing, so that no batch can begin within a run.
+  Sizes sizes_{0, 0, 0, false};
+};
+
+void apply_strided(const Step &step, std::byte *&read) {
+  const auto [stride, count] = read_at<Repeat>(step.follows);
+  const std::size_t block = step.record.size;
+  const auto packed = static_cast<std::ptrdiff_t>(block);
+  if (step.record.kind == Record::put_strided)
+    return node::copy_strided(step.address, step.follows + sizeof(Repeat),
+                              {block, count, stride, packed});
+  node::copy_strided(read, step.address, {block, count, packed, stride});
+  read += block * count;
 }
 
-// The cache misses overlap here. As atomics are applied, they would come one after another.
-struct Check {
-  void put(std::byte *at, const std::byte *, std::size_t) { __builtin_prefetch(at); }
-  void get(std::byte *at, std::size_t size) {
-    __builtin_prefetch(at);
-    read += size;
-  }
-  void atomic(std::byte *at, const Atomic &atomic, bool fetches) {
-    get(at, fetches ? atomic.width : 0);
-  }
-  void strided(std::byte *at, const std::byte *data, std::size_t block, Repeat repeat) {
-    get(at, data ? 0 : block * repeat.count);
-  }
-  void message(Topic, Bytes) {}
+// Applies the first step, and those like it that follow, in one tight loop. Returns the next.
+[[gnu::always_inline]] inline const Step *
+apply_run(const Step *next, const Step *end, std::byte *&read,
+          const std::function<void(Topic, Bytes)> &on_message) {
+  const Record first = next->record;
+  const std::size_t size = first.size;
+  const auto for_run = [&](auto apply) {
+    do {
+      // A fence may lie between any two records. On x86 this costs nothing.
+      std::atomic_thread_fence(std::memory_order_acq_rel);
+      apply(*next);
+    } while (++next != end && next->record.is_like(first));
+    return next;
+  };
 
-  std::size_t read = 0;
-};
-
-struct Apply {
-  // A fence may lie between any two records. On x86 this costs nothing.
-  static void follow_earlier_records() { std::atomic_thread_fence(std::memory_order_acq_rel); }
-
-  void put(std::byte *at, const std::byte *data, std::size_t size) {
-    follow_earlier_records();
-    node::copy(at, data, size);
+  switch (first.kind) {
+  case Record::put:
+    return for_run([&](const Step &step) { node::copy(step.address, step.follows, size); });
+  case Record::get:
+    return for_run([&](const Step &step) {
+      node::copy(std::exchange(read, read + size), step.address, size);
+    });
+  case Record::update:
+  case Record::fetch:
+    return for_run([&, like = first.atomic()](const Step &step) {
+      const Atomic atomic{like.op, like.width, read_at<std::uint64_t>(step.follows),
+                          read_at<std::uint64_t>(step.follows + operand_size(like.op) - 8),
+                          like.number};
+      node::apply(atomic, step.address,
+                  first.kind == Record::fetch ? std::exchange(read, read + like.width) : nullptr);
+    });
+  case Record::message:
+    return for_run([&](const Step &step) {
+      on_message(static_cast<Topic>(step.record.offset), {step.follows, size});
+    });
+  default: return for_run([&](const Step &step) { apply_strided(step, read); });
   }
-  void get(std::byte *at, std::size_t size) {
-    follow_earlier_records();
-    node::copy(read, at, size);
-    read += size;
-  }
-  void atomic(std::byte *at, const Atomic &atomic, bool fetches) {
-    // With a copy for the rare ones, the rest keep theirs in registers.
-    if (is_extended(atomic.op)) [[unlikely]]
-      node::apply_extended(Atomic(atomic), at, fetches ? read : nullptr);
-    else
-      node::apply(atomic, at, fetches ? read : nullptr);
-    read += fetches ? atomic.width : 0;
-  }
-  void strided(std::byte *at, const std::byte *data, std::size_t block, Repeat repeat) {
-    follow_earlier_records();
-    const auto packed = static_cast<std::ptrdiff_t>(block);
-    if (data)
-      return node::copy_strided(at, data, {block, repeat.count, repeat.stride, packed});
-    node::copy_strided(read, at, {block, repeat.count, packed, repeat.stride});
-    read += block * repeat.count;
-  }
-  void message(Topic topic, Bytes bytes) const { on_message(topic, bytes); }
-
-  std::byte *read;
-  const std::function<void(Topic, Bytes)> &on_message;
-};
+}
 
 } // namespace
 
@@ -142,15 +193,23 @@ const SegmentRanges *Targets::map(std::size_t index) {
   return known_[index];
 }
 
-std::optional<std::size_t> check_records(Bytes records, Targets &targets) {
-  Check check;
-  return walk(records, targets, check) ? std::optional(check.read) : std::nullopt;
-}
-
-void apply_records(Bytes records, Targets &targets, std::byte *read,
-                   const std::function<void(Topic, Bytes)> &on_message) {
-  Apply apply{read, on_message};
-  walk(records, targets, apply);
+// Parsing runs a little ahead, so that the cache misses overlap. As atomics are applied, they would
+// come one after another.
+std::optional<std::size_t> apply_records(Bytes records, Targets &targets, MutableBytes read,
+                                         const std::function<void(Topic, Bytes)> &on_message) {
+  std::array<Step, 64> steps;
+  std::byte *next_read = read.data();
+  for (Parser parser(records, targets, read.size()); !parser.is_done();) {
+    Step *end = steps.data();
+    for (; end != steps.data() + steps.size() && !parser.is_done(); ++end) {
+      if (!parser.parse(*end))
+        return std::nullopt;
+      __builtin_prefetch(end->address);
+    }
+    for (const Step *next = steps.data(); next != end;)
+      next = apply_run(next, end, next_read, on_message);
+  }
+  return next_read - read.data();
 }
 
 } // namespace weft::fabric

@@ -7,6 +7,9 @@
 //   update, fetch  the operand, then the expected value if it has one; 8 bytes each
 //   message        its bytes, for the handler of its Topic. It names no memory.
 //
+// If a Record's upper half is that of the one before, it is left out, and a bit of the Target says
+// so. That is a run of like operations within 4 GiB.
+//
 // The reply to a batch holds what its records read, in their order.
 #pragma once
 
@@ -23,7 +26,8 @@ namespace weft::fabric {
 // Whose memory a record names: the receiver's own, or that of the PE at an index on its host.
 enum class Target : std::uint16_t { receiver };
 constexpr Target target_at(std::size_t index) { return static_cast<Target>(index + 1); }
-inline constexpr std::size_t most_targets = UINT16_MAX;
+inline constexpr std::uint16_t continues_run = 0x8000;
+inline constexpr std::size_t most_targets = continues_run - 1;
 
 enum class Topic : std::uint8_t { tagged, global_exit };
 inline constexpr std::size_t topic_count = 2;
@@ -44,6 +48,9 @@ struct Record {
     return {static_cast<std::uint64_t>(topic), 0, message, size};
   }
 
+  // Whether the two differ only in their place.
+  bool is_like(Record other) const { return kind == other.kind && size == other.size; }
+
   Atomic atomic() const {
     return {static_cast<AtomicOp>(size >> 4 & 0xff), static_cast<std::uint8_t>(size & 0xf), 0, 0,
             static_cast<Number>(size >> 12)};
@@ -55,7 +62,9 @@ struct Record {
   std::uint64_t size : 14; // Of the data, or of one block; an atomic's number, operation and width.
 };
 static_assert(sizeof(Record) == 8 && memory::segment_count == 4);
+static_assert(std::endian::native == std::endian::little, "the lower half must come first");
 
+// At its longest.
 inline constexpr std::size_t record_head_size = sizeof(Target) + sizeof(Record);
 
 struct Repeat {
@@ -90,12 +99,10 @@ private:
   std::vector<std::atomic<const SegmentRanges *>> known_;
 };
 
-// Returns how many bytes the records will read, or nothing if any is malformed or strays outside
-// the segments. Records come from the network, so nothing may be assumed of them.
-std::optional<std::size_t> check_records(Bytes records, Targets &targets);
-
-// For records that have passed the check. `read` has room for what they read.
-void apply_records(Bytes records, Targets &targets, std::byte *read,
-                   const std::function<void(Topic, Bytes)> &on_message);
+// Applies records in their order, and returns how many bytes they have written to `read`. They come
+// from the network, so nothing may be assumed of them: it returns nothing, and stops short of the
+// culprit, if one is malformed, strays outside the segments, or reads more than there is room for.
+std::optional<std::size_t> apply_records(Bytes records, Targets &targets, MutableBytes read,
+                                         const std::function<void(Topic, Bytes)> &on_message);
 
 } // namespace weft::fabric

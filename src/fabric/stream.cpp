@@ -4,24 +4,35 @@
 #include "fabric/network.hpp"
 
 namespace weft::fabric {
-namespace {
 
-bool is_before(std::uint32_t left, std::uint32_t right) {
-  return static_cast<std::int32_t>(left - right) < 0;
-}
-
-// Asking twice in each window keeps it open, and spares a lone message a packet in return.
-Stream::Header::Kind kind_of_batch(std::uint32_t number, bool is_awaited) {
-  return is_awaited || (number + 1) % (Stream::window / 2) == 0
-             ? Stream::Header::batch_to_acknowledge
-             : Stream::Header::batch;
-}
-
-} // namespace
+Stream::Stream(Network &network, WorldPe peer)
+    : network_(network), peer_(peer), datagrams_(network.datagram_policy) {}
 
 void Stream::enqueue_first(Batches &list) {
   const std::lock_guard guard(send_lock_);
   queued_.splice(queued_.end(), list, list.begin());
+}
+
+std::uint32_t Stream::first_unfinished() const {
+  return !unfinished_.empty() && is_before(unfinished_.front().number, acknowledged_)
+             ? unfinished_.front().number
+             : acknowledged_;
+}
+
+// Asking for an acknowledgement at half a window and at a full one keeps the window open, and
+// spares a lone message a packet in return.
+Stream::Label Stream::label_batch(std::initializer_list<Bytes> parts, bool is_awaited) {
+  std::size_t size = 0;
+  for (const Bytes part : parts)
+    size += part.size();
+  const std::uint32_t number = sent_++;
+  const bool is_datagram = network_.fits_datagram(size) &&
+                           number - first_unfinished() < datagram_window &&
+                           datagrams_.admit(number, parts);
+  const std::uint32_t half_window = (is_datagram ? datagram_window : window) / 2;
+  return {is_awaited || (sent_ - acknowledged_) % half_window == 0 ? Header::batch_to_acknowledge
+                                                                   : Header::batch,
+          number, is_datagram ? Delivery::datagram : Delivery::reliable};
 }
 
 // The transport is called with no lock held. Threads may thus overtake each other, as packets may.
@@ -29,13 +40,22 @@ void Stream::transmit() {
   for (std::unique_lock guard(send_lock_); !queued_.empty() && sent_ - acknowledged_ < window;
        guard.lock()) {
     Batch &batch = queued_.front();
-    const std::uint32_t number = batch.number = sent_++;
-    const Header::Kind kind = kind_of_batch(number, batch.owner || batch.records().empty());
+    const Bytes records = batch.records();
+    const Label label = label_batch({records}, batch.owner || records.empty());
+    batch.number = label.number;
     Batches spent;
     Batches &next = batch.owner ? unfinished_ : spent;
     next.splice(next.end(), queued_, queued_.begin());
-    guard.unlock();
-    send_packet(kind, number, batch.records());
+
+    if (label.delivery == Delivery::datagram) {
+      // Another thread may resend it and see it finished, before this one has sent it.
+      const std::vector copy(records.begin(), records.end());
+      guard.unlock();
+      send_packet(label, copy);
+    } else {
+      guard.unlock();
+      spent.empty() ? send_packet(label, {}, {}, {}, records) : send_packet(label, records);
+    }
     if (!spent.empty())
       network_.batches().give_back(std::move(spent));
   }
@@ -44,11 +64,11 @@ void Stream::transmit() {
 void Stream::send(Topic topic, Bytes head, Bytes body) {
   std::unique_lock guard(send_lock_);
   if (queued_.empty() && sent_ - acknowledged_ < window) [[likely]] {
-    const std::uint32_t number = sent_++;
-    guard.unlock();
     std::array<std::byte, record_head_size> record{};
     node::copy(&record[sizeof(Target)], bytes_of(Record::of(topic, head.size() + body.size())));
-    return send_packet(kind_of_batch(number, false), number, record, head, body);
+    const Label label = label_batch({record, head, body}, false);
+    guard.unlock();
+    return send_packet(label, record, head, body);
   }
   if (queued_.empty() || queued_.back().owner || queued_.back().records().empty() ||
       !Batch::Writer(queued_.back()).has_room(record_head_size + head.size() + body.size(), 0))
@@ -77,67 +97,128 @@ bool Stream::is_idle() {
   return queued_.empty() && sent_ == acknowledged_;
 }
 
-void Stream::send_packet(Header::Kind kind, std::uint32_t number, Bytes first, Bytes second,
-                         Bytes third) {
-  owes_acknowledgement_ = false; // Before the count is read, since apply() sets it after.
-  const Header header{kind, number, applied_};
-  network_.transport().send(peer_, {bytes_of(header), first, second, third});
+// Every packet carries an acknowledgement. That of a batch is sure to arrive, in the end, even if
+// it goes as a datagram.
+void Stream::send_packet(Label label, Bytes first, Bytes second, Bytes third, Bytes lent) {
+  Header header{label.kind, label.number, 0};
+  const bool is_sure = label.delivery == Delivery::reliable || header.is_batch();
+  if (unsigned debt = debt_; is_sure || !(debt & reliably))
+    debt_.compare_exchange_strong(debt, 0);
+  header.applied = applied_; // After the debt is cleared, since apply() sets that last.
+
+  Transport &transport = network_.transport();
+  if (label.delivery == Delivery::reliable)
+    return transport.send(peer_, {bytes_of(header), first, second, third}, lent);
+  transport.send_datagram(peer_, {bytes_of(header), first, second, third});
+  if (header.is_batch())
+    ask_for_review();
 }
 
+// The loop is for a debt that grows meanwhile, which send_packet() leaves standing.
 void Stream::send_owed_acknowledgement() {
-  if (owes_acknowledgement_)
-    send_packet(Header::acknowledgement, 0);
+  for (unsigned debt = debt_; debt != 0; debt = debt_ & promptly ? debt_.load() : 0)
+    send_packet(
+        {Header::acknowledgement, 0, debt & reliably ? Delivery::reliable : Delivery::datagram});
 }
 
-void Stream::on_packet(Bytes packet) {
+void Stream::ask_for_review() {
+  if (!awaits_review_ && !awaits_review_.exchange(true))
+    network_.note_review_wanted(*this);
+}
+
+void Stream::review(Clock::time_point now, bool may_linger) {
+  awaits_review_ = false;
+  std::unique_lock guard(send_lock_);
+  const std::vector<SentDatagrams::Copy> overdue = datagrams_.take_overdue(now);
+  const bool has_more = datagrams_.may_become_overdue();
+  guard.unlock();
+  for (const SentDatagrams::Copy &copy : overdue)
+    send_packet({Header::batch_to_acknowledge, copy.number, Delivery::reliable}, copy.records);
+
+  if (unsigned debt = owed;
+      !may_linger || !debt_.compare_exchange_strong(debt, owed | has_lingered))
+    send_owed_acknowledgement();
+  if (has_more || debt_ != 0)
+    ask_for_review();
+}
+
+void Stream::on_packet(Bytes packet, Delivery delivery) {
   const auto header = take<Header>(packet);
   if (!header)
     return;
-  if (header->kind == Header::batch || header->kind == Header::batch_to_acknowledge)
-    receive(*header, packet);
-  take_acknowledgement(*header, packet);
+  if (header->is_batch()) {
+    const std::lock_guard guard(receive_lock_);
+    receive({header->kind, header->number, delivery}, packet);
+  }
+  take_acknowledgement(*header, packet, delivery);
 }
 
-void Stream::receive(const Header &header, Bytes records) {
-  const bool wants_acknowledgement = header.kind == Header::batch_to_acknowledge;
-  const std::lock_guard guard(receive_lock_);
-  if (const std::uint32_t ahead = header.number - applied_; ahead > 0) {
-    if (ahead < window)
-      early_.insert({header.number, {{records.begin(), records.end()}, wants_acknowledgement}});
+void Stream::receive(Label label, Bytes records) {
+  if (is_before(label.number, applied_)) {
+    if (label.delivery == Delivery::reliable)
+      answer_again(label.number);
     return;
   }
-  for (bool is_applied = apply(records, wants_acknowledgement); is_applied;) {
+  if (const std::uint32_t ahead = label.number - applied_; ahead > 0) {
+    // Of two copies the reliable one stays, since its sender will not ask again.
+    if (ahead < window && (label.delivery == Delivery::reliable || !early_.contains(label.number)))
+      early_[label.number] = {label, {records.begin(), records.end()}};
+    return;
+  }
+  for (bool is_applied = apply(label, records); is_applied;) {
     const auto next = early_.extract(applied_);
-    is_applied = next && apply(next.mapped().records, next.mapped().wants_acknowledgement);
+    is_applied = next && apply(next.mapped().label, next.mapped().records);
   }
 }
 
-bool Stream::apply(Bytes records, bool wants_acknowledgement) {
-  const auto read_size = check_records(records, network_.targets());
-  if (!read_size || *read_size > network_.batches().capacity) {
+bool Stream::apply(Label label, Bytes records) {
+  BatchPool &pool = network_.batches();
+  Batches borrowed;
+  const MutableBytes read(Batch::Writer(pool.append_to(borrowed)).extend(0), pool.capacity);
+  const auto size =
+      apply_records(records, network_.targets(), read,
+                    [&](Topic topic, Bytes message) { network_.hand_up(topic, peer_, message); });
+  if (!size) {
     report("libfabric",
            fmt::format("ignored a malformed batch that claims to be from PE {}", number(peer_)));
     return false;
   }
+  ++applied_;
 
-  Batches reply;
-  std::byte *read = *read_size > 0
-                        ? Batch::Writer(network_.batches().append_to(reply)).extend(*read_size)
-                        : nullptr;
-  apply_records(records, network_.targets(), read,
-                [&](Topic topic, Bytes message) { network_.hand_up(topic, peer_, message); });
-  const std::uint32_t number = applied_++;
-
-  if (read) {
-    send_packet(Header::reply, number, {read, *read_size});
-    network_.batches().give_back(std::move(reply));
-  } else if (wants_acknowledgement && !owes_acknowledgement_.exchange(true)) {
-    network_.note_owed_acknowledgement(*this);
+  const bool is_datagram = label.delivery == Delivery::datagram;
+  if (const Bytes reply = read.first(*size); !reply.empty()) {
+    const bool is_small = is_datagram && network_.fits_datagram(reply.size());
+    send_packet({Header::reply, label.number, is_small ? Delivery::datagram : Delivery::reliable},
+                reply);
+    if (is_small)
+      replies_.keep(label.number, reply);
+  } else if (label.kind == Header::batch_to_acknowledge) {
+    owe_acknowledgement(is_datagram ? promptly : promptly | reliably);
+  } else if (is_datagram) {
+    owe_acknowledgement(0);
   }
+  pool.give_back(std::move(borrowed));
   return true;
 }
 
-void Stream::take_acknowledgement(const Header &header, Bytes reply) {
+// An acknowledgement that is still owed leaves first, to show that the datagram was not lost.
+void Stream::answer_again(std::uint32_t number) {
+  send_owed_acknowledgement();
+  if (const Bytes reply = replies_.reply_to(number); !reply.empty())
+    send_packet({Header::reply, number, Delivery::reliable}, reply);
+  else
+    owe_acknowledgement(promptly | reliably);
+}
+
+void Stream::owe_acknowledgement(unsigned debt) {
+  const unsigned before = debt_.fetch_or(owed | debt);
+  if (!(debt & promptly))
+    ask_for_review();
+  else if (!(before & promptly))
+    network_.note_owed_acknowledgement(*this);
+}
+
+void Stream::take_acknowledgement(const Header &header, Bytes reply, Delivery delivery) {
   std::unique_lock guard(send_lock_);
   if (header.applied - acknowledged_ <= sent_ - acknowledged_) // If not, it has been overtaken.
     acknowledged_ = header.applied;
@@ -153,6 +234,7 @@ void Stream::take_acknowledgement(const Header &header, Bytes reply) {
   Batches finished;
   finished.splice(finished.end(), unfinished_, unfinished_.begin(),
                   std::ranges::find_if_not(unfinished_, is_finished));
+  datagrams_.retire(first_unfinished(), delivery);
   const bool has_queue = !queued_.empty();
   guard.unlock();
 

@@ -11,9 +11,13 @@
 // replies it owes. Replies and acknowledgements are not numbered, so they never wait for room. A
 // receiver applies each batch as it comes, whatever its program is doing, so the window always
 // reopens.
+//
+// A small batch may go as a datagram; see datagrams.hpp. Only such a batch may be answered by one,
+// since only its sender will ask again.
 #pragma once
 
 #include "fabric/batch.hpp"
+#include "fabric/datagrams.hpp"
 
 #include <map>
 
@@ -28,12 +32,14 @@ public:
 
   struct Header {
     enum Kind : std::uint32_t { batch, batch_to_acknowledge, reply, acknowledgement };
+    bool is_batch() const { return kind == batch || kind == batch_to_acknowledge; }
+
     Kind kind;
     std::uint32_t number;  // Of the batch, or of the one that a reply is to. Numbers wrap around.
     std::uint32_t applied; // So many of the other side's batches.
   };
 
-  Stream(Network &network, WorldPe peer) : network_(network), peer_(peer) {}
+  Stream(Network &network, WorldPe peer);
 
   // Takes the first of the list. This makes no call to the transport, so that the caller may hold a
   // lock. transmit() must follow.
@@ -49,15 +55,36 @@ public:
   bool has_acknowledged(std::uint32_t count);
   bool is_idle();
 
-  void on_packet(Bytes packet);
+  void on_packet(Bytes packet, Delivery delivery);
   void send_owed_acknowledgement();
+  // Resends overdue datagrams, and acknowledges those that no packet of this side's has. With
+  // `may_linger`, that waits for one more review.
+  void review(Clock::time_point now, bool may_linger);
 
 private:
-  void send_packet(Header::Kind kind, std::uint32_t number, Bytes first = {}, Bytes second = {},
-                   Bytes third = {});
-  void receive(const Header &header, Bytes records);
-  bool apply(Bytes records, bool wants_acknowledgement);
-  void take_acknowledgement(const Header &header, Bytes reply);
+  // What a packet is, and how it travels.
+  struct Label {
+    Header::Kind kind;
+    std::uint32_t number;
+    Delivery delivery;
+  };
+  // How an acknowledgement is owed. With neither of the last two, a datagram may bring it later.
+  enum Debt : unsigned { owed = 1, promptly = 2, reliably = 4, has_lingered = 8 };
+
+  // These two need the send lock.
+  Label label_batch(std::initializer_list<Bytes> parts, bool is_awaited);
+  std::uint32_t first_unfinished() const;
+
+  void send_packet(Label label, Bytes first = {}, Bytes second = {}, Bytes third = {},
+                   Bytes lent = {});
+  void ask_for_review();
+  void take_acknowledgement(const Header &header, Bytes reply, Delivery delivery);
+
+  // These need the receive lock.
+  void receive(Label label, Bytes records);
+  bool apply(Label label, Bytes records);
+  void answer_again(std::uint32_t number);
+  void owe_acknowledgement(unsigned debt);
 
   Network &network_;
   const WorldPe peer_;
@@ -67,15 +94,18 @@ private:
   Batches unfinished_; // Those with an owner.
   std::uint32_t sent_ = 0;
   std::uint32_t acknowledged_ = 0;
+  SentDatagrams datagrams_;
 
   struct Early {
+    Label label;
     std::vector<std::byte> records;
-    bool wants_acknowledgement;
   };
   SpinLock receive_lock_;
   std::map<std::uint32_t, Early> early_;
+  KeptReplies replies_;
   std::atomic<std::uint32_t> applied_ = 0;
-  std::atomic<bool> owes_acknowledgement_ = false;
+  std::atomic<unsigned> debt_ = 0;
+  std::atomic<bool> awaits_review_ = false;
 };
 
 } // namespace weft::fabric

@@ -1,7 +1,8 @@
 // What the layers above need of a network. libfabric implements it in fabric/ofi, and a simulator
 // does in the tests.
 //
-// A transport loses nothing, but keeps no order: a message or RMA operation may overtake any other.
+// A transport keeps no order: a message or RMA operation may overtake any other. It loses nothing
+// but datagrams, which may also come twice.
 // Starting one never blocks, so a handler may send, and callers must bound how many they start.
 // Any thread may call anything here.
 #pragma once
@@ -9,6 +10,7 @@
 #include "base/waiting.hpp"
 #include "fabric/place.hpp"
 
+#include <array>
 #include <initializer_list>
 
 namespace weft::fabric {
@@ -31,21 +33,24 @@ struct Rma {
   void *descriptor = nullptr;
 };
 
+enum class Delivery : std::uint8_t { reliable, datagram };
+
 class Transport {
 public:
   struct Capabilities {
     std::size_t largest_message;
-    std::size_t largest_buffered;    // It is best to copy a put of up to this size.
-    bool has_costly_messages;        // Each is a system call, as over TCP.
-    bool acknowledges_early = false; // A put may complete before its data is in memory.
-    bool nic_does_atomics = false;   // Then no CPU may apply one, even to its own memory.
+    std::size_t largest_buffered;     // It is best to copy a put of up to this size.
+    bool has_costly_messages;         // Each is a system call, as over TCP.
+    std::size_t largest_datagram = 0; // Zero where they would be no quicker than messages.
+    bool acknowledges_early = false;  // A put may complete before its data is in memory.
+    bool nic_does_atomics = false;    // Then no CPU may apply one, even to its own memory.
   };
 
   // Both interfaces are called with no lock of the transport's held. Only poll() calls on_message()
   // and on_complete().
   class Events {
   public:
-    virtual void on_message(WorldPe from, Bytes message) = 0;
+    virtual void on_message(WorldPe from, Bytes message, Delivery delivery) = 0;
     virtual void on_start() = 0; // An operation has begun, so someone must poll.
 
   protected:
@@ -62,8 +67,10 @@ public:
   const Capabilities capabilities;
   Events *events = nullptr; // Set before the first call of anything below.
 
-  // Copies the parts into one message.
-  virtual void send(WorldPe to, std::initializer_list<Bytes> parts) = 0;
+  // A message is its parts, which are copied, and then `lent`. The caller leaves that alone until
+  // it knows that the message has arrived.
+  virtual void send(WorldPe to, std::initializer_list<Bytes> parts, Bytes lent = {}) = 0;
+  virtual void send_datagram(WorldPe to, std::initializer_list<Bytes> parts) = 0;
 
   virtual bool has_atomic(const Atomic &atomic) const = 0;
   // If not, a transfer with this local buffer must be buffered.
@@ -73,13 +80,13 @@ public:
   virtual void start(const Rma &rma, Callback &callback) = 0;
 
   // Returns whether anything completed or arrived.
-  virtual bool poll() = 0;
+  virtual bool poll(Clock::time_point now) = 0;
   virtual bool is_idle() const = 0;
 
   // For a thread that wants to sleep until there is something to poll.
   struct Sleep {
-    enum { on_descriptor, by_naps, has_work, is_in_use } advice;
-    int descriptor = -1;
+    enum { on_descriptors, by_naps, has_work, is_in_use } advice;
+    std::array<int, 2> descriptors{-1, -1};
   };
   virtual Sleep prepare_to_sleep() = 0;
 
@@ -90,7 +97,9 @@ public:
   // When a thread of the program last polled, or did something that soon will. Relaxed, since it
   // only tells the progress thread to keep away.
   void note_attention(Clock::time_point now) { attended_.store(now, std::memory_order_relaxed); }
-  Clock::time_point last_attended() const { return attended_.load(std::memory_order_relaxed); }
+  void note_polling(bool is_polled) { is_polled_.store(is_polled, std::memory_order_relaxed); }
+  bool was_attended_since(Clock::time_point since) const { return attended_.load() > since; }
+  bool is_polled() const { return is_polled_; }
 
 protected:
   explicit Transport(const Capabilities &capabilities) : capabilities(capabilities) {}
@@ -98,6 +107,7 @@ protected:
 
 private:
   alignas(cache_line) std::atomic<Clock::time_point> attended_{};
+  std::atomic<bool> is_polled_ = false; // One poll may move megabytes.
 };
 
 } // namespace weft::fabric

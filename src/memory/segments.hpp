@@ -64,6 +64,7 @@ public:
   const Segment &operator[](std::uint32_t segment) const { return segments_[segment]; }
 
   std::optional<Location> locate(const volatile void *address, std::size_t bytes) const {
+#pragma GCC unroll 4
     for (std::uint32_t segment = 0; segment < segment_count; ++segment)
       if (const std::size_t offset = segments_[segment].offset_of(address);
           segments_[segment].holds(offset, bytes))
@@ -71,25 +72,37 @@ public:
     return std::nullopt;
   }
 
-  // The hot path. Null sends the caller to the slow one, which handles every other case.
-  [[gnu::always_inline]] std::byte *translate(const void *address, std::size_t bytes,
-                                              const Bases &bases) const {
+  // The hot path, for the heap and the first range of globals. Calls one of the three: `mapped`
+  // with an address, `unmapped` with a location, or `otherwise` for every other case.
+  [[gnu::always_inline]] auto translate(const void *address, std::size_t bytes, const Bases &bases,
+                                        auto mapped, auto unmapped, auto otherwise) const {
+    std::uint32_t segment = heap_segment;
     std::size_t offset = segments_[heap_segment].offset_of(address);
     std::byte *const *entry = &bases[heap_segment];
     if (!segments_[heap_segment].holds(offset, bytes)) [[unlikely]] {
+      segment = globals_segment;
       offset = segments_[globals_segment].offset_of(address);
       entry = &bases[globals_segment];
       if (!segments_[globals_segment].holds(offset, bytes)) [[unlikely]]
-        return nullptr;
+        return otherwise();
     }
     // Another thread may be filling the entry. Relaxed: the mapping is the kernel's to publish.
     std::byte *base = __atomic_load_n(entry, __ATOMIC_RELAXED);
     if (!base) [[unlikely]]
-      return nullptr;
-    std::byte *mapped = base + offset;
-    if (!mapped)
-      __builtin_unreachable(); // Lets the caller's test for null merge with those above.
-    return mapped;
+      return unmapped(Location{segment, offset});
+    return mapped(base + offset);
+  }
+
+  // Null sends the caller to the slow path.
+  [[gnu::always_inline]] std::byte *translate(const void *address, std::size_t bytes,
+                                              const Bases &bases) const {
+    const auto none = [](auto...) -> std::byte * { return nullptr; };
+    const auto found = [](std::byte *mapped) {
+      if (!mapped)
+        __builtin_unreachable(); // Lets the caller's test for null merge with the others.
+      return mapped;
+    };
+    return translate(address, bytes, bases, found, none, none);
   }
 
 private:

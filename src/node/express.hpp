@@ -11,6 +11,7 @@
 
 #include <array>
 #include <atomic>
+#include <utility>
 
 namespace weft::node {
 
@@ -24,16 +25,11 @@ struct Message {
 struct alignas(2 * cache_line) ExpressLine {
   static constexpr std::size_t largest_body = 8;
 
-  struct Slot {
-    std::atomic<std::uint8_t> stamp; // The message's number among express ones, plus one.
-    std::uint8_t tag_place;
-    std::uint8_t size;
-    std::atomic<std::uint16_t> after;
-  };
   struct alignas(shortest_cache_line / 2) Side {
     // Aligned, since reductions read them in place.
     std::array<std::array<std::byte, largest_body>, 2> bodies;
-    std::array<Slot, 2> slots;
+    // A byte for the body's size and one for its tag's place. Above them, the turn.
+    std::array<std::atomic<std::uint32_t>, 2> labels;
     std::atomic<std::uint8_t> taken; // Of the other side's messages.
     std::atomic<bool> is_watching;   // This side looks at the line in every poll, from now on.
   };
@@ -51,52 +47,58 @@ public:
 
   // Unless the receiver will poll this line for the message, it goes only if the line is watched.
   [[gnu::always_inline]] bool try_send(const Message &message, bool will_be_polled) {
-    const std::uint8_t place = place_of(message.tag);
-    const bool fits = message.body.size() <= ExpressLine::largest_body &&
-                      sent_tags_[place] == Tag{message.tag, message.kind} &&
-                      (will_be_polled || is_watched()) && has_room();
-    // Only a sender tells what it has read, since it takes the line anyway.
-    if (const std::uint8_t taken = taken_.load(relaxed); taken_reported_ != taken)
-      out_.taken.store(taken_reported_ = taken, std::memory_order_release);
-    if (!fits)
+    ExpressLine::Side &out = out_;
+    const unsigned place = place_of(message.tag);
+    const unsigned turn = next_sent_;
+    const std::uint8_t taken = count_in(next_taken_.load(relaxed));
+    if (message.body.size() > ExpressLine::largest_body ||
+        sent_tags_[place] != Tag{message.tag, message.kind} || !(will_be_polled || is_watched()) ||
+        !has_room()) [[unlikely]] {
+      if (std::exchange(taken_reported_, taken) != taken)
+        out.taken.store(taken, std::memory_order_release);
       return false;
-    ExpressLine::Slot &slot = out_.slots[sent_ % 2];
-    copy(out_.bodies[sent_ % 2].data(), message.body);
-    slot.size = message.body.size();
-    slot.tag_place = place;
-    slot.after.store(sent_by_inbox_, relaxed);
-    slot.stamp.store(++sent_, std::memory_order_release);
+    }
+
+    // Only a sender tells what it has read, since it takes the line anyway. These stores are back
+    // to back, because the other PE's polling could take the line away between them.
+    const unsigned slot = count_in(turn) % 2;
+    const std::uint32_t label = (turn + express_step) << 16 | place << 8 | message.body.size();
+    next_sent_ = turn + express_step;
+    taken_reported_ = taken;
+    copy(out.bodies[slot].data(), message.body);
+    out.taken.store(taken, std::memory_order_release);
+    out.labels[slot].store(label, std::memory_order_release);
     return true;
   }
 
-  bool has_message() const {
-    const std::uint8_t taken = taken_.load(relaxed);
-    const ExpressLine::Slot &slot = in_.slots[taken % 2];
-    return slot.stamp.load(std::memory_order_acquire) == static_cast<std::uint8_t>(taken + 1) &&
-           slot.after.load(relaxed) == taken_by_inbox_.load(relaxed);
+  [[gnu::always_inline]] bool has_message() const {
+    const unsigned turn = next_taken_.load(relaxed);
+    return in_.labels[count_in(turn) % 2].load(std::memory_order_acquire) >> 16 ==
+           static_cast<Turn>(turn + express_step);
   }
 
   // It stays valid until pop().
-  Message message() const {
-    const int index = taken_.load(relaxed) % 2;
-    const Tag tag = taken_tags_[in_.slots[index].tag_place];
-    return {tag.tag, tag.kind, {in_.bodies[index].data(), in_.slots[index].size}};
+  [[gnu::always_inline]] Message message() const {
+    const unsigned slot = count_in(next_taken_.load(relaxed)) % 2;
+    const std::uint32_t label = in_.labels[slot].load(relaxed);
+    const Tag tag = taken_tags_[label >> 8 & 0xff];
+    return {tag.tag, tag.kind, {in_.bodies[slot].data(), label & 0xff}};
   }
 
   // The line is here now. Looking at it before the next send would be a second miss.
-  void pop() {
-    taken_.store(taken_.load(relaxed) + 1, relaxed);
+  [[gnu::always_inline]] void pop() {
     known_taken_ = in_.taken.load(std::memory_order_acquire);
+    next_taken_.store(next_taken_.load(relaxed) + express_step, relaxed);
   }
 
   // Every message between the two that goes through an inbox must be noted, at both ends.
   void note_sent_by_inbox(const Message &message) {
     sent_tags_[place_of(message.tag)] = {message.tag, message.kind};
-    ++sent_by_inbox_;
+    next_sent_ = after_one_by_inbox(next_sent_);
   }
   void note_taken_by_inbox(const Message &message) {
     taken_tags_[place_of(message.tag)] = {message.tag, message.kind};
-    taken_by_inbox_.store(taken_by_inbox_.load(relaxed) + 1, relaxed);
+    next_taken_.store(after_one_by_inbox(next_taken_.load(relaxed)), relaxed);
   }
 
   void promise_to_watch() { out_.is_watching = true; }
@@ -110,26 +112,35 @@ private:
   using Tags = std::array<Tag, 32>;
   static constexpr auto relaxed = std::memory_order_relaxed; // For this end's own counts.
 
-  static std::uint8_t place_of(std::uint64_t tag) { return tag * 0x9e3779b97f4a7c15 >> 59; }
+  // A turn holds two counts of the messages before it: of express ones in its top four bits, and
+  // below them of those through the inbox, which holds fewer than they can count. A label has the
+  // turn after its own, so that an empty line matches none.
+  using Turn = std::uint16_t;
+  static constexpr Turn express_step = 1 << 12;
+  static unsigned count_in(unsigned turn) { return turn / express_step; }
+  static Turn after_one_by_inbox(Turn turn) {
+    return round_down(turn, express_step) + (turn + 1) % express_step;
+  }
+
+  static unsigned place_of(std::uint64_t tag) { return tag * 0x9e3779b97f4a7c15 >> 59; }
 
   bool is_watched() { return is_watched_ = is_watched_ || in_.is_watching; }
 
-  bool has_room() {
-    const auto unread = [&] { return static_cast<std::uint8_t>(sent_ - known_taken_); };
-    if (unread() == 2)
-      known_taken_ = in_.taken.load(std::memory_order_acquire);
-    return unread() < 2;
+  [[gnu::always_inline]] bool has_room() {
+    const auto is_full = [&] { return (count_in(next_sent_) - known_taken_) % 16 >= 2; };
+    if (!is_full()) [[likely]]
+      return true;
+    known_taken_ = in_.taken.load(std::memory_order_acquire);
+    return !is_full();
   }
 
   ExpressLine::Side &out_;
   const ExpressLine::Side &in_;
-  std::uint8_t sent_ = 0;
+  Turn next_sent_ = 0;
+  std::atomic<Turn> next_taken_ = 0;
   std::uint8_t taken_reported_ = 0;
   std::uint8_t known_taken_ = 0;
   bool is_watched_ = false;
-  std::uint16_t sent_by_inbox_ = 0;
-  std::atomic<std::uint8_t> taken_ = 0;
-  std::atomic<std::uint16_t> taken_by_inbox_ = 0;
   Tags sent_tags_{};
   Tags taken_tags_{};
 };

@@ -5,6 +5,7 @@
 // one compare-and-swap. It fills them, and then stamps the slot. The receiver takes slots in order.
 #pragma once
 
+#include "base/doorbell.hpp"
 #include "node/express.hpp"
 
 namespace weft::node {
@@ -43,6 +44,7 @@ struct alignas(4_KiB) Inbox {
 
   alignas(2 * cache_line) std::atomic<Position> reserved;
   alignas(2 * cache_line) std::atomic<Position> taken; // Read only when the inbox seems full.
+  alignas(2 * cache_line) Doorbell doorbell;           // The PE's own, for any of its waits.
   std::array<ExpressLine, 64> express_lines; // With the PEs just above this one on the host.
   std::array<Slot, slot_count> slots;
   // A body runs on past the end of the ring, rather than wrap around.

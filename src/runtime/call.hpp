@@ -30,7 +30,8 @@ public:
     wiring_.exchanger.exchange_several(conversation_, steps);
   }
   void exchange_all(const comm::SendToAll &blocks, std::span<const int> ranks) override {
-    wiring_.exchanger.exchange_all(conversation_, blocks, ranks);
+    ranks.empty() ? wiring_.exchanger.exchange_all(conversation_, blocks)
+                  : wiring_.exchanger.exchange_all(conversation_, blocks, ranks);
   }
 
   [[noreturn]] void fail_mismatch(int rank) override {

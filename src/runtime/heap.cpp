@@ -123,27 +123,35 @@ Heap::Offset Heap::place(std::size_t size, std::size_t alignment) {
   }
 }
 
+// One word, which neighbours exchange fastest, holds the offset in cache lines below a digest of
+// the request. Digests that differ merge to zero.
 Heap::Offset Heap::agree_on(Call &world, Request request, Offset decision) {
-  struct Tally {
+  constexpr std::uint64_t no_offset = memory::largest_segment / shortest_cache_line - 1;
+  const std::uint64_t digest = (derive_tag(request.detail, request.size) | 1UL << 63) & ~no_offset;
+  const std::uint64_t agreed = collectives::agree(
+      world, digest | (decision ? *decision / shortest_cache_line : no_offset),
+      [](std::uint64_t a, std::uint64_t b) { return (a ^ b) > no_offset ? 0 : std::min(a, b); });
+  if (agreed == 0)
+    fail_disagreement(world, request);
+  return (agreed & no_offset) == no_offset ? Offset() : (agreed & no_offset) * shortest_cache_line;
+}
+
+void Heap::fail_disagreement(Call &world, Request request) {
+  struct Range {
     Request least;
     Request most;
-    std::size_t offset;
   };
-  const auto [least, most, offset] = collectives::agree(
-      world, Tally{request, request, decision.value_or(any_size)}, [](Tally a, Tally b) {
-        return Tally{
-            {std::min(a.least.size, b.least.size), std::min(a.least.detail, b.least.detail)},
-            {std::max(a.most.size, b.most.size), std::max(a.most.detail, b.most.detail)},
-            std::min(a.offset, b.offset)};
-      });
+  const auto [least,
+              most] = collectives::agree(world, Range{request, request}, [](Range a, Range b) {
+    return Range{{std::min(a.least.size, b.least.size), std::min(a.least.detail, b.least.detail)},
+                 {std::max(a.most.size, b.most.size), std::max(a.most.detail, b.most.detail)}};
+  });
   if (least.detail != most.detail)
     fail(world.routine(), "the PEs differ in routine, block or alignment; all must make the same "
                           "allocation calls in the same order");
-  if (least.size != most.size)
-    fail(world.routine(),
-         "the size must be the same on every PE, but it is {} here, and from {} to {} over the job",
-         request.size, least.size, most.size);
-  return offset == any_size ? Offset() : offset;
+  fail(world.routine(),
+       "the size must be the same on every PE, but it is {} here, and from {} to {} over the job",
+       request.size, least.size, most.size);
 }
 
 std::optional<Heap::Complaint> Heap::complaint_about(void *block) const {

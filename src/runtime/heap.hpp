@@ -58,6 +58,7 @@ private:
 
   Offset place(std::size_t size, std::size_t alignment);
   Offset agree_on(Call &world, Request request, Offset decision);
+  [[noreturn]] static void fail_disagreement(Call &world, Request request);
   std::size_t offset_of_block(Routine routine, void *block) const;
   void record(std::size_t offset, std::size_t size);
   void release(std::size_t offset);

@@ -122,6 +122,11 @@ void leave_job(Routine routine, Runtime &runtime, bool is_exiting) {
   life.diagnostics->on_all_leaving(routine);
 
   if (runtime.wiring.fabric) {
+    // Or a last datagram might be sent again later, to a PE that has gone.
+    if (fabric::Network &network = *runtime.wiring.network; !is_exiting) {
+      network.flush_messages();
+      wait_until([&] { return network.transport().is_idle(); });
+    }
     // This PE's last messages may still be on their way, and would die with it.
     runtime.wiring.fabric->expect_departures(true);
     runtime.wiring.job.synchronise(is_exiting);
@@ -201,6 +206,7 @@ const job::Job &identity(Routine routine) {
 
 void on_load() {
   remember_environment();
+  BiasedLock::allow_owners();
   if (gettid() == getpid())
     exit_with_last_program_thread();
   // The program is an interpreter, with threads, unless it was itself linked with this library.

@@ -22,14 +22,15 @@ int home_of(Routine routine, const comm::Paths &paths, volatile void *variable, 
 } // namespace
 
 template <class Variable>
-Lock<Variable>::Lock(Routine routine, comm::Context &context, const comm::Paths &paths,
+Lock<Variable>::Lock(Routine routine, comm::Context &context, Wiring &wiring,
                      volatile Variable *variable)
-    : routine_(routine), context_(context), segments_(paths.segments),
-      tail_(reinterpret_cast<volatile Word *>(variable)), state_(tail_ + 1),
-      me_(number(paths.me) + 1), home_(home_of(routine, paths, variable, sizeof *variable)) {
-  if (std::cmp_greater_equal(paths.job_size, held))
+    : routine_(routine), context_(context), messenger_(wiring.engine.messenger),
+      segments_(wiring.paths.segments), tail_(reinterpret_cast<volatile Word *>(variable)),
+      state_(tail_ + 1), me_(number(wiring.paths.me) + 1),
+      home_(home_of(routine, wiring.paths, variable, sizeof *variable)) {
+  if (std::cmp_greater_equal(wiring.paths.job_size, held))
     fail(routine, "this kind of lock serves up to {} PEs, but the job has {}", held - 1,
-         paths.job_size);
+         wiring.paths.job_size);
 }
 
 template <class Variable>
@@ -94,9 +95,13 @@ inline auto Lock<Variable>::update_tail(AtomicOp op, Word operand, Word expected
 
 template <class Variable>
 inline void Lock<Variable>::update_state(Word pe, AtomicOp op, Word operand) {
-  if (std::byte *mapped = mapping_of(state_, pe - 1))
-    return node::update(op, mapped, operand);
-  context_.atomic(routine_, {"lock", state_}, {op, sizeof operand, operand}, nullptr, pe - 1);
+  std::byte *mapped = mapping_of(state_, pe - 1);
+  if (!mapped)
+    return context_.atomic(routine_, {"lock", state_}, {op, sizeof operand, operand}, nullptr,
+                           pe - 1);
+  node::update(op, mapped, operand);
+  if (pe != me_)
+    messenger_.wake(WorldPe(pe - 1));
 }
 
 template <class Variable>

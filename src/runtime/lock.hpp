@@ -4,6 +4,7 @@
 #pragma once
 
 #include "comm/context.hpp"
+#include "runtime/wiring.hpp"
 
 namespace weft::runtime {
 
@@ -12,8 +13,7 @@ template <class Variable>
 class Lock {
 public:
   // Fails unless `variable` is symmetric. `context` is the default one.
-  Lock(Routine routine, comm::Context &context, const comm::Paths &paths,
-       volatile Variable *variable);
+  Lock(Routine routine, comm::Context &context, Wiring &wiring, volatile Variable *variable);
 
   void acquire();
   bool try_acquire();
@@ -32,6 +32,7 @@ private:
 
   Routine routine_;
   comm::Context &context_;
+  comm::Messenger &messenger_;
   const memory::Segments &segments_;
   volatile Word *tail_;
   volatile Word *state_;

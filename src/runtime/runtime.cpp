@@ -53,7 +53,14 @@ void Runtime::learn_hosts(Routine routine) {
     wiring.network->learn_hosts({wiring.job.me(), leaders});
 }
 
+// These collectives go without datagrams, which connects the PEs that meet in a barrier. A program
+// that later uses up its descriptors can then still finalize.
 void Runtime::meet(Routine routine) {
+  const auto suspend_datagrams = [&](bool is_suspended) {
+    if (wiring.network)
+      wiring.network->datagram_policy.is_suspended = is_suspended;
+  };
+  suspend_datagrams(true);
   if (wiring.fabric || wiring.job.size() > collectives::table::few)
     learn_hosts(routine);
 
@@ -77,6 +84,7 @@ void Runtime::meet(Routine routine) {
     return runtime ? runtime->heap->block_before(address) : std::nullopt;
   };
   team_heap.emplace(wiring.paths, wiring.team_blocks, heap->area_for_teams());
+  suspend_datagrams(false);
 }
 
 } // namespace weft::runtime

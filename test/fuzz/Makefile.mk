@@ -1,14 +1,15 @@
-# make fuzz [FUZZ_SECONDS=N], or fuzz-batch, fuzz-settings or fuzz-hostfile
+# make fuzz [FUZZ_SECONDS=N], or fuzz-batch, fuzz-datagrams, fuzz-settings or fuzz-hostfile
 #
 # Needs clang with libFuzzer. The sources named here are instrumented; the rest come from the build.
 
-FUZZERS = batch settings hostfile
+FUZZERS = batch datagrams settings hostfile
 FUZZ_SECONDS = 600
 FUZZ_CXX = clang++
-EXTRA_DIST += test/fuzz/batch.cpp test/fuzz/hostfile.cpp test/fuzz/settings.cpp
+EXTRA_DIST += $(FUZZERS:%=test/fuzz/%.cpp)
 CLEANFILES += $(FUZZERS:%=test/fuzz/%) $(FUZZERS:%=test/fuzz/%.words)
 
 test/fuzz/batch: src/fabric/records.cpp src/node/atomics.cpp src/node/copy.cpp
+test/fuzz/datagrams: src/fabric/stream.cpp src/fabric/network.cpp src/fabric/records.cpp
 test/fuzz/hostfile: oshrun/hosts.cpp src/base/text.cpp
 test/fuzz/settings: src/base/settings.cpp src/base/text.cpp src/collectives/table.cpp
 

@@ -1,4 +1,4 @@
-// Whatever records pass the check must stay inside the segments, and read just what the check said.
+// Any records must stay inside the segments and the reply, and write as much of that as they say.
 #include "fabric/records.hpp"
 
 #include <algorithm>
@@ -13,9 +13,6 @@ extern "C" int LLVMFuzzerTestOneInput(const std::byte *data, std::size_t size) {
 
   fabric::Targets targets(segments, 1,
                           [&](std::size_t) { return fabric::SegmentRanges{neighbours}; });
-  const auto expected = fabric::check_records({data, size}, targets);
-  if (!expected || *expected > 16_KiB) // A stream refuses those too.
-    return 0;
 
   // A byte that is not written shows as a difference between two runs on equal memory.
   std::vector<std::byte> reads[2];
@@ -23,13 +20,14 @@ extern "C" int LLVMFuzzerTestOneInput(const std::byte *data, std::size_t size) {
     for (const MutableBytes segment : segments)
       std::ranges::fill(segment, std::byte{7});
     std::ranges::fill(neighbours, std::byte{7});
-    reads[run].resize(*expected, std::byte(run));
-    fabric::apply_records({data, size}, targets, reads[run].data(),
-                          [&](fabric::Topic topic, Bytes message) {
-                            if (static_cast<std::size_t>(topic) >= fabric::topic_count ||
-                                message.data() + message.size() > data + size)
-                              std::abort();
-                          });
+    reads[run].resize(1_KiB, std::byte(run));
+    const auto read_size = fabric::apply_records(
+        {data, size}, targets, reads[run], [&](fabric::Topic topic, Bytes message) {
+          if (static_cast<std::size_t>(topic) >= fabric::topic_count ||
+              message.data() + message.size() > data + size)
+            std::abort();
+        });
+    reads[run].resize(read_size.value_or(0));
   }
   if (reads[0] != reads[1])
     std::abort();

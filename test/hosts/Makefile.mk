@@ -1,7 +1,7 @@
 # Tests on hosts that on-hosts makes. Each is skipped, with a notice, without root or its launcher.
 
 EXTRA_DIST += test/hosts/on-hosts test/hosts/ssh test/hosts/with-slurm test/hosts/launchers.py \
-  test/hosts/fault_support.py $(HOST_TESTS)
+  test/hosts/fault_support.py test/hosts/udp_link.py test/hosts/test_datagrams.py $(HOST_TESTS)
 HOST_TESTS = test/hosts/test_mpirun.py test/hosts/test_prterun.py test/hosts/test_slurm.py \
   test/hosts/test_hydra.py test/hosts/test_faults.py test/hosts/test_mpi.py test/hosts/test_mpich.py
 
@@ -13,6 +13,6 @@ $(HOST_CONFIGURATIONS):
 if HAVE_PYTHON
 TESTS += $(HOST_TESTS)
 if HAVE_GTEST
-TESTS += $(HOST_CONFIGURATIONS)
+TESTS += $(HOST_CONFIGURATIONS) test/hosts/test_datagrams.py
 endif
 endif

@@ -37,10 +37,10 @@ class Interfaces(TestCase):
             wait_for(lambda: "state UP" in on(host, "ip link show decoy"), lambda: "the decoy")
 
     def test_the_route_to_the_other_host_decides(self):
-        self.assertRegex(run("oshinfo").stdout, r"Between hosts:\s+tcp;ofi_rxm on decoy")
+        self.assertRegex(run("oshinfo").stdout, r"Between hosts:\s+(tcp|net) on decoy")
         job = Job(self, "brief", SHMEM_DEBUG="1", **IMPATIENT)
         self.assertEqual(job.status(), 0, job.output())
-        self.assertEqual(job.output().count("ofi_rxm on eth0"), 4, job.output())
+        self.assertEqual(job.output().count(" on eth0; datagrams"), 4, job.output())
 
     def test_a_link_that_is_cut_before_the_first_connection(self):
         job = Job(self, "brief", SHMEM_OFI_DOMAIN="decoy", **IMPATIENT)

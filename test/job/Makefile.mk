@@ -7,7 +7,7 @@ JOB_CONFIGURATIONS = \
   test/job/hosts-1.job test/job/hosts-2.job test/job/hosts-3.job test/job/hosts-8.job \
   test/job/sockets-3.job test/job/shm-3.job test/job/software-atomics-3.job
 JOB_CONFIGURATIONS += \
-  test/job/tcp+unbatched-3.job test/job/hosts+unbatched-3.job \
+  test/job/tcp+unbatched-3.job test/job/hosts+unbatched-3.job test/job/hosts+reliable-2.job \
   test/job/verbs-3.job test/job/verbs+unbatched-3.job test/job/verbs+batched+mixed-3.job \
   test/job/cxi+unbatched+mixed-3.job test/job/cxi+nic+batched+mixed-3.job \
   test/job/efa+unbatched-3.job test/job/efa+batched-3.job \

@@ -75,6 +75,7 @@ for variant in $variants; do
   case $variant in
   batched) export SHMEM_AGGREGATE=on ;;
   unbatched) export SHMEM_AGGREGATE=off ;;
+  reliable) export SHMEM_DATAGRAMS=off ;;
   software) export SHMEM_OFI_ATOMICS=software ;;
   nic) export SHMEM_OFI_ATOMICS=nic ;;
   checked) export SHMEM_CHECK=1 ;;
@@ -87,8 +88,8 @@ for variant in $variants; do
     [ -n "$real_hosts" ] || virtual_hosts=2
     ;;
   *)
-    echo "$0: the variant '$variant' is not batched, unbatched, software, nic, checked," \
-      "profiled, asan, tsan or mixed" >&2
+    echo "$0: the variant '$variant' is not batched, unbatched, reliable, software, nic," \
+      "checked, profiled, asan, tsan or mixed" >&2
     exit 99
     ;;
   esac

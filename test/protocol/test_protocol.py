@@ -19,6 +19,17 @@ FAULTS = {
         "messages never draw one": (" || applied % WINDOW == 0", ""),
         "the sender oversteps the window": ("acknowledged < WINDOW", "acknowledged <= WINDOW"),
     },
+    "datagrams.pml": {
+        "a datagram is never sent again": ("has_timer[sent] = true", "skip"),
+        "a copy is applied too": (":: route == RELIABLE && !is_kept[number] -> debt = RELIABLE",
+                                  ":: route == RELIABLE && !is_kept[number] -> apply(number, route)"),
+        "a reply is not kept": ("is_kept[number] = route == DATAGRAM", "skip"),
+        "too many are in flight for the replies kept": ("sent - finished < WINDOW", "true"),
+        "a datagram displaces its early reliable copy": (
+            "(route > early[number] -> route : early[number])", "route"),
+        "a reliable batch is answered by a datagram": ("debt = (route > debt -> route : debt)",
+                                                       "debt = DATAGRAM"),
+    },
     "flow.pml": {
         "a batch passes RMA": ("[batches_begun - 1] = fenced_rma", "[batches_begun - 1] = 0"),
         "RMA passes a batch": ("[rma_begun] = fenced_batches", "[rma_begun] = 0"),

@@ -65,7 +65,7 @@ class LockedMemory(TestCase):
     def assert_falls_back(self, result, pe, limit):
         self.assertEqual(result.returncode, 0, result.stderr)
         self.assertRegex(result.stderr,
-                         rf"\A\[PE 0\] libfabric: falling back to tcp\S*: on PE {pe}, "
+                         rf"\A\[PE 0\] libfabric: falling back to \S+: on PE {pe}, "
                          rf"verbs;ofi_rxm on .*{self.SHORTAGE}{limit}\n\Z")
 
     def test_at_the_usual_limits_the_job_runs_over_tcp_and_says_why(self):

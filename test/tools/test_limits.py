@@ -71,7 +71,8 @@ class Exhaustion(TestCase):
 
     def test_a_pe_that_cannot_accept_a_connection_says_so(self):
         result = run("oshrun", "--timeout", 6, "-np", 8, *limited("-n", 100),
-                     program("soak.c", "-O2"), "no_files", 1, env=FABRIC)
+                     program("soak.c", "-O2"), "no_files", 1,
+                     env={**FABRIC, "SHMEM_DATAGRAMS": "off"})
         self.assertRegex(result.stderr, r"\[PE 7\] libfabric: warning: .* open files")
 
     def test_a_soft_limit_on_descriptors_is_raised(self):

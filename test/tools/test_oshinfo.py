@@ -55,7 +55,7 @@ class Report(SiteTestCase):
         self.assert_passes(result)
         self.assertEqual(result.stderr, "")
         self.assertRegex(result.stdout, r"3 PEs on 3 hosts:\n  \S+/0, \S+/1, \S+/2: "
-                                        r"provider tcp\S*, NIC lo, libfabric \d+\.\d+\n\n")
+                                        r"provider (tcp|net), NIC lo, libfabric \d+\.\d+\n\n")
         rows = re.findall(r"(?m)^  ([a-z ]+), .*\)( +[\d.]+){3}  (\S+) to (\S+)$", result.stdout)
         self.assertEqual([row[0] for row in rows],
                          ["latency"] * 3 + ["bandwidth"] * 2 + ["message rate"] * 2)
@@ -148,7 +148,7 @@ class Warnings(SiteTestCase):
         self.assert_warns(result, "over TCP, although there is the NIC mlx5_0",
                           "over TCP, although there is the NIC cxi0",
                           "the NIC mlx5_1 has no active port", "ulimit -l is 64 KiB")
-        self.assertRegex(result.stderr, r"\A\[PE 0\] libfabric: falling back to tcp\S*: on PE 0, "
+        self.assertRegex(result.stderr, r"\A\[PE 0\] libfabric: falling back to \S+: on PE 0, "
                                         r"libfabric has no provider for the NIC cxi0.*\n\Z")
 
     def test_a_job_on_a_card_minds_neither_a_spare_port_nor_a_filter(self):

@@ -7,7 +7,7 @@ from strict_support import card
 from support import program
 
 ANY_DOMAIN = {"SHMEM_OFI_DOMAIN": "strict,lo"}
-TCP = "tcp(;ofi_rxm)?"
+TCP = "(tcp|net)(;ofi_rxm)?"
 
 
 class Case(TestCase):

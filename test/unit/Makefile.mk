@@ -4,6 +4,7 @@ test_unit_suite_SOURCES = \
   test/unit/arena.cpp \
   test/unit/collective_costs.cpp \
   test/unit/collective_results.cpp \
+  test/unit/datagrams.cpp \
   test/unit/group_limits.cpp \
   test/unit/heap_size.cpp \
   test/unit/inbox.cpp \
@@ -23,6 +24,7 @@ test_unit_suite_SOURCES = \
   test/unit/system_sizes.cpp \
   test/unit/text.cpp \
   test/unit/tuning.cpp \
+  test/unit/waiting.cpp \
   test/unit/support/cluster.cpp \
   test/unit/support/cluster.hpp \
   test/unit/support/crowd.hpp \

@@ -51,45 +51,40 @@ protected:
   static constexpr std::size_t size = 256;
   static constexpr std::size_t words = size / 8;
 
-  std::optional<std::size_t> check(const Buffer &records) const {
-    return check_records(records, targets);
-  }
-
-  // Returns the messages among them, end to end.
-  Buffer apply(const Buffer &records, std::byte *read) const {
-    Buffer messages;
-    apply_records(records, targets, read, [&](Topic, Bytes message) {
+  // Returns how many bytes they read.
+  std::optional<std::size_t> apply(const Buffer &records) {
+    return apply_records(records, targets, std::span(read).first(size), [&](Topic, Bytes message) {
       messages.insert(messages.end(), message.begin(), message.end());
     });
-    return messages;
   }
   bool is_untouched(std::size_t first_word, std::size_t count) const {
     return std::ranges::count(std::span(memory).subspan(first_word, count), 0U) ==
            std::ptrdiff_t(count);
   }
-  void expect_rejected(const Buffer &records) const {
+  void expect_rejected(const Buffer &records) {
     const Buffer sound = sound_records().front();
-    EXPECT_EQ(check(records), std::nullopt) << testing::PrintToString(records);
-    EXPECT_EQ(check(sound + records), std::nullopt) << testing::PrintToString(records);
+    EXPECT_EQ(apply(records), std::nullopt) << testing::PrintToString(records);
+    EXPECT_EQ(apply(sound + records), std::nullopt) << testing::PrintToString(records);
     EXPECT_TRUE(is_untouched(0, memory.size()));
   }
 
   std::array<std::uint64_t, 3 * words> memory{};
   SegmentRanges segments{std::as_writable_bytes(std::span(memory).subspan(words, words))};
+  Buffer read = Buffer(size + 8, std::byte{0xee});
+  Buffer messages; // End to end.
   std::uint64_t neighbours_word = 0;
-  mutable Targets targets{segments, 2, [this](std::size_t index) {
-                            return index == 0 ? segments
-                                              : SegmentRanges{mutable_bytes_of(neighbours_word)};
-                          }};
+  Targets targets{segments, 2, [this](std::size_t index) {
+                    return index == 0 ? segments : SegmentRanges{mutable_bytes_of(neighbours_word)};
+                  }};
 };
 
 TEST_F(Records, AreAppliedInOrder) {
   Buffer batch;
   for (const Buffer &record : sound_records())
     batch = batch + record;
-  ASSERT_EQ(check(batch), 32U);
-  Buffer read(32);
-  EXPECT_EQ(apply(batch, read.data()), bytes_in(word + 3));
+  ASSERT_EQ(apply(batch), 32U);
+  read.resize(32);
+  EXPECT_EQ(messages, bytes_in(word + 3));
   EXPECT_EQ(read, bytes_in(word, std::uint64_t{9}, word + 7, word + 1));
   EXPECT_EQ(memory[words], 9U);
   EXPECT_TRUE(is_untouched(0, words) && is_untouched(words + 4, 2 * words - 4));
@@ -97,19 +92,46 @@ TEST_F(Records, AreAppliedInOrder) {
 
 TEST_F(Records, MayNameANeighbourWithinItsOwnSegments) {
   const Buffer put = bytes_in(target_at(1), at(Record::put, 0, 8), word);
-  ASSERT_EQ(check(put), 0U);
-  apply(put, nullptr);
+  ASSERT_EQ(apply(put), 0U);
   EXPECT_EQ(neighbours_word, word);
   expect_rejected(bytes_in(target_at(1), at(Record::put, 1, 8), word));
   expect_rejected(bytes_in(target_at(2), at(Record::put, 0, 8), word));
 }
 
 TEST_F(Records, MayReachBothEndsOfASegment) {
-  EXPECT_EQ(check(joined(at(Record::get, 0, size))), size);
-  EXPECT_EQ(check(joined(at(Record::put, size - 8, 8), word)), 0U);
-  EXPECT_EQ(check(joined(at(Record::get_strided, 0, 8), Repeat{size - 8, 2})), 16U);
-  EXPECT_EQ(check(joined(at(Record::get_strided, 16, 8), Repeat{-8, 3})), 24U);
-  EXPECT_EQ(check(joined(atomic_at(Record::fetch, size - 4, AtomicOp::add, 4), word)), 4U);
+  EXPECT_EQ(apply(joined(at(Record::get, 0, size))), size);
+  EXPECT_EQ(apply(joined(at(Record::put, size - 8, 8), word)), 0U);
+  EXPECT_EQ(apply(joined(at(Record::get_strided, 0, 8), Repeat{size - 8, 2})), 16U);
+  EXPECT_EQ(apply(joined(at(Record::get_strided, 16, 8), Repeat{-8, 3})), 24U);
+  EXPECT_EQ(apply(joined(atomic_at(Record::fetch, size - 4, AtomicOp::add, 4), word)), 4U);
+}
+
+// The short head of a record that is like the one before.
+Buffer in_run(std::uint32_t offset) { return bytes_in(continues_run, offset); }
+
+TEST_F(Records, InARunTakeAllButTheirOffsetFromTheFirst) {
+  Buffer batch = joined(atomic_at(Record::fetch, 0, AtomicOp::add, 4), std::uint64_t{1});
+  for (std::uint32_t index = 1; index < 60; ++index)
+    batch = batch + in_run(index % 2 * 8) + bytes_in(std::uint64_t{1});
+  batch = batch + joined(at(Record::put, 16, 8), word);
+  for (int more = 0; more < 200; ++more)
+    batch = batch + in_run(24) + bytes_in(word + more);
+  ASSERT_EQ(apply(batch), 240U);
+  EXPECT_EQ(std::vector(&memory[words], &memory[words + 4]),
+            (std::vector{30UL, 30UL, word, word + 199}));
+  EXPECT_EQ(Buffer(&read[236], &read[240]), bytes_in(29));
+}
+
+TEST_F(Records, InARunAreCheckedOneByOne) {
+  EXPECT_EQ(apply(in_run(0) + bytes_in(word)), std::nullopt);
+  expect_rejected(joined(at(Record::put, 0, 8), word) + in_run(size - 7) + bytes_in(word));
+  expect_rejected(joined(at(Record::get_strided, 16, 8), Repeat{-16, 2}) + in_run(8) +
+                  bytes_in(Repeat{-16, 2}));
+  expect_rejected(joined(Record::of(Topic::tagged, 0)) + in_run(topic_count));
+}
+
+TEST_F(Records, ThatReadMoreThanAReplyHoldsAreRejected) {
+  expect_rejected(joined(at(Record::get, 0, size / 2 + 1)) + in_run(0));
 }
 
 TEST_F(Records, EveryTruncationIsRejected) {
@@ -153,7 +175,7 @@ TEST_F(Records, UnknownKindsAndAtomicsAreRejected) {
     expect_rejected(joined(atomic_at(Record::update, 0, AtomicOp(op)), word));
 }
 
-TEST_F(Records, NoDamagedBatchThatPassesWritesOutside) {
+TEST_F(Records, NoDamagedBatchWritesOutside) {
 #if !defined(__x86_64__)
   GTEST_SKIP() << "damage can misalign an atomic, which this processor refuses with SIGBUS";
 #endif
@@ -167,12 +189,7 @@ TEST_F(Records, NoDamagedBatchThatPassesWritesOutside) {
     Buffer batch = sound;
     for (int flips = 1 + trial % 3; flips > 0; --flips)
       batch[random() % batch.size()] ^= std::byte(1 << random() % 8);
-    const auto size_read = check(batch);
-    if (!size_read)
-      continue;
-    ++passed;
-    Buffer read(*size_read + 8, std::byte{0xee});
-    apply(batch, read.data());
+    passed += apply(batch).has_value();
     ASSERT_TRUE(is_untouched(0, words) && is_untouched(2 * words, words)) << trial;
     ASSERT_EQ(std::count(read.end() - 8, read.end(), std::byte{0xee}), 8) << trial;
   }

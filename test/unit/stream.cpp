@@ -16,6 +16,10 @@ std::vector<Layout> layouts(int hosts, int pes_per_host) {
     all.push_back({hosts, pes_per_host, {.seed = seed}});
     all.push_back({hosts, pes_per_host, {.seed = seed}, Aggregation::off});
     all.push_back(
+        {hosts,
+         pes_per_host,
+         {.seed = seed, .largest_datagram = 200, .datagrams_lost = 20, .datagrams_repeated = 20}});
+    all.push_back(
         {hosts, pes_per_host, {.seed = seed, .is_like_tcp = false, .acknowledges_early = true}});
   }
   return all;
@@ -37,10 +41,12 @@ TEST(Stream, MessagesArriveOnceAndInOrderBeyondItsWindow) {
     std::iota(sent.begin(), sent.end(), 0);
     for (const int value : sent)
       cluster[0].network.send(WorldPe{1}, fabric::Topic::global_exit, bytes_of(value));
-    EXPECT_EQ(cluster[0].port.messages_sent, fabric::Stream::window);
+    EXPECT_EQ(cluster[0].port.messages_sent + cluster[0].port.datagrams_sent,
+              fabric::Stream::window);
     cluster.run();
     EXPECT_EQ(arrived, sent);
-    EXPECT_LT(cluster[1].port.messages_sent, cluster[0].port.messages_sent / 8);
+    EXPECT_LT(cluster[1].port.messages_sent,
+              cluster[0].port.messages_sent / (layout.weather.largest_datagram ? 4 : 8));
   }
 }
 
@@ -53,7 +59,7 @@ TEST(Stream, EachGetHasItsOwnResultWhateverOrderTheRepliesTake) {
     EXPECT_TRUE(cluster.run([&](Pe &pe) {
       for (std::size_t index = 0; pe.rank() == 0 && index < got.size(); ++index)
         pe.channel.get(mutable_bytes_of(got[index]), Pe::place(1, index), Completion::deferred);
-      pe.channel.outbox().quiet();
+      pe.channel.quiet();
       EXPECT_TRUE(pe.rank() != 0 || got == expected);
     }));
   }
@@ -94,10 +100,10 @@ TEST(Flow, AFenceOrdersEveryPairOfRoutes) {
           for (int other = 4; other < 8; ++other)
             pe.add(other, 1000);
         put_block(pe, 5, 0, random() % 2 ? 1 : 200, value);
-        pe.channel.outbox().fence();
+        pe.channel.fence();
         if (value % 3 != 0)
           continue;
-        pe.channel.outbox().quiet();
+        pe.channel.quiet();
         ASSERT_EQ(cluster[5].word(0), value);
       }
     }));
@@ -117,8 +123,7 @@ TEST(Flow, ASignalOrAMessageFollowsItsData) {
           pe.channel.put_signal(Pe::place(1, first), source, Pe::place(1, 0),
                                 {AtomicOp::add, 8, 1UL << round}, Completion::deferred);
         else if (pe.rank() == 0)
-          pe.channel.put_with_message(Pe::place(1, first), source,
-                                      bytes_of(comm::WireHeader{notice.tag, notice.kind}),
+          pe.channel.put_with_message(Pe::place(1, first), source, bytes_of(notice.wire_header()),
                                       notice.body);
         else if (round % 2)
           pe.wait_until([&] { return pe.word(0) >> round & 1; });
@@ -138,7 +143,7 @@ TEST(Flow, NeitherAFenceNorASignalWaitsForTheTarget) {
     EXPECT_FALSE(cluster.run([&](Pe &pe) {
       for (std::uint64_t value = 1; pe.rank() == 0 && value <= 10; ++value) {
         put_block(pe, 1, 1, 100, value);
-        pe.channel.outbox().fence();
+        pe.channel.fence();
         pe.channel.put_signal(Pe::place(1, 200), std::as_bytes(std::span(data)), Pe::place(1, 0),
                               {AtomicOp::add, 8, 1}, Completion::deferred);
       }
@@ -165,7 +170,7 @@ TEST(Flow, AQuietForOnePeWaitsForNoOtherEvenOnItsHost) {
             pe.add(to, 0);
             put_block(pe, to, 1, 100, 7);
           }
-        pe.channel.outbox().quiet({&running, 1});
+        pe.channel.quiet({&running, 1});
         has_returned |= pe.rank() == 0;
       });
       EXPECT_TRUE(has_returned);
@@ -185,7 +190,7 @@ void scatter(Cluster &cluster, std::size_t words) {
         for (int step = 0; step < pe.size(); ++step)
           if (const int to = (step + 5 * round) % pe.size(); to / per_host != pe.rank() / per_host)
             pe.add(to, word);
-      pe.channel.outbox().quiet();
+      pe.channel.quiet();
     }
   }));
   for (int pe = 0; pe < cluster.layout.size(); ++pe)
@@ -229,7 +234,7 @@ TEST(HostBatches, ALoneOperationAfterAScatterNeedsNoPartner) {
   cluster.run([&](Pe &pe) {
     for (int to = 5; pe.rank() == 0 && to < 8; ++to) {
       pe.put(to, 100, 1);
-      pe.channel.outbox().quiet();
+      pe.channel.quiet();
     }
   });
   EXPECT_EQ(cluster[7].word(100), 1U);
@@ -246,7 +251,7 @@ TEST(HostBatches, LargeTransfersAfterAScatterWaitForNoOtherPe) {
     if (const WorldPe running{5}; pe.rank() == 0) {
       put_block(pe, 6, 100, 125, 1);
       put_block(pe, 5, 100, 125, 1);
-      pe.channel.outbox().quiet({&running, 1});
+      pe.channel.quiet({&running, 1});
       has_returned = true;
     }
   });
@@ -269,8 +274,8 @@ TEST(HostBatches, AnotherThreadsTransfersDoNotStarveANotice) {
   sender.engine.fibers.start(2, [&] {
     const std::uint64_t id = 1;
     const comm::Message notice = comm::notice_message(id);
-    sender.channel.put_with_message(
-        Pe::place(6, 0), {}, bytes_of(comm::WireHeader{notice.tag, notice.kind}), notice.body);
+    sender.channel.put_with_message(Pe::place(6, 0), {}, bytes_of(notice.wire_header()),
+                                    notice.body);
     has_notified = true;
   });
   EXPECT_TRUE(cluster.run());

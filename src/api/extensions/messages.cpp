@@ -73,13 +73,14 @@ void transfer_and_notify(shmem_ctx_t ctx, Operation op, std::uint64_t id) {
     runtime.mailbox.notify(op.routine, target, id);
 }
 
-void put_bytes_and_notify(Routine routine, shmem_ctx_t ctx, void *dest, const void *source,
-                          std::size_t bytes, std::uint64_t id, int pe) {
-  std::byte *mapped = context(ctx).shortcut(runtime::global.segments, dest, bytes, pe);
-  if (!mapped || !source || bytes > shortest_cache_line)
+void put_bytes_and_notify(void *dest, const void *source, std::size_t bytes, std::uint64_t id,
+                          int pe, shmem_ctx_t ctx, Routine routine) {
+  std::byte *mapped = shortcut(ctx, dest, bytes, pe);
+  if (!mapped || !source) [[unlikely]]
     return transfer_and_notify(ctx, Operation::put(routine, dest, source, bytes, pe), id);
-  running(routine).mailbox.copy_and_notify(routine, context(ctx).members()[pe], id, mapped,
-                                           {static_cast<const std::byte *>(source), bytes});
+  node::claim_line(mapped);
+  node::copy(mapped, source, bytes);
+  running(routine).mailbox.notify(routine, context(ctx).members()[pe], id);
 }
 
 int notify_test(Routine routine, std::uint64_t *id, int *pe) {

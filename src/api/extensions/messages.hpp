@@ -17,13 +17,14 @@ void recv(Routine routine, void *dest, std::size_t size, int pe, shmemx_status_t
 int probe(Routine routine, int pe, shmemx_status_t *status);
 
 void transfer_and_notify(shmem_ctx_t ctx, Operation op, std::uint64_t id);
-void put_bytes_and_notify(Routine routine, shmem_ctx_t ctx, void *dest, const void *source,
-                          std::size_t bytes, std::uint64_t id, int pe);
+// The arguments are in the entry point's order, so that it need not move them.
+void put_bytes_and_notify(void *dest, const void *source, std::size_t bytes, std::uint64_t id,
+                          int pe, shmem_ctx_t ctx, Routine routine);
 
 template <class T>
 void put_notify(Routine routine, shmem_ctx_t ctx, void *dest, const void *source, std::size_t count,
                 std::uint64_t id, int pe) {
-  put_bytes_and_notify(routine, ctx, dest, source, bytes_in<T>(count), id, pe);
+  put_bytes_and_notify(dest, source, bytes_in<T>(count), id, pe, ctx, routine);
 }
 
 template <class T>

@@ -12,11 +12,16 @@ struct Envelope {
   std::uint64_t from;
 };
 
-Transport::Capabilities capabilities_of(const Domain &domain) {
+Envelope envelope_for(Device &device, WorldPe to) {
+  return {device.directory.token_of(to), static_cast<std::uint64_t>(device.job.me())};
+}
+
+Transport::Capabilities capabilities_of(const Domain &domain, bool has_datagrams) {
   const std::size_t bounce = domain.protocols().limit(Protocol::bounce);
   return {.largest_message = bounce - sizeof(Envelope),
           .largest_buffered = bounce,
           .has_costly_messages = domain.traits().uses_sockets,
+          .largest_datagram = has_datagrams ? DatagramEndpoint::largest - sizeof(Envelope) : 0,
           .acknowledges_early = domain.traits().acknowledges_early,
           .nic_does_atomics = domain.nic_does_atomics()};
 }
@@ -33,29 +38,34 @@ job::Lifelines::Interface interface_for_lifelines(const Candidate &choice,
 Device::Device(job::Job &job, const Settings &settings, Candidate candidate,
                const job::Vantage &vantage, const SegmentRanges &segments, int round)
     : job(job), domain(std::move(candidate), settings, job.size()),
-      main(*this, RawEndpoint(domain, Role::main)),
+      datagrams(DatagramEndpoint::open_beside(domain.choice(), settings)),
+      main(*this, RawEndpoint(domain, Role::main), datagrams.get()),
       registry(domain, main.endpoint().raw().transmitter(), segments),
       lifelines(job, fmt::format("weft.lifeline.{}", round), settings,
                 interface_for_lifelines(domain.choice(), vantage), departures_expected),
-      directory(job, fmt::format("weft.fabric.{}", round), domain, main.endpoint(), registry,
-                lifelines) {}
+      directory(job, fmt::format("weft.fabric.{}", round), domain, main.endpoint(), datagrams.get(),
+                registry, lifelines) {}
 
-OfiTransport::OfiTransport(Device &device, RawEndpoint raw)
-    : Transport(capabilities_of(device.domain)), device_(device),
-      endpoint_(device.domain, *this, std::move(raw)) {}
+OfiTransport::OfiTransport(Device &device, RawEndpoint raw, DatagramEndpoint *datagrams)
+    : Transport(capabilities_of(device.domain, datagrams)), device_(device),
+      endpoint_(device.domain, *this, std::move(raw)), datagrams_(datagrams) {}
 
-void OfiTransport::send(WorldPe to, std::initializer_list<Bytes> parts) {
-  const Envelope envelope{device_.directory.token_of(to),
-                          static_cast<std::uint64_t>(device_.job.me())};
-  endpoint_.send(device_.directory.endpoint_of(to), bytes_of(envelope), parts);
+void OfiTransport::send(WorldPe to, std::initializer_list<Bytes> parts, Bytes lent) {
+  endpoint_.send(device_.directory.endpoint_of(to), bytes_of(envelope_for(device_, to)), parts,
+                 lent);
   events->on_start();
 }
 
-void OfiTransport::on_message(Bytes message) {
+void OfiTransport::send_datagram(WorldPe to, std::initializer_list<Bytes> parts) {
+  datagrams_->send(device_.directory.datagram_address_of(to), bytes_of(envelope_for(device_, to)),
+                   parts);
+}
+
+void OfiTransport::unwrap(Bytes message, Delivery delivery) {
   if (const auto envelope = take<Envelope>(message);
       envelope && envelope->token == device_.directory.own_token() &&
       envelope->from < static_cast<std::uint64_t>(device_.job.size()))
-    events->on_message(WorldPe(envelope->from), message);
+    events->on_message(WorldPe(envelope->from), message, delivery);
 }
 
 bool OfiTransport::has_atomic(const Atomic &atomic) const {
@@ -96,11 +106,31 @@ void OfiTransport::start(const Rma &rma, Callback &callback) {
   events->on_start();
 }
 
-bool OfiTransport::poll() {
+bool OfiTransport::poll_datagrams() {
+  DatagramEndpoint::Buffer buffer;
+  const Bytes datagram = datagrams_->receive(buffer);
+  if (!datagram.empty())
+    unwrap(datagram, Delivery::datagram);
+  return !datagram.empty();
+}
+
+// Each endpoint costs a system call to poll, which delays what comes on the other. So after a
+// datagram, and until the reliable endpoint has work again, that one gets only glances.
+bool OfiTransport::poll(Clock::time_point now) {
+  using namespace std::chrono_literals;
+  constexpr auto relaxed = std::memory_order_relaxed; // It only picks which to poll.
+  const bool has_datagram = datagrams_ && poll_datagrams();
+  const Clock::time_point last = last_glance_.load(relaxed);
+  const bool only_glances = last != Clock::time_point{};
+  if (only_glances && endpoint_.is_idle() && now - last < (has_datagram ? 40us : 4us))
+    return has_datagram;
+
   const bool found_work = endpoint_.poll();
+  if (only_glances || has_datagram)
+    last_glance_.store(found_work ? Clock::time_point{} : now, relaxed);
   if (device_.domain.traits().polling_disarms) // The progress thread must arm the queue again.
     events->on_start();
-  return found_work;
+  return found_work || has_datagram;
 }
 
 Transport::Sleep OfiTransport::prepare_to_sleep() {
@@ -108,7 +138,12 @@ Transport::Sleep OfiTransport::prepare_to_sleep() {
     device_.domain.check_reserve();
     next_reserve_check_ = now + std::chrono::seconds(1);
   }
-  return endpoint_.prepare_to_sleep();
+  last_glance_ = Clock::time_point{};
+  Sleep sleep = endpoint_.prepare_to_sleep();
+  if (sleep.advice != Sleep::on_descriptors || !datagrams_)
+    return sleep;
+  const Sleep other = datagrams_->prepare_to_sleep();
+  return {other.advice, {sleep.descriptors[0], other.descriptors[0]}};
 }
 
 // Over sockets a further endpoint would need connections of its own to every peer, and megabytes.
@@ -140,7 +175,7 @@ void OfiTransport::on_failure(std::optional<WorldPe> peer, std::string_view reas
   // one. Give it time to end this PE.
   const auto deadline = Clock::now() + std::chrono::seconds(1);
   while (!is_expected && Clock::now() < deadline)
-    if (!device_.main.poll())
+    if (!device_.main.poll(Clock::now()))
       sleep_for(std::chrono::milliseconds(1));
   if (!(device_.is_failing = !is_expected))
     return;

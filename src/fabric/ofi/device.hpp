@@ -11,26 +11,32 @@ struct Device;
 
 class OfiTransport final : public Transport, Endpoint::Events {
 public:
-  OfiTransport(Device &device, RawEndpoint raw);
+  OfiTransport(Device &device, RawEndpoint raw, DatagramEndpoint *datagrams = nullptr);
 
   Endpoint &endpoint() { return endpoint_; }
 
-  void send(WorldPe to, std::initializer_list<Bytes> parts) override;
+  void send(WorldPe to, std::initializer_list<Bytes> parts, Bytes lent) override;
+  void send_datagram(WorldPe to, std::initializer_list<Bytes> parts) override;
   bool has_atomic(const Atomic &atomic) const override;
   bool can_use_in_place(Bytes buffer) const override;
   void resolve(Rma &rma, const Window &window, std::size_t offset) override;
   void start(const Rma &rma, Callback &callback) override;
-  bool poll() override;
+  bool poll(Clock::time_point now) override;
   bool is_idle() const override { return endpoint_.is_idle(); }
   Sleep prepare_to_sleep() override;
   Transport *open_private() override;
 
 private:
-  void on_message(Bytes message) override;
+  bool poll_datagrams();
+  void unwrap(Bytes message, Delivery delivery);
+  void on_message(Bytes message) override { unwrap(message, Delivery::reliable); }
   void on_failure(std::optional<WorldPe> peer, std::string_view reason) override;
 
   Device &device_;
   Endpoint endpoint_;
+  DatagramEndpoint *const datagrams_;
+  // While the traffic is all datagrams, when the reliable endpoint was last polled. Otherwise zero.
+  std::atomic<Clock::time_point> last_glance_{};
   Clock::time_point next_reserve_check_ = Clock::now() + std::chrono::seconds(1);
 };
 
@@ -41,6 +47,7 @@ struct Device {
 
   const job::Job &job;
   Domain domain;
+  const std::unique_ptr<DatagramEndpoint> datagrams; // It may be null.
   OfiTransport main; // It carries all messages, and is the target of all that other PEs start.
   Registry registry;
   std::atomic<bool> departures_expected = false;

@@ -5,11 +5,14 @@
 namespace weft::fabric {
 
 Directory::Directory(job::Job &job, std::string key, const Domain &domain, const Endpoint &endpoint,
-                     const Registry &registry, job::Lifelines &lifelines)
-    : job_(job), key_(std::move(key)), domain_(domain), registry_(registry), lifelines_(lifelines),
-      entries_(job.size()) {
+                     DatagramEndpoint *datagrams, const Registry &registry,
+                     job::Lifelines &lifelines)
+    : job_(job), key_(std::move(key)), domain_(domain), datagrams_(datagrams), registry_(registry),
+      lifelines_(lifelines), entries_(job.size()) {
   own_.token = random_word();
   own_.flush_word = registry.flush_word();
+  if (datagrams)
+    own_.datagrams = datagrams->name();
   own_.executable = memory::globals_layout().sizes;
   for (std::uint32_t segment = 0; segment < memory::segment_count; ++segment)
     own_.regions[segment] = registry.region_of(segment);
@@ -41,7 +44,8 @@ Directory::Entry Directory::fetch(WorldPe pe) const {
   if (!profile)
     throw Error("it runs a different version of Weft");
   lifelines_.watch_host_of(pe);
-  return {domain_.insert_address(name), *profile};
+  return {domain_.insert_address(name),
+          datagrams_ ? datagrams_->insert_address(profile->datagrams) : FI_ADDR_NOTAVAIL, *profile};
 }
 
 Remote Directory::flush_word_of(WorldPe pe) {

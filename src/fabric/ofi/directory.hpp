@@ -2,6 +2,7 @@
 // A PE's entry is fetched from the launcher when it is first needed.
 #pragma once
 
+#include "fabric/ofi/datagram_endpoint.hpp"
 #include "fabric/ofi/endpoint.hpp"
 #include "fabric/ofi/registry.hpp"
 #include "job/job.hpp"
@@ -12,9 +13,9 @@ namespace weft::fabric {
 
 class Directory {
 public:
-  // Publishes how to reach this PE, under `key`.
+  // Publishes how to reach this PE, under `key`. `datagrams` may be null.
   Directory(job::Job &job, std::string key, const Domain &domain, const Endpoint &endpoint,
-            const Registry &registry, job::Lifelines &lifelines);
+            DatagramEndpoint *datagrams, const Registry &registry, job::Lifelines &lifelines);
 
   struct Extent {
     Remote start;
@@ -23,6 +24,7 @@ public:
   Extent find(Place place);
   Extent find(WorldPe pe, const Window &window, std::size_t offset);
   Remote endpoint_of(WorldPe pe) { return {pe, entry(pe).endpoint}; }
+  fi_addr_t datagram_address_of(WorldPe pe) { return entry(pe).datagrams; }
   Remote flush_word_of(WorldPe pe);
 
   // A message must bear its receiver's token.
@@ -41,9 +43,11 @@ private:
     memory::ExecutableSizes executable;
     std::array<Registry::Region, memory::segment_count> regions;
     Registry::Region flush_word;
+    DatagramEndpoint::Name datagrams;
   };
   struct Entry {
     fi_addr_t endpoint;
+    fi_addr_t datagrams;
     Profile profile;
   };
 
@@ -53,6 +57,7 @@ private:
   const job::Job &job_;
   const std::string key_;
   const Domain &domain_;
+  DatagramEndpoint *const datagrams_;
   const Registry &registry_;
   job::Lifelines &lifelines_;
   Profile own_{};

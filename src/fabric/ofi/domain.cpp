@@ -9,16 +9,13 @@
 namespace weft::fabric {
 namespace {
 
-// An address holds the index of a scalable endpoint's receive context in so many bits.
-
 // rxm's pools hold 1,024 buffers. Each has a header, and the connections that use them have queues.
 std::size_t rxm_pool_size() { return 1024 * (rxm_buffer_size() + 512) / 7 * 8; }
 
 } // namespace
 
 Domain::Domain(Candidate candidate, const Settings &settings, int job_size)
-    : choice_(std::move(candidate)),
-      protocols_(info().tx_attr->inject_size, info().ep_attr->max_msg_size), job_size_(job_size),
+    : choice_(std::move(candidate)), protocols_(choice_.protocols()), job_size_(job_size),
       pool_size_(traits().pins_pools ? rxm_pool_size() : 0),
       nic_does_atomics_(settings.ofi_atomics == AtomicsMode::nic && job_size > 1) {
   if (protocols_.limit(Protocol::bounce) < least_message_limit)

@@ -9,14 +9,25 @@ namespace {
 using Kind = Operation::Kind;
 
 constexpr std::size_t receives = 32;
+constexpr std::size_t worth_gathering = 1_KiB;
 
 // psm3 and opx give their transmit queues' size as SIZE_MAX. rxm pins another pool beyond this.
 constexpr std::size_t most_slots = 1024;
 
+// A read's response has a 16-byte header, so the target's kernel copies page-aligned data to 16
+// bytes past a page's start. AMD's Zen 3 is several times slower at a string copy to just beyond
+// the source's place in its page. Starting further into the page avoids that.
+std::size_t rotation_for_read(std::uint64_t address, std::size_t size) {
+  return address % 4_KiB == 0 && size > bounce_size ? 128 : 0;
+}
+
 } // namespace
 
 Endpoint::Endpoint(const Domain &domain, Events &events, RawEndpoint raw)
-    : domain_(domain), events_(events), raw_(std::move(raw)), operations_(domain),
+    : domain_(domain), events_(events), raw_(std::move(raw)),
+      gathers_(domain.traits().uses_sockets && !domain.needs_registered_buffers() &&
+               domain.info().tx_attr->iov_limit > 1 && domain.info().tx_attr->rma_iov_limit > 1),
+      operations_(domain),
       free_slots_(static_cast<long>(std::clamp(domain.info().tx_attr->size, 2UL, most_slots))) {
   // Whatever can throw comes first: once a receive is posted, its buffer must outlive the endpoint.
   const bool is_main = raw_.role() == Role::main;
@@ -46,6 +57,8 @@ void Endpoint::start(const Rma &rma, const Remote &remote, Transport::Callback &
   } else if (!rma.is_buffered) {
     op.local = rma.local;
     op.descriptor = rma.descriptor;
+    if (gathers_ && op.kind == Kind::read)
+      op.rotation = rotation_for_read(remote.address, rma.local.size());
   } else if (rma.kind == Rma::Kind::get) {
     op.result = rma.local.data();
   } else {
@@ -56,12 +69,16 @@ void Endpoint::start(const Rma &rma, const Remote &remote, Transport::Callback &
   submit(op);
 }
 
-void Endpoint::send(const Remote &to, Bytes head, std::initializer_list<Bytes> parts) {
+void Endpoint::send(const Remote &to, Bytes head, std::initializer_list<Bytes> parts, Bytes lent) {
   Operation &op = prepare(Kind::send, to);
   op.flags = FI_INJECT_COMPLETE;
   std::byte *end = std::copy_n(head.data(), head.size(), op.buffer.data());
   for (const Bytes part : parts)
     end = std::copy_n(part.data(), part.size(), end);
+  if (gathers_ && lent.size() > worth_gathering)
+    op.lent = lent;
+  else
+    end = std::copy_n(lent.data(), lent.size(), end);
   op.local = {op.buffer.data(), end};
   submit(op);
 }
@@ -73,6 +90,8 @@ Operation &Endpoint::prepare(Kind kind, const Remote &remote) try {
   op.remote = remote;
   op.flags = 0;
   op.descriptor = op.buffer_descriptor;
+  op.lent = {};
+  op.rotation = 0;
   op.result = nullptr;
   op.callback = nullptr;
   return op;
@@ -96,8 +115,10 @@ bool Endpoint::try_post(Operation &op) {
   const ssize_t result = op.post(transmits ? raw_.transmitter() : raw_.receiver());
   if (transmits && result == 0)
     take_slots(op.remote.pe, 1);
+  // A link that is down may come back. The lifelines decide how long to wait for that.
   const bool is_busy =
-      result == -FI_EAGAIN || (result == -FI_ENOSPC && domain_.traits().is_busy_with_enospc);
+      result == -FI_EAGAIN || (result == -FI_ENOSPC && domain_.traits().is_busy_with_enospc) ||
+      (domain_.traits().uses_sockets && (result == -FI_ENETUNREACH || result == -FI_EHOSTUNREACH));
   if (result < 0 && !is_busy) {
     failure_ = {transmits ? std::optional(op.remote.pe) : std::nullopt,
                 library().strerror(static_cast<int>(-result))};
@@ -204,10 +225,9 @@ Transport::Sleep Endpoint::prepare_to_sleep() {
   const std::unique_lock guard(lock_, std::try_to_lock);
   if (!guard)
     return {Sleep::is_in_use};
-  fid *queue = &raw_.queue()->fid;
-  if (fi_trywait(domain_.fabric(), &queue, 1) != FI_SUCCESS)
+  if (!raw_.arm(domain_))
     return {Sleep::has_work};
-  return {Sleep::on_descriptor, raw_.wait_descriptor()};
+  return {Sleep::on_descriptors, {raw_.wait_descriptor(), -1}};
 }
 
 void Endpoint::close() {

@@ -33,8 +33,8 @@ public:
   // Puts and atomics complete once the target's memory has changed, unless the provider
   // acknowledges early. A buffered operation moves at most bounce_size bytes.
   void start(const Rma &rma, const Remote &remote, Transport::Callback &callback);
-  // Copies the head and the parts into one message.
-  void send(const Remote &to, Bytes head, std::initializer_list<Bytes> parts);
+  // As Transport::send(), with a head before the parts.
+  void send(const Remote &to, Bytes head, std::initializer_list<Bytes> parts, Bytes lent);
 
   bool is_idle() const { return in_flight_ == 0; }
 
@@ -72,6 +72,7 @@ private:
   const Domain &domain_;
   Events &events_;
   RawEndpoint raw_;
+  const bool gathers_; // The provider can send from any memory, and from two places at once.
 
   SpinLock lock_;
   OperationPool operations_;

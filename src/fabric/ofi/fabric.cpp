@@ -35,6 +35,10 @@ void pause_during_forks(Device &opened) {
   pthread_atfork(pause, resume, resume);
 }
 
+std::string version_text() {
+  return fmt::format("{}.{}", FI_MAJOR(library().version()), FI_MINOR(library().version()));
+}
+
 std::string describe_protocols(const ProtocolTable &table) { return describe_rules(table.rules()); }
 
 } // namespace
@@ -88,19 +92,26 @@ void Fabric::close() {
   device_->registry.close();
   const std::lock_guard guard(device_->opening);
   device_->main.endpoint().close();
+  if (device_->datagrams)
+    device_->datagrams->close();
   for (OfiTransport &each : device_->privates)
     each.endpoint().close();
 }
 
 Summary Fabric::summary() const {
   const Candidate &choice = device_->domain.choice();
-  return {std::string(choice.provider()), std::string(choice.domain()), choice.traits.uses_sockets,
-          pins(), opener_->failures()};
+  return {version_text(),
+          std::string(choice.provider()),
+          std::string(choice.domain()),
+          choice.traits.uses_sockets,
+          pins(),
+          opener_->failures()};
 }
 
 std::string Fabric::describe() const {
   const Domain &domain = device_->domain;
-  return fmt::format("{}; {} atomics; {}", domain.choice().describe(),
+  return fmt::format("{}; {}datagrams; {} atomics; {}", domain.choice().describe(),
+                     device_->datagrams ? "" : "no ",
                      domain.nic_does_atomics()              ? "NIC"
                      : domain.is_native({AtomicOp::add, 8}) ? "its own"
                                                             : "software",
@@ -110,8 +121,7 @@ std::string Fabric::describe() const {
 std::string describe_providers(const Settings &settings) {
   tune_providers(settings, "oshinfo", 1);
   const ProviderScope scope;
-  const std::uint32_t version = library().version();
-  std::string text = fmt::format("  libfabric {}.{}\n", FI_MAJOR(version), FI_MINOR(version));
+  std::string text = fmt::format("  libfabric {}\n", version_text());
   for (const bool one_host : {false, true}) {
     text += one_host ? "  Within one host:\n" : "  Between hosts:\n";
     try {
@@ -121,10 +131,8 @@ std::string describe_providers(const Settings &settings) {
         if (std::ranges::count(seen, name) > 0)
           continue;
         seen.push_back(name);
-        const fi_info &info = *candidate.info;
-        text += fmt::format(
-            "    {}\n        {}\n", name,
-            describe_protocols({info.tx_attr->inject_size, info.ep_attr->max_msg_size}));
+        text +=
+            fmt::format("    {}\n        {}\n", name, describe_protocols(candidate.protocols()));
       }
     } catch (const Error &error) {
       text += fmt::format("    none: {}\n", error.what());

@@ -6,6 +6,7 @@
 #include <rdma/fabric.h>
 #include <rdma/fi_errno.h>
 
+#include <algorithm>
 #include <memory>
 
 namespace weft::fabric {
@@ -18,6 +19,11 @@ struct Library {
   decltype(&fi_freeinfo) freeinfo;
   decltype(&fi_fabric) open_fabric;
   decltype(&fi_strerror) strerror;
+
+  // Of the interface that both this build and the loaded library know.
+  std::uint32_t usable_version() const {
+    return std::min<std::uint32_t>(version(), FI_VERSION(FI_MAJOR_VERSION, FI_MINOR_VERSION));
+  }
 
   bool has_other_users; // The program or its MPI may use the same copy, and so the same settings.
 };

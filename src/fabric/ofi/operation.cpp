@@ -40,10 +40,15 @@ ssize_t post_atomic(Operation &op, fid_ep *endpoint, std::uint64_t flags) {
 } // namespace
 
 ssize_t Operation::post(fid_ep *endpoint) {
-  const iovec here{local.data(), local.size()};
-  const fi_rma_iov there{remote.address, local.size(), remote.key};
-  const fi_msg_rma transfer{&here, &descriptor, 1, remote.endpoint, &there, 1, this, 0};
-  const fi_msg message{&here, &descriptor, 1, remote.endpoint, this, 0};
+  const Bytes last = kind == Kind::send ? lent : local.first(rotation);
+  const std::size_t count = last.empty() ? 1 : 2;
+  const iovec here[] = {{local.data() + rotation, local.size() - rotation},
+                        {const_cast<std::byte *>(last.data()), last.size()}};
+  const fi_rma_iov there[] = {{remote.address + rotation, local.size() - rotation, remote.key},
+                              {remote.address, rotation, remote.key}};
+  void *descriptors[] = {descriptor, nullptr};
+  const fi_msg_rma transfer{here, descriptors, count, remote.endpoint, there, count, this, 0};
+  const fi_msg message{here, descriptors, count, remote.endpoint, this, 0};
 
   const std::uint64_t all_flags = flags | FI_COMPLETION;
   switch (kind) {

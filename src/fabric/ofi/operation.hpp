@@ -26,6 +26,8 @@ struct Operation : fi_context2 {
   std::uint64_t flags = 0;
   MutableBytes local;         // In `buffer`, or the caller's own memory.
   void *descriptor = nullptr; // Of `local`.
+  Bytes lent;                 // The rest of a message, which needs no descriptor.
+  std::size_t rotation = 0;   // So many bytes at the start of a read move last.
   Atomic atomic{};            // Its operands and result are the first words of `buffer`.
   void *result = nullptr;     // Where `local` is copied on completion.
   Transport::Callback *callback = nullptr;

@@ -43,10 +43,9 @@ Info query(std::uint64_t capabilities, int local_mode) {
   hints->domain_attr->mr_mode =
       local_mode | FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY | FI_MR_ENDPOINT;
 
-  const std::uint32_t version =
-      std::min<std::uint32_t>(library().version(), FI_VERSION(FI_MAJOR_VERSION, FI_MINOR_VERSION));
   fi_info *list = nullptr;
-  if (const int result = library().getinfo(version, nullptr, nullptr, 0, hints.get(), &list);
+  if (const int result =
+          library().getinfo(library().usable_version(), nullptr, nullptr, 0, hints.get(), &list);
       result != -FI_ENODATA)
     check(result, "list libfabric's providers");
   return Info(list);
@@ -77,6 +76,19 @@ std::vector<Candidate> all_candidates() {
 bool is_on_wrong_network(const Candidate &candidate, bool one_host) {
   const auto address = candidate.ip_address();
   return candidate.traits.uses_sockets && address && address->is_loopback() != one_host;
+}
+
+// net has variables of its own for these, so a site that sets tcp's gets tcp.
+bool ignores_users_network(const Candidate &candidate) {
+  return candidate.provider() == "net" &&
+         std::ranges::any_of(
+             std::array{"FI_TCP_IFACE", "FI_TCP_PORT_LOW_RANGE", "FI_TCP_PORT_HIGH_RANGE"},
+             [](const char *name) { return environment_variable(name).has_value(); });
+}
+
+// Over sockets, any atomics are the CPU's. net lists them among its capabilities, but has none.
+bool lacks_atomics(const Candidate &candidate) {
+  return candidate.traits.uses_sockets && !candidate.traits.cpu_atomics;
 }
 
 enum class Reach { routed, unknown, link_down };
@@ -158,7 +170,8 @@ std::vector<Candidate> find_candidates(const Settings &settings, const job::Vant
   std::vector<Candidate> candidates = all_candidates();
   std::erase_if(candidates, [&](const Candidate &candidate) {
     return (!one_host && !candidate.traits.crosses_hosts) ||
-           (settings.ofi_providers.empty() && candidate.traits.name.empty());
+           (settings.ofi_providers.empty() &&
+            (candidate.traits.name.empty() || ignores_users_network(candidate)));
   });
   keep_named(candidates, "SHMEM_OFI_PROVIDER", settings.ofi_providers, &Candidate::provider);
   keep_named(candidates, "SHMEM_OFI_DOMAIN", settings.ofi_domains, &Candidate::domain);
@@ -181,6 +194,7 @@ void rank_candidates(std::vector<Candidate> &candidates, const Settings &setting
     return std::tuple(
         priority(settings.ofi_providers, candidate.provider()),
         priority(settings.ofi_domains, candidate.domain()),
+        settings.ofi_atomics == AtomicsMode::nic && lacks_atomics(candidate),
         std::ranges::find(known_providers, candidate.traits.name, &ProviderTraits::name),
         reach(candidate, vantage));
   };

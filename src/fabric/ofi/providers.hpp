@@ -3,6 +3,7 @@
 
 #include "base/settings.hpp"
 #include "fabric/ofi/library.hpp"
+#include "fabric/ofi/protocol.hpp"
 #include "fabric/ofi/traits.hpp"
 #include "job/topology.hpp"
 #include "job/vantage.hpp"
@@ -18,6 +19,9 @@ struct Candidate {
   std::string_view provider() const { return info->fabric_attr->prov_name; }
   std::string_view domain() const { return info->domain_attr->name; }
   std::string describe() const { return fmt::format("{} on {}", provider(), domain()); }
+  ProtocolTable protocols() const {
+    return {info->tx_attr->inject_size, info->ep_attr->max_msg_size};
+  }
   std::optional<job::IpAddress> ip_address() const;
   std::optional<job::PciAddress> nic() const;
 };

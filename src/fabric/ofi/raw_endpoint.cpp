@@ -58,13 +58,20 @@ void RawEndpoint::open_queue(const Domain &domain) {
   // Any number of PEs may send to the main endpoint at once, and cxi sizes the NIC's event queue
   // by this, so there the provider's own size stands.
   attributes.size = role_ == Role::main ? 0 : 1024;
-  // This adds a tenth to a round trip over TCP. FI_WAIT_POLLFD would not, but rxm leaves new
+  // This adds a tenth to a round trip through rxm. FI_WAIT_POLLFD would not, but rxm leaves new
   // connections out of that list.
   attributes.wait_obj = FI_WAIT_FD;
+  if (domain.traits().needs_wait_set) {
+    fi_wait_attr kind{.wait_obj = FI_WAIT_FD, .flags = 0};
+    wait_set_ = open<fid_wait>("open a wait set",
+                               [&](auto out) { return fi_wait_open(domain.fabric(), &kind, out); });
+    attributes.wait_obj = FI_WAIT_SET;
+    attributes.wait_set = wait_set_.get();
+  }
   fid_cq *queue = nullptr;
   if (domain.traits().wakes && fi_cq_open(domain.get(), &attributes, &queue, nullptr) == 0) {
     queue_.reset(queue);
-    if (fi_control(&queue->fid, FI_GETWAIT, &wait_descriptor_) == 0)
+    if (fi_control(wait_set_ ? &wait_set_->fid : &queue->fid, FI_GETWAIT, &wait_descriptor_) == 0)
       return;
   }
   wait_descriptor_ = -1;
@@ -72,6 +79,13 @@ void RawEndpoint::open_queue(const Domain &domain) {
   queue_ = open<fid_cq>("open a completion queue", [&](auto out) {
     return fi_cq_open(domain.get(), &attributes, out, nullptr);
   });
+}
+
+bool RawEndpoint::arm(const Domain &domain) const {
+  const auto guard = domain.serialise(); // Either call may make progress.
+  fid *queue = &queue_->fid;
+  return wait_set_ ? fi_wait(wait_set_.get(), 0) == -FI_ETIMEDOUT
+                   : fi_trywait(domain.fabric(), &queue, 1) == FI_SUCCESS;
 }
 
 void RawEndpoint::read_name(fid_ep *endpoint) {

@@ -36,6 +36,8 @@ public:
   const std::vector<std::byte> &name() const { return name_; }
 
   int wait_descriptor() const { return wait_descriptor_; }
+  // Whether the descriptor will announce the next work, there being none now.
+  bool arm(const Domain &domain) const;
 
   void close();
 
@@ -45,6 +47,7 @@ private:
 
   Role role_;
   LockedMemory::Charge reserve_;
+  Handle<fid_wait> wait_set_;
   Handle<fid_cq> queue_;
   Handle<fid_stx> shared_context_;
   Handle<fid_ep> transmitter_;

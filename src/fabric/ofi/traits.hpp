@@ -29,6 +29,9 @@ struct ProviderTraits {
   bool takes_signals = false;
   // It reports a lasting want of send buffers as FI_ENOSPC, rather than FI_EAGAIN.
   bool is_busy_with_enospc = false;
+  // Its fi_trywait does nothing, so a queue's descriptor stays ready for good. fi_wait on a wait
+  // set does clear it.
+  bool needs_wait_set = false;
 };
 
 // Best first. A provider that is not here is used only when the settings name it.
@@ -46,11 +49,12 @@ inline constexpr ProviderTraits known_providers[] = {
     // The first operation on a scalable endpoint spins until that endpoint is polled, so two
     // progress threads could wait for each other.
     {.name = "psm3", .wakes = false, .scales_endpoints = false, .is_busy_with_enospc = true},
-    {.name = "tcp", .uses_sockets = true}, // From libfabric 1.18 on, it needs no rxm.
+    // These two need no rxm. net became tcp in 1.18, and its regions got their lock in 1.18.2.
+    {.name = "tcp", .uses_sockets = true, .needs_domain_lock = true},
+    {.name = "net", .uses_sockets = true, .needs_domain_lock = true, .needs_wait_set = true},
     {.name = "tcp;ofi_rxm", .uses_sockets = true, .cpu_atomics = true},
     // Its wait descriptor stays ready for good, so a thread that slept on it would spin.
     {.name = "net;ofi_rxm", .uses_sockets = true, .cpu_atomics = true, .wakes = false},
-    {.name = "net", .uses_sockets = true, .wakes = false},
     // Its atomics are the CPU's, but in 1.17 a run of non-fetching ones crashes it.
     // In 2.6 it maps each new peer into every endpoint, even one that is still being opened.
     {.name = "shm", .wakes = false, .crosses_hosts = false, .adds_endpoints = false},

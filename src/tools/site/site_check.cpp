@@ -21,7 +21,7 @@ void describe_job(const Hosts &hosts, const api::Inspection &library) {
   say("\n{} on {}:\n", count_of(shmem_n_pes(), "PE"), count_of(hosts.count(), "host"));
   const std::string path =
       library.fabric ? fmt::format("provider {}, NIC {}, libfabric {}", library.fabric->provider,
-                                   library.fabric->nic, libfabric_version())
+                                   library.fabric->nic, library.fabric->version)
                      : "shared memory only";
   hosts.say_once("  ", {path});
 

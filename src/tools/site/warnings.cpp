@@ -1,6 +1,5 @@
 #include "tools/site/warnings.hpp"
 
-#include "base/shared_library.hpp"
 #include "base/text.hpp"
 #include "job/nics.hpp"
 #include "tools/site/world.hpp"
@@ -111,7 +110,7 @@ void compare_with_first_pe(Warnings &warnings, const Hosts &hosts, const api::In
 
   constexpr const char *install = "Install the same version on every host.";
   compare("Weft", PACKAGE_VERSION, broadcast(PACKAGE_VERSION, 0), install);
-  const std::string version = library.fabric ? libfabric_version() : "not used";
+  const std::string version = library.fabric ? library.fabric->version : "not used";
   compare("libfabric", version, broadcast(version, 0), install);
 
   std::map<std::string, std::pair<std::string, std::string>> values; // This PE's, and PE 0's.
@@ -139,12 +138,6 @@ Variables read_variables() {
         text.starts_with("SHMEM_") || text.starts_with("SMA_") || text.starts_with("FI_"))
       variables.emplace(text.substr(0, text.find('=')), text.substr(text.find('=') + 1));
   return variables;
-}
-
-std::string libfabric_version() {
-  std::uint32_t (*version)() = nullptr;
-  SharedLibrary({}, "libfabric.so.1", "libfabric1").find(version, "fi_version");
-  return fmt::format("{}.{}", version() >> 16, version() & 0xffff);
 }
 
 int warn(const Hosts &hosts, const api::Inspection &library, const Variables &variables,

@@ -14,8 +14,6 @@ using Variables = std::map<std::string, std::string>;
 Variables read_variables();
 
 // Of the copy that this process has loaded.
-std::string libfabric_version();
-
 // Collective. Prints each distinct warning once, and returns their number.
 int warn(const Hosts &hosts, const api::Inspection &library, const Variables &variables,
          const Buffers &buffers);

@@ -1,6 +1,8 @@
 """One installation's build of the benchmark, and what it has measured so far."""
 
 import collections
+import contextlib
+import os
 import pathlib
 import re
 import sys
@@ -8,7 +10,7 @@ import tempfile
 from typing import Optional, Sequence
 
 from .installation import Installation
-from .process import Ended
+from .process import Ended, busy_loops
 from .rows import FLOOR, HELLO, Application, Row
 
 SOURCE = pathlib.Path(__file__).resolve().parents[3]
@@ -45,11 +47,19 @@ class Contender:
             elif row == HELLO:
                 self._time_job(row, [self._program(EXAMPLES / "hello.c")],
                                [f"Hello from PE {pe} of {row.pes}\n" for pe in range(row.pes)])
-        for build in (False, False), (True, False), (False, True):
-            waiting = [row for row in rows
-                       if row.kernel and (row.is_inline, row.is_extension) == build]
-            while waiting:
-                waiting = self._run_kernels(waiting)
+        def kind(row: Row) -> tuple[bool, ...]:
+            return row.is_inline, row.is_extension, row.has_busy_loops
+
+        for each in sorted({kind(row) for row in rows if row.kernel}):
+            waiting = [row for row in rows if row.kernel and kind(row) == each]
+            with busy_loops() if waiting[0].has_busy_loops else contextlib.nullcontext():
+                while waiting:
+                    waiting = self._run_kernels(waiting)
+
+    def spins_through_time_slices(self, row: Row) -> bool:
+        """Whether a peer's time would show only that it keeps a processor which others need."""
+        is_crowded = row.pes > (os.cpu_count() or 1)
+        return row.has_busy_loops or (is_crowded and self._installation.two_hosts)
 
     def _program(self, *arguments: object) -> str:
         """Compiles on first use."""

@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 import threading
 import time
-from typing import Mapping, Sequence
+from typing import Iterator, Mapping, Sequence
 
 GRACE_SECONDS = 3
 
@@ -27,7 +27,8 @@ def run(command: Sequence[str], settings: Mapping[str, str], limit: float) -> En
     with tempfile.TemporaryFile("w+", errors="replace") as output, \
             tempfile.TemporaryFile("w+", errors="replace") as errors:
         started = time.perf_counter()
-        process = subprocess.Popen(command, env={**os.environ, **settings}, start_new_session=True,
+        # Not a session of its own: Linux would schedule that apart from any busy loops.
+        process = subprocess.Popen(command, env={**os.environ, **settings}, preexec_fn=os.setpgrp,
                                    stdin=subprocess.DEVNULL, stdout=output, stderr=errors)
         # Popen.wait with a timeout polls, which would round up the time of a short job.
         watchdog = threading.Timer(limit, _stop, [process])
@@ -41,6 +42,18 @@ def run(command: Sequence[str], settings: Mapping[str, str], limit: float) -> En
         output.seek(0)
         errors.seek(0)
         return Ended(process.returncode, seconds >= limit, seconds, output.read(), errors.read())
+
+
+@contextlib.contextmanager
+def busy_loops() -> Iterator[None]:
+    """An unrelated process on each of the machine's processors, for as long as this lasts."""
+    with contextlib.ExitStack() as stack:
+        for cpu in range(os.cpu_count() or 1):
+            loop = stack.enter_context(subprocess.Popen(["sh", "-c", "while :; do :; done"]))
+            stack.callback(loop.kill)
+            with contextlib.suppress(OSError):  # A control group may withhold the processor.
+                os.sched_setaffinity(loop.pid, {cpu})
+        yield
 
 
 def _stop(process: "subprocess.Popen[bytes]") -> None:

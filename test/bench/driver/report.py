@@ -26,7 +26,9 @@ def render(rows: Sequence[Row], weft: Contender, peers: Sequence[Contender]) -> 
 
 
 def speed_up(weft: Contender, peers: Sequence[Contender], row: Row) -> Optional[float]:
-    """The fastest peer's time over Weft's, if there are both."""
+    """The fastest peer's time over Weft's, if there are both and they can be compared."""
+    if row.has_absent_target or weft.spins_through_time_slices(row):
+        return None
     ours = _median_time(weft, row)
     theirs = [time for peer in peers if (time := _median_time(peer, row)) is not None]
     return min(theirs) / ours if ours and theirs else None

@@ -42,6 +42,10 @@ class Row:
     is_inline: bool = False
     # OpenSHMEM 1.4 lacks it. A peer's kernel is built with MPI, and may be unavailable.
     is_extension: bool = False
+    # An unrelated process keeps each processor busy.
+    has_busy_loops: bool = False
+    # The target stays out of the library for up to 2 ms, and a peer simply waits for its return.
+    has_absent_target: bool = False
     # Timed from outside, in place of a kernel.
     application: Optional[Application] = None
 
@@ -67,6 +71,12 @@ ROWS = [
           ("put-signal", "put with signal, round trip", "signal_round_trip"),
           ("put-notify", "notified put, round trip", "notice_round_trip"),
           ("message", "8-byte message, round trip (peers: MPI)", "message_round_trip"))),
+    *(Row(name, title, kernel, has_absent_target=True)
+      for name, title, kernel in (
+          ("get-computing", "get from a PE that computes", "get_from_computing"),
+          ("get-rested", "get from a PE that computes after a long wait", "get_from_rested"),
+          ("fetch-add-computing", "fetch-add on a PE that computes", "fetch_add_on_computing"),
+          ("plain-ping-pong", "ping-pong by polling plain variables", "plain_ping_pong"))),
     Row("random-add", "random atomic add over 32 MiB", "add_random", 32 * MIB),
     Row("random-get", "random 8-byte get_nbi over 32 MiB", "get_random", 32 * MIB),
     Row("strided-put", "strided put of 1,024 longs", "put_strided", 8 * KIB),
@@ -80,6 +90,8 @@ ROWS = [
     *(Row(f"{kernel}-{suffix}", f"{kernel} of {label}", kernel, size)
       for kernel in ("broadcast", "fcollect", "alltoall")
       for suffix, label, size in (("8", "8 B", 8), ("8k", "8 KiB", 8 * KIB), ("1m", "1 MiB", MIB))),
+    Row("barrier-4pes", "barrier, 4 PEs", "barrier", pes=4),
+    Row("barrier-busy", "barrier, 4 PEs, beside busy loops", "barrier", pes=4, has_busy_loops=True),
     Row("barrier-8pes", "barrier, 8 PEs", "barrier", pes=8),
     Row("sum-8pes", "sum of one double, 8 PEs", "sum", pes=8),
     Row("scatter-add", "add to a random word of a random far PE, 8 PEs", "add_scattered", 64 * KIB,

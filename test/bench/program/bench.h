@@ -26,6 +26,7 @@ Kernel put_stream, put_quiet, put_block, put_strided, get_blocking, get_random;
 Kernel fetch_add, add_random, add_scattered;
 Kernel ping_pong, ping_pong_floor, barrier, lock, allocate;
 Kernel sum, broadcast, fcollect, alltoall;
+Kernel get_from_computing, get_from_rested, fetch_add_on_computing, plain_ping_pong;
 
 /* These go beyond it. Each file of beyond/ defines them for one kind of library. */
 Kernel signal_round_trip, notice_round_trip, message_round_trip;
@@ -45,6 +46,8 @@ static inline int partner(void) { return n_pes - 1 - me; }
 static inline int is_origin(void) { return me == 0; }
 static inline int is_target(void) { return me == n_pes - 1; }
 
+/* In seconds. */
+double now(void);
 /* Waits for every PE, then starts the clock. */
 void start_clock(void);
 /* Reads the clock, then waits for every PE: for kernels in which PE 0 sees the last operation. */

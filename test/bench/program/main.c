@@ -40,6 +40,10 @@ static const struct {
     {"broadcast", broadcast},
     {"fcollect", fcollect},
     {"alltoall", alltoall},
+    {"get_from_computing", get_from_computing},
+    {"get_from_rested", get_from_rested},
+    {"fetch_add_on_computing", fetch_add_on_computing},
+    {"plain_ping_pong", plain_ping_pong},
     {"signal_round_trip", signal_round_trip},
     {"notice_round_trip", notice_round_trip},
     {"message_round_trip", message_round_trip},
@@ -49,7 +53,7 @@ int me, n_pes;
 static _Alignas(PAGE_BYTES) long globals[GLOBAL_BYTES / sizeof(long)];
 static double started;
 
-static double now(void) {
+double now(void) {
   struct timespec time;
   clock_gettime(CLOCK_MONOTONIC, &time);
   return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;

@@ -19,8 +19,8 @@ public:
       : Transport({.largest_message = 16_KiB - 16,
                    .largest_buffered = 16_KiB,
                    .has_costly_messages = true}),
-        Progress(true), first_(pes_per_host), others_(hosts * pes_per_host), before_(heap_in_use()),
-        network(*this, first_ + others_, Aggregation::automatic, targets_) {
+        Progress(true, false, bell_), first_(pes_per_host), others_(hosts * pes_per_host),
+        before_(heap_in_use()), network(*this, first_ + others_, Aggregation::automatic, targets_) {
     std::vector<WorldPe> leaders(first_ + others_);
     for (int pe = 0; pe < first_ + others_; ++pe)
       leaders[pe] = WorldPe(pe - pe % pes_per_host);
@@ -45,26 +45,30 @@ public:
 private:
   static std::size_t heap_in_use() { return mallinfo2().uordblks + mallinfo2().hblkhd; }
 
-  // It copies the message, as any transport must.
-  void send(WorldPe to, std::initializer_list<Bytes> parts) override {
+  // It copies the message, as the kernel would.
+  void send(WorldPe to, std::initializer_list<Bytes> parts, Bytes lent) override {
     std::byte *end = copy_.data();
     for (const Bytes part : parts)
       end = std::copy(part.begin(), part.end(), end);
-    adds += (end - copy_.data() - sizeof(fabric::Stream::Header)) / (fabric::record_head_size + 8);
+    std::copy(lent.begin(), lent.end(), end);
+    adds += lent.size() / (fabric::record_head_size - 4 + 8); // They are all one run.
     ++messages;
     due_.emplace(polls_ + 1 + random_() % 8, std::pair(to, ++applied_[to]));
   }
 
-  bool poll() override {
+  bool poll(Clock::time_point) override {
     const bool has_work = !due_.empty();
     for (++polls_; !due_.empty() && due_.begin()->first <= polls_;) {
       const auto [from, applied] = due_.extract(due_.begin()).mapped();
-      events->on_message(from, bytes_of(fabric::Stream::Header{
-                                   fabric::Stream::Header::acknowledgement, 0, applied}));
+      events->on_message(
+          from,
+          bytes_of(fabric::Stream::Header{fabric::Stream::Header::acknowledgement, 0, applied}),
+          fabric::Delivery::reliable);
     }
     return has_work;
   }
 
+  void send_datagram(WorldPe, std::initializer_list<Bytes>) override { std::abort(); }
   bool has_atomic(const Atomic &) const override { return false; }
   bool can_use_in_place(Bytes) const override { return true; }
   void resolve(fabric::Rma &, const fabric::Window &, std::size_t) override { std::abort(); }
@@ -75,9 +79,11 @@ private:
 
   bool serve_other_pes() override { return false; }
   void before_waiting() override {}
-  bool sleep(Clock::duration) override { return poll(); }
+  bool sleep(Doorbell::Ticket, Clock::duration) override { return poll({}); }
+  void note_attention(Clock::time_point) override {}
   void note_work() override {}
 
+  static inline Doorbell bell_;
   const int first_; // Of the PEs on other hosts.
   const int others_;
   const std::size_t before_;

@@ -7,7 +7,21 @@
 #include <memory>
 
 namespace weft::simulated {
+namespace {
 
+std::vector<std::byte> joined(std::initializer_list<Bytes> parts, Bytes last, std::size_t limit) {
+  std::vector<std::byte> whole;
+  for (const Bytes part : parts)
+    whole.insert(whole.end(), part.begin(), part.end());
+  whole.insert(whole.end(), last.begin(), last.end());
+  if (whole.size() > limit)
+    std::abort();
+  return whole;
+}
+
+} // namespace
+
+using fabric::Delivery;
 using fabric::Rma;
 
 Wire::Wire(int size, Weather weather) : weather(weather), random_(weather.seed) {
@@ -24,6 +38,7 @@ Port::Port(Wire &wire, WorldPe me)
     : Transport({.largest_message = wire.weather.largest_message,
                  .largest_buffered = wire.weather.largest_message,
                  .has_costly_messages = wire.weather.is_like_tcp,
+                 .largest_datagram = wire.weather.largest_datagram,
                  .acknowledges_early = wire.weather.acknowledges_early}),
       wire_(wire), me_(me) {}
 
@@ -33,14 +48,18 @@ void Port::transmit(WorldPe to, std::function<void()> arrive) {
   drain_backlog(to);
 }
 
+std::uint64_t Port::draw_arrival() {
+  const Weather &weather = wire_.weather;
+  return wire_.now() + weather.least_latency +
+         wire_.random_() % (weather.most_latency - weather.least_latency + 1);
+}
+
 void Port::drain_backlog(WorldPe to) {
   const Weather &weather = wire_.weather;
   for (Link &link = links_[to]; !link.backlog.empty() && link.in_flight < weather.queue_depth;
        link.backlog.pop_front(), ++link.in_flight) {
-    const unsigned latency = weather.least_latency +
-                             wire_.random_() % (weather.most_latency - weather.least_latency + 1);
     wire_.port(number(to))
-        .arriving_.emplace(wire_.now() + latency,
+        .arriving_.emplace(draw_arrival(),
                            [this, to, &link, arrive = std::move(link.backlog.front())] {
                              --link.in_flight;
                              drain_backlog(to);
@@ -49,14 +68,28 @@ void Port::drain_backlog(WorldPe to) {
   }
 }
 
-void Port::send(WorldPe to, std::initializer_list<Bytes> parts) {
-  std::vector<std::byte> message;
-  for (const Bytes part : parts)
-    message.insert(message.end(), part.begin(), part.end());
-  if (message.size() > capabilities.largest_message)
-    std::abort();
+// What is lent is read only as the message arrives.
+void Port::send(WorldPe to, std::initializer_list<Bytes> parts, Bytes lent) {
   ++messages_sent;
-  transmit(to, [this, to, message] { wire_.port(number(to)).events->on_message(me_, message); });
+  transmit(to, [this, to, head = joined(parts, {}, any_size), lent] {
+    wire_.port(number(to))
+        .events->on_message(me_, joined({head}, lent, capabilities.largest_message),
+                            Delivery::reliable);
+  });
+}
+
+void Port::send_datagram(WorldPe to, std::initializer_list<Bytes> parts) {
+  ++datagrams_sent;
+  Port &target = wire_.port(number(to));
+  const auto befalls = [&](unsigned percent) { return wire_.random_() % 100 < percent; };
+  if (target.blocks_datagrams || befalls(wire_.weather.datagrams_lost))
+    return;
+  const auto datagram = joined(parts, {}, capabilities.largest_datagram);
+  do
+    target.arriving_.emplace(draw_arrival(), [this, &target, datagram] {
+      target.events->on_message(me_, datagram, Delivery::datagram);
+    });
+  while (befalls(wire_.weather.datagrams_repeated));
 }
 
 void Port::resolve(Rma &rma, const fabric::Window &window, std::size_t offset) {
@@ -97,7 +130,7 @@ void Port::start(const Rma &rma, Callback &callback) {
   });
 }
 
-bool Port::poll() {
+bool Port::poll(Clock::time_point) {
   bool has_found = false;
   for (; !is_stopped && !arriving_.empty() && arriving_.begin()->first <= wire_.now();
        has_found = true)

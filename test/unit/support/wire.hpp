@@ -21,6 +21,9 @@ struct Weather {
   std::size_t largest_message = 1_KiB;
   bool is_like_tcp = true; // Everything that fits is batched.
   bool acknowledges_early = false;
+  std::size_t largest_datagram = 0;
+  unsigned datagrams_lost = 0; // These two are percentages.
+  unsigned datagrams_repeated = 0;
 };
 
 class Wire;
@@ -29,12 +32,13 @@ class Port final : public fabric::Transport {
 public:
   Port(Wire &wire, WorldPe me);
 
-  void send(WorldPe to, std::initializer_list<Bytes> parts) override;
+  void send(WorldPe to, std::initializer_list<Bytes> parts, Bytes lent = {}) override;
+  void send_datagram(WorldPe to, std::initializer_list<Bytes> parts) override;
   bool has_atomic(const Atomic &) const override { return true; }
   bool can_use_in_place(Bytes) const override { return true; }
   void resolve(fabric::Rma &rma, const fabric::Window &window, std::size_t offset) override;
   void start(const fabric::Rma &rma, Callback &callback) override;
-  bool poll() override;
+  bool poll(Clock::time_point) override;
   bool is_idle() const override { return true; }
   Sleep prepare_to_sleep() override { return {Sleep::by_naps}; }
   Transport *open_private() override { return nullptr; }
@@ -42,7 +46,9 @@ public:
   MutableBytes heap;
   bool is_stopped = false; // It handles nothing, as if a debugger had stopped its process.
   std::set<WorldPe> connections;
+  bool blocks_datagrams = false; // Those that come to it.
   std::size_t messages_sent = 0;
+  std::size_t datagrams_sent = 0;
   std::size_t most_rma_in_flight = 0;
 
 private:
@@ -55,6 +61,7 @@ private:
 
   // `arrive` will run in a poll of the receiver's.
   void transmit(WorldPe to, std::function<void()> arrive);
+  std::uint64_t draw_arrival();
   void drain_backlog(WorldPe to);
 
   Wire &wire_;
@@ -71,6 +78,8 @@ public:
   Port &port(int pe) { return ports_[pe]; }
   void tick() { ++now_; }
   std::uint64_t now() const { return now_; }
+  // The same for timers, at 50 us a tick. It is ahead of the real clock.
+  Clock::time_point time() const { return start_ + now_ * std::chrono::microseconds(50); }
   // Whether anything is on its way to a PE that is running.
   bool is_busy() const;
 
@@ -80,6 +89,7 @@ private:
   friend Port;
 
   std::mt19937 random_;
+  const Clock::time_point start_ = Clock::now() + std::chrono::minutes(10);
   std::uint64_t now_ = 0;
   std::deque<Port> ports_;
 };

@@ -1,5 +1,5 @@
-/* The floor between hosts: a round trip of 8-byte messages through libfabric alone, on an endpoint
- * of its own with the provider that Weft uses over TCP. */
+/* The floor between hosts: a round trip of 8-byte datagrams through libfabric's udp provider alone.
+ * The test hosts' link loses none. */
 #define _POSIX_C_SOURCE 200809L
 #include "../bench.h"
 
@@ -17,8 +17,8 @@ static fi_addr_t peer;
 static void connect_to_partner(void) {
   struct fi_info *hints = fi_allocinfo(), *info;
   hints->caps = FI_MSG;
-  hints->ep_attr->type = FI_EP_RDM;
-  hints->fabric_attr->prov_name = strdup("tcp;ofi_rxm");
+  hints->ep_attr->type = FI_EP_DGRAM;
+  hints->fabric_attr->prov_name = strdup("udp");
   MUST(fi_getinfo(fi_version(), NULL, NULL, 0, hints, &info));
 
   struct fid_fabric *fabric;

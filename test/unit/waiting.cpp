@@ -1,0 +1,109 @@
+// The doorbell, the ban on yields, and the biased lock.
+#include "base/biased_lock.hpp"
+#include "base/yields.hpp"
+#include "support/cluster.hpp"
+
+#include <gtest/gtest.h>
+
+#include <mutex>
+#include <thread>
+
+namespace weft {
+namespace {
+
+using namespace std::chrono_literals;
+
+TEST(Doorbell, ARingEndsTheWaitWhetherItComesBeforeOrDuring) {
+  for (const auto delay : {0ms, 20ms}) {
+    Doorbell bell{};
+    const Doorbell::Ticket ticket = bell.listen();
+    EXPECT_FALSE(bell.has_rung(ticket));
+    const std::jthread writer([&] {
+      sleep_for(delay);
+      bell.ring();
+    });
+    sleep_for(10ms);
+    const auto limit = Clock::now() + 60s;
+    bell.wait(ticket, 60s);
+    EXPECT_LT(Clock::now(), limit);
+    EXPECT_TRUE(bell.has_rung(ticket));
+  }
+}
+
+TEST(Doorbell, RingsForEveryMessageOfANeighbourButNotForInquiries) {
+  simulated::Cluster cluster({.hosts = 1, .pes_per_host = 2});
+  Doorbell &bell = cluster[1].engine.doorbell;
+  comm::Messenger &sender = cluster[0].engine.messenger;
+  const std::array<std::byte, 100> body{};
+  // The inbox comes first, and then the express line.
+  for (unsigned count = 0; count < 2 * BiasedLock::turns_to_own; ++count) {
+    const Doorbell::Ticket ticket = bell.listen();
+    const comm::Message message(comm::Traffic::collective, 100,
+                                Bytes(body).first(count % 3 ? 8 : 100));
+    if (!sender.try_express(WorldPe{1}, message, true))
+      sender.send(WorldPe{1}, message, true);
+    ASSERT_TRUE(bell.has_rung(ticket)) << count;
+    std::array<std::byte, 100> into{};
+    ASSERT_TRUE(cluster[1].engine.receive_directly(WorldPe{0}, comm::Traffic::collective, 100,
+                                                   MutableBytes(into)));
+  }
+  const Doorbell::Ticket ticket = bell.listen();
+  sender.send(WorldPe{1}, {comm::Traffic::control, comm::inquiry_tag, {}});
+  EXPECT_FALSE(bell.has_rung(ticket));
+}
+
+TEST(Yields, AreBannedForLongerAfterEachRelapseUntilManyArePrompt) {
+  Yields yields;
+  const Clock::time_point now = Clock::now();
+  const auto ban_after_late_one = [&] {
+    yields.note_late(now);
+    auto length = 0ms;
+    while (yields.are_banned(now + length))
+      ++length;
+    return length.count();
+  };
+  EXPECT_FALSE(yields.are_banned(now));
+  for (const int milliseconds : {1, 4, 16, 64, 256, 256})
+    EXPECT_EQ(ban_after_late_one(), milliseconds);
+  for (int count = 0; count < 300; ++count)
+    yields.yield(1h);
+  EXPECT_EQ(ban_after_late_one(), 1);
+}
+
+TEST(Yields, ALateOneIsNoticed) {
+  Yields yields;
+  const Clock::time_point before = Clock::now();
+  yields.yield(-1s);
+  EXPECT_TRUE(yields.are_banned(before));
+}
+
+TEST(BiasedLock, KeepsStrangersAndItsOwnerApart) {
+  BiasedLock::allow_owners();
+  BiasedLock lock;
+  volatile std::uint64_t total = 0;
+  std::atomic<std::uint64_t> turns = 0;
+  std::atomic<int> revocations = 0;
+  const auto take_turn = [&] {
+    const std::lock_guard guard(lock);
+    total = total + 1;
+  };
+  // One that loses the ownership stays away for a while, so it changes hands again and again.
+  const auto contend = [&] {
+    std::uint64_t own = 0;
+    for (bool was_owner = false; revocations < 2000; ++own) {
+      take_turn();
+      BiasedLock::Owner *owner = lock.lock_if_owner();
+      if (owner)
+        owner->unlock();
+      else if (was_owner && ++revocations < 2000)
+        sleep_for(50us);
+      was_owner = owner;
+    }
+    turns += own;
+  };
+  { const std::jthread first(contend), second(contend); }
+  EXPECT_EQ(total, turns);
+}
+
+} // namespace
+} // namespace weft
