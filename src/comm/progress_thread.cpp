@@ -17,7 +17,7 @@ using namespace std::chrono_literals;
 // A PE whose program stops polling goes unserved for as long as this thread's patience, which is
 // least when it has just been needed. Putting the alarm off is a system call of the program's.
 constexpr Clock::duration least_patience = 40us;
-constexpr Clock::duration most_patience = 320us;
+constexpr Clock::duration usual_patience = 320us;
 // What has no alarm is looked at in ticks. Each takes the core from the program for a moment.
 constexpr Clock::duration tick = 900us;
 constexpr Clock::duration absent_after = 80us;
@@ -102,12 +102,13 @@ void ProgressThread::run() {
     if (limit == tick)
       state_ = State::ticking;
     if (is_standing_by_ && limit == tick && has_only_main_transport()) {
-      set_alarm(Clock::now(), tick); // Or it would keep interrupting long transfers.
+      set_alarm(Clock::now());
       watched_.push_back({alarm, POLLIN, 0});
       limit = dormant_tick;
     }
     if (limit > 0s)
       sleep(limit);
+    has_alarm_rung_ = watched_.back().fd == alarm && watched_.back().revents;
     postpone_at_ = Clock::time_point::max();
     state_ = State::active;
   }
@@ -117,6 +118,9 @@ void ProgressThread::run() {
 Clock::duration ProgressThread::visit(fabric::Transport &transport, Clock::duration &nap) {
   using Sleep = fabric::Transport::Sleep;
   const auto stand_by = [&] {
+    // One call that moves megabytes gives the program no chance to put a short alarm off.
+    if (has_alarm_rung_ && !transport.was_attended_since(Clock::now() - 2 * absent_after))
+      patience_ = tick;
     is_standing_by_ = true;
     return tick;
   };
@@ -156,17 +160,20 @@ bool ProgressThread::has_only_main_transport() const {
          !is_oversubscribed();
 }
 
-void ProgressThread::set_alarm(Clock::time_point now, Clock::duration longest) {
-  const Clock::duration patience = std::clamp(patience_.load() * 3 / 2, least_patience, longest);
+// Patience returns to its usual value, quickly from below and slowly from above.
+void ProgressThread::set_alarm(Clock::time_point now) {
+  const Clock::duration last = patience_;
+  const Clock::duration patience =
+      std::max(std::min(last * 3 / 2, usual_patience), last - last / 32);
   const itimerspec alarm{{}, to_timespec((now + patience).time_since_epoch())};
   timerfd_settime(alarm_.if_open(), TFD_TIMER_ABSTIME, &alarm, nullptr);
-  postpone_at_ = now + patience - margin_of(patience);
+  postpone_at_ = now + std::min(patience - margin_of(patience), usual_patience);
   patience_ = patience;
 }
 
 void ProgressThread::postpone(Clock::time_point now) {
   if (postpone_at_.exchange(Clock::time_point::max()) <= now && has_only_main_transport())
-    set_alarm(now, most_patience);
+    set_alarm(now);
 }
 
 void ProgressThread::note_traffic() {

@@ -54,7 +54,7 @@ private:
   Clock::duration visit(fabric::Transport &transport, Clock::duration &nap);
   Clock::duration visit_requests();
   bool has_only_main_transport() const;
-  void set_alarm(Clock::time_point now, Clock::duration longest);
+  void set_alarm(Clock::time_point now);
   void postpone(Clock::time_point now);
   void sleep(Clock::duration limit);
   void note_traffic();
@@ -74,9 +74,10 @@ private:
 
   // An alarm that the program keeps putting off, so that it rings soon after the program has left.
   KeptDescriptor alarm_;
-  std::atomic<Clock::duration> patience_{std::chrono::milliseconds(1)};
+  std::atomic<Clock::duration> patience_{std::chrono::microseconds(100)};
   std::atomic<Clock::time_point> postpone_at_ = Clock::time_point::max();
   bool is_standing_by_ = false;
+  bool has_alarm_rung_ = false;
 
   std::atomic<std::uint64_t> traffic_ = 0;
   std::atomic<unsigned> sleeps_ = 0;

@@ -24,6 +24,7 @@ public:
     std::vector<WorldPe> leaders(first_ + others_);
     for (int pe = 0; pe < first_ + others_; ++pe)
       leaders[pe] = WorldPe(pe - pe % pes_per_host);
+    BiasedLock::allow_owners();
     network.attach(*this);
     network.learn_hosts({WorldPe{0}, leaders});
   }
@@ -33,16 +34,26 @@ public:
     for (std::size_t done = 0; done < count; ++done) {
       state_ = state_ * 6364136223846793005U + 1442695040888963407U;
       const auto pe = WorldPe(first_ + ((state_ >> 32) * others_ >> 32));
-      channel.atomic({pe, {memory::heap_segment, (state_ >> 16 & 0xffff) * 8}},
-                     {AtomicOp::add, 8, 1}, nullptr, fabric::Completion::deferred);
+      add_one(channel, pe, {memory::heap_segment, (state_ >> 16 & 0xffff) * 8});
     }
     most_memory = std::max(most_memory, heap_in_use() - before_);
-    channel.outbox().quiet();
+    channel.quiet();
   }
 
   std::size_t connections() const { return applied_.size(); }
 
 private:
+  // These two are as an entry point's hot path and its slow one.
+  [[gnu::noinline]] static void add_one(fabric::Channel &channel, WorldPe pe,
+                                        memory::Location word) {
+    if (!channel.try_update({pe, word}, {AtomicOp::add, 8, 1}))
+      add_one_slowly(channel, pe, word);
+  }
+  [[gnu::noinline]] static void add_one_slowly(fabric::Channel &channel, WorldPe pe,
+                                               memory::Location word) {
+    channel.atomic({pe, word}, {AtomicOp::add, 8, 1}, nullptr, fabric::Completion::deferred);
+  }
+
   static std::size_t heap_in_use() { return mallinfo2().uordblks + mallinfo2().hblkhd; }
 
   // It copies the message, as the kernel would.
