@@ -50,9 +50,9 @@ struct [[gnu::packed]] WireHeader {
 struct Message : node::Message {
   Message(const node::Message &received) : node::Message(received) {}
   Message(Traffic traffic, std::uint64_t tag, Bytes body, Form form = Form::whole)
-      : node::Message{
+      : Message(node::Message{
             tag, static_cast<std::uint8_t>(static_cast<int>(form) << 2 | static_cast<int>(traffic)),
-            body} {}
+            body}) {}
 
   Traffic traffic() const { return static_cast<Traffic>(kind & 3); }
   Form form() const { return static_cast<Form>(kind >> 2); }

@@ -21,6 +21,8 @@ constexpr Clock::duration usual_patience = 320us;
 // What has no alarm is looked at in ticks. Each takes the core from the program for a moment.
 constexpr Clock::duration tick = 900us;
 constexpr Clock::duration absent_after = 80us;
+// A program that computes between its appends shows itself only every so many records.
+constexpr Clock::duration away_after = 500us;
 constexpr Clock::duration dormant_tick = 100ms;
 
 thread_local bool is_progress_thread = false;
@@ -126,7 +128,8 @@ Clock::duration ProgressThread::visit(fabric::Transport &transport, Clock::durat
   };
   if (transport.was_attended_since(Clock::now() - margin_of(patience_)) || transport.is_polled())
     return stand_by();
-  if (network_->serve(transport)) {
+  const bool is_near = transport.was_attended_since(Clock::now() - away_after);
+  if (network_->serve(transport, is_near ? fabric::Program::is_near : fabric::Program::is_away)) {
     patience_ = least_patience;
     note_traffic();
     return nap = 0s;

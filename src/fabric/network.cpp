@@ -120,21 +120,20 @@ void Network::note_review_wanted(Stream &stream) {
   engine_->note_work();
 }
 
-// If the program is away, nothing has further records or packets to wait for.
-void Network::review(Clock::time_point now, bool is_program_away) {
-  if ((holders_ == 0 && !wants_review_) || (!is_program_away && now < next_review_.load()))
+void Network::review(Clock::time_point now, Program program) {
+  if ((holders_ == 0 && !wants_review_) || (program == Program::polls && now < next_review_.load()))
     return;
   next_review_ = now + review_interval;
   if (holders_ > 0)
     for (Channel *channel : all_channels())
-      channel->outbox().send_held(is_program_away ? std::nullopt : std::optional(now));
+      channel->outbox().send_held(program == Program::is_away ? std::nullopt : std::optional(now));
 
   std::unique_lock guard(lock_);
   const std::vector<Stream *> streams = std::exchange(to_review_, {});
   wants_review_ = false;
   guard.unlock();
   for (Stream *stream : streams)
-    stream->review(now, !is_program_away);
+    stream->review(now, program == Program::polls);
 }
 
 void Network::send_owed_acknowledgements() {
@@ -173,7 +172,7 @@ bool Network::poll(Transport &polled, Clock::time_point now) {
     send_owed_acknowledgements();
   const bool found_work = take_in(polled, now);
   if (is_main && (!found_work || now - review_interval > next_review_.load()))
-    review(now, false);
+    review(now, Program::polls);
   polled.note_polling(false);
   return found_work;
 }
@@ -186,12 +185,12 @@ void Network::catch_up() {
     found_work = take_in(transport(), Clock::now());
 }
 
-bool Network::serve(Transport &polled, Clock::time_point now) {
+bool Network::serve(Transport &polled, Program program, Clock::time_point now) {
   if (&polled != &transport())
     return take_in(polled, now);
   send_owed_acknowledgements();
   const bool found_work = take_in(polled, now);
-  review(now, true);
+  review(now, program);
   return found_work;
 }
 

@@ -10,6 +10,9 @@ namespace weft::fabric {
 
 enum class Ownership { shared, one_thread };
 
+// Where the program's threads are. One that is near may yet add to a held batch.
+enum class Program { polls, is_near, is_away };
+
 class Network final : Transport::Events {
 public:
   // Runs on whichever thread is polling, perhaps on several at once for different senders. It may
@@ -50,7 +53,7 @@ public:
   bool poll(Transport &transport, Clock::time_point now = Clock::now());
   void catch_up();
   void note_attention(Transport &transport, Clock::time_point now);
-  bool serve(Transport &transport, Clock::time_point now = Clock::now());
+  bool serve(Transport &transport, Program program, Clock::time_point now = Clock::now());
   // Whether nothing is left to do until something arrives.
   bool is_idle() const;
 
@@ -82,7 +85,7 @@ private:
   Stream &open_stream(WorldPe pe);
   Channel *reuse_channel(Ownership ownership);
   std::vector<Channel *> all_channels();
-  void review(Clock::time_point now, bool is_program_away);
+  void review(Clock::time_point now, Program program);
   void send_owed_acknowledgements();
   bool take_in(Transport &polled, Clock::time_point now);
 

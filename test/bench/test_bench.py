@@ -41,6 +41,13 @@ class Bench(unittest.TestCase):
         for title, cell in cells.items():
             self.assertRegex(cell, TIME, title)
 
+    def test_a_peer_that_only_waits_gives_no_speed_up(self):
+        result, _ = bench(BUILD, "--rows=get,get-computing,barrier-busy", f"peer={BUILD}")
+        if "network namespace" in result.stderr:
+            self.skipTest("peers need a network namespace")
+        cells = [line.split("|")[4].strip() for line in result.stdout.splitlines()[2:5]]
+        self.assertRegex(" ".join(cells), r"^[\d.]+x - -$")
+
     def test_failures_are_named_and_later_rows_still_run(self):
         with tempfile.TemporaryDirectory() as directory:
             tools = pathlib.Path(directory, "bin")

@@ -131,7 +131,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::byte *data, std::size_t size) {
       if (packet.delivery == Delivery::reliable)
         deliver(packet);
     for (Side &side : sides)
-      side.network.serve(side, now += 3ms);
+      side.network.serve(side, fabric::Program::is_away, now += 3ms);
   }
   for (Side &side : sides) {
     const Side &other = sides[number(side.other())];

@@ -155,7 +155,8 @@ class LauncherTests:
     def test_the_site_check_is_found_in_this_hosts_path_and_passes(self):
         result = launch(*self.oshrun("hosta,hostb:2"), "oshinfo", "--test", "--measure", 5)
         self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
-        self.assertRegex(result.stdout, r"3 PEs on 2 hosts:\n  hosta, hostb: provider (tcp|net).* eth0,")
+        self.assertRegex(result.stdout,
+                         r"3 PEs on 2 hosts:\n  hosta, hostb: provider (tcp|net).* eth0,")
         self.assertRegex(result.stdout, r"latency, get .* (hosta to hostb|hostb to hosta)\n")
         self.assertIn("Passed: all", result.stdout)
 

@@ -21,8 +21,8 @@ FAULTS = {
     },
     "datagrams.pml": {
         "a datagram is never sent again": ("has_timer[sent] = true", "skip"),
-        "a copy is applied too": (":: route == RELIABLE && !is_kept[number] -> debt = RELIABLE",
-                                  ":: route == RELIABLE && !is_kept[number] -> apply(number, route)"),
+        "a copy is applied too": ("!is_kept[number] -> debt = RELIABLE",
+                                  "!is_kept[number] -> apply(number, route)"),
         "a reply is not kept": ("is_kept[number] = route == DATAGRAM", "skip"),
         "too many are in flight for the replies kept": ("sent - finished < WINDOW", "true"),
         "a datagram displaces its early reliable copy": (

@@ -53,6 +53,16 @@ class Names(Case):
             self.assert_uses(self.run_job(env), provider)
         self.assert_uses(self.run_job(card("psm3-sockets", SHMEM_OFI_PROVIDER="psm3")), "psm3")
 
+    def test_the_sites_ports_for_tcp_are_not_bypassed(self):
+        env = {**FABRIC, "FI_TCP_PORT_LOW_RANGE": "20000", "FI_TCP_PORT_HIGH_RANGE": "30000"}
+        self.assert_uses(self.run_job(env), "tcp(;ofi_rxm)?")
+
+    def test_a_job_does_without_datagrams_if_their_provider_is_hidden(self):
+        for env, choice in ({}, "; datagrams;"), ({"FI_PROVIDER": "^udp"}, "; no datagrams;"):
+            result = self.run_job({**FABRIC, **env})
+            self.assert_uses(result, TCP)
+            self.assertEqual(result.stderr.count(choice), 3)
+
 
 class Agreement(Case):
     BOTH = card("efa", SHMEM_OFI_PROVIDER="efa,tcp", **ANY_DOMAIN)

@@ -293,7 +293,10 @@ TEST(HostBatches, LeaveWithNoFurtherCallWhileAnotherThreadPolls) {
       weft::wait_until([&] { return cluster[7].word(0) == 1; });
     });
     EXPECT_EQ(cluster[7].word(0), has_grown_old);
-    cluster[0].network.serve(cluster[0].port); // As the progress thread does, once nobody polls.
+    const std::size_t sent = cluster[0].port.messages_sent;
+    cluster[0].network.serve(cluster[0].port, fabric::Program::is_near);
+    EXPECT_EQ(cluster[0].port.messages_sent, sent);
+    cluster[0].network.serve(cluster[0].port, fabric::Program::is_away);
     EXPECT_TRUE(cluster.run());
   }
 }

@@ -47,6 +47,7 @@ class Contender:
             elif row == HELLO:
                 self._time_job(row, [self._program(EXAMPLES / "hello.c")],
                                [f"Hello from PE {pe} of {row.pes}\n" for pe in range(row.pes)])
+
         def kind(row: Row) -> tuple[bool, ...]:
             return row.is_inline, row.is_extension, row.has_busy_loops
 

@@ -91,8 +91,9 @@ bool Cluster::run() {
       if (pe.port.is_stopped)
         continue;
       const std::uint64_t events = pe.engine.messenger.counts().events;
-      has_moved |= pe.engine.fibers.has_tasks() ? pe.engine.poll(wire.time())
-                                                : pe.network.serve(pe.port, wire.time());
+      has_moved |= pe.engine.fibers.has_tasks()
+                       ? pe.engine.poll(wire.time())
+                       : pe.network.serve(pe.port, fabric::Program::is_away, wire.time());
       has_moved |= layout.weather.largest_datagram > 0 && !pe.network.is_idle(); // A timer runs.
       has_moved |= pe.is_computing ? pe.engine.serve_in_background() : pe.engine.serve_other_pes();
       has_moved |= pe.engine.messenger.counts().events != events;
