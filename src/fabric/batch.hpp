@@ -43,7 +43,7 @@ public:
 
     // The next bytes of the batch.
     std::byte *extend(std::size_t size) {
-      __builtin_prefetch(next_ + size + 2 * shortest_cache_line, 1);
+      __builtin_prefetch(next_ + size + shortest_cache_line, 1);
       return std::exchange(next_, next_ + size);
     }
 

@@ -154,6 +154,10 @@ int main(int argc, char **argv) {
     give_up("the symmetric heap is too small");
   clear(heap, HEAP_BYTES);
   clear(globals, GLOBAL_BYTES);
+  /* Moving fresh memory onto huge pages, in the background, would slow whichever rows came first.
+   */
+  for (const double start = now(); now() - start < 12 * budget;) {
+  }
 
   for (char **words = argv + 3; *words != NULL; words += 3) {
     const int global = strcmp(words[1], "global") == 0;
