@@ -123,10 +123,8 @@ void leave_job(Routine routine, Runtime &runtime, bool is_exiting) {
 
   if (runtime.wiring.fabric) {
     // Or a last datagram might be sent again later, to a PE that has gone.
-    if (fabric::Network &network = *runtime.wiring.network; !is_exiting) {
+    if (fabric::Network &network = *runtime.wiring.network; !is_exiting && network.fits_datagram(0))
       network.flush_messages();
-      wait_until([&] { return network.transport().is_idle(); });
-    }
     // This PE's last messages may still be on their way, and would die with it.
     runtime.wiring.fabric->expect_departures(true);
     runtime.wiring.job.synchronise(is_exiting);
