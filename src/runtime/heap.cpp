@@ -1,5 +1,6 @@
 #include "runtime/heap.hpp"
 
+#include "base/shortage.hpp"
 #include "base/text.hpp"
 #include "collectives/collectives.hpp"
 
@@ -225,10 +226,13 @@ void *Heap::refuse(const Call &world, std::size_t size, std::string_view reason,
   return nullptr;
 }
 
+// The allocator also fails when it cannot map memory for its own records.
 std::string Heap::why_refused(std::size_t growth) const {
-  return fmt::format("the symmetric heap {} ({} of {} in use); raise SHMEM_SYMMETRIC_SIZE",
-                     growth > capacity() - used_ ? "is too full" : "has no gap so large",
-                     format_size(used_), format_size(capacity()));
+  const bool is_too_full = growth > capacity() - used_;
+  const std::string_view lack = is_too_full ? "" : shortage();
+  return fmt::format("the symmetric heap {} ({} of {} in use); raise SHMEM_SYMMETRIC_SIZE{}{}",
+                     is_too_full ? "is too full" : "has no gap so large", format_size(used_),
+                     format_size(capacity()), lack.empty() ? "" : ", but ", lack);
 }
 
 } // namespace weft::runtime
