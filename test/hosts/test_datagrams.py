@@ -9,6 +9,7 @@ from fault_support import HERE, program, run
 from support import BUILD
 
 FETCH_ADDS = int(os.environ.get("WEFT_TEST_FETCH_ADDS", 20_000))
+SEEDS = os.environ.get("WEFT_TEST_SEEDS", "1-3")
 LIMIT = 100 + FETCH_ADDS // 2000
 WEATHERS = "lose", "repeat", "reorder", "block-from-a", "block-from-b", "block-from-a,block-from-b"
 
@@ -41,6 +42,7 @@ class Datagrams(unittest.TestCase):
             with self.subTest(faults):
                 self.assert_passes_through(faults, on_hosts(faults, *oshrun(
                     "-np", "4", "-x", "WEFT_TEST_PES=4", "-x", "WEFT_TEST_HOSTS=2",
+                    "-x", f"WEFT_TEST_SEEDS={SEEDS}",
                     BUILD / "test/job/suite", "--gtest_filter=RandomProgram.*")))
 
     def test_the_setting_turns_them_off(self):
