@@ -82,26 +82,35 @@ TEST(BiasedLock, KeepsStrangersAndItsOwnerApart) {
   BiasedLock lock;
   volatile std::uint64_t total = 0;
   std::atomic<std::uint64_t> turns = 0;
-  std::atomic<int> revocations = 0;
   const auto take_turn = [&] {
     const std::lock_guard guard(lock);
     total = total + 1;
   };
-  // One that loses the ownership stays away for a while, so it changes hands again and again.
-  const auto contend = [&] {
+  // The threads swap parts each round. The stranger stays away until the other owns the lock, since
+  // two that both keep taking it might never let either earn it.
+  std::atomic<int> owned = 0, revoked = 0;
+  const auto contend = [&](int self) {
     std::uint64_t own = 0;
-    for (bool was_owner = false; revocations < 2000; ++own) {
-      take_turn();
-      BiasedLock::Owner *owner = lock.lock_if_owner();
-      if (owner)
-        owner->unlock();
-      else if (was_owner && ++revocations < 2000)
-        sleep_for(50us);
-      was_owner = owner;
+    for (int round = 1; round <= 200; ++round, ++own) {
+      if (round % 2 == self) {
+        for (; revoked < round; ++own) {
+          take_turn();
+          if (BiasedLock::Owner *owner = lock.lock_if_owner()) {
+            owner->unlock();
+            owned = round;
+          }
+        }
+        take_turn();
+      } else {
+        while (owned < round)
+          std::this_thread::yield();
+        take_turn();
+        revoked = round;
+      }
     }
     turns += own;
   };
-  { const std::jthread first(contend), second(contend); }
+  { const std::jthread first(contend, 0), second(contend, 1); }
   EXPECT_EQ(total, turns);
 }
 
