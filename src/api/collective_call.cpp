@@ -19,8 +19,6 @@ std::uint64_t sync_key(const long *sync) {
 } // namespace
 
 const runtime::Team &member_of(Routine routine, shmem_team_t team) {
-  if (team == SHMEM_TEAM_WORLD) [[likely]]
-    return running(routine).teams.world();
   const runtime::Team *found = running(routine).teams.find(routine, team);
   if (!found)
     fail(routine, "team is SHMEM_TEAM_INVALID; only a team's members may call its collectives");

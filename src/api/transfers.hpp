@@ -64,22 +64,25 @@ template <Completion When>
   node::order_later_loads();
 }
 
+[[gnu::always_inline]] inline bool try_put(shmem_ctx_t ctx, memory::Location dest, Bytes source,
+                                           int pe) {
+  return context(ctx).try_batch(dest, pe, [&](fabric::Channel &channel, fabric::Place place) {
+    return channel.try_put(place, source);
+  });
+}
+
 // These three are the hot paths between hosts.
 template <class T>
 [[gnu::noinline]] void put_one_remote(T *dest, T value, int pe, shmem_ctx_t ctx, Routine routine,
                                       memory::Location location) {
-  if (!context(ctx).try_batch(location, pe, [&](fabric::Channel &channel, fabric::Place place) {
-        return channel.try_put(place, bytes_of(value));
-      }))
+  if (!try_put(ctx, location, bytes_of(value), pe))
     put_one_elsewhere(dest, value, pe, ctx, routine);
 }
 
 template <std::size_t Size, Completion When>
 [[gnu::noinline]] void put_element_remote(void *dest, const void *source, memory::Location location,
                                           int pe, shmem_ctx_t ctx, Routine routine) {
-  if (!context(ctx).try_batch(location, pe, [&](fabric::Channel &channel, fabric::Place place) {
-        return channel.try_put(place, {static_cast<const std::byte *>(source), Size});
-      }))
+  if (!try_put(ctx, location, {static_cast<const std::byte *>(source), Size}, pe))
     put_range_elsewhere<When>(dest, source, Size, pe, ctx, routine);
 }
 

@@ -61,6 +61,12 @@ public:
     neighbour->doorbell.ring();
     return is_sent;
   }
+  // Starts the cache miss of an express message, so that it overlaps what comes first.
+  void prepare_express(WorldPe to) const {
+    if (const Peer *receiver = by_pe_[number(to)];
+        receiver && receiver->neighbour && receiver->neighbour->express)
+      receiver->neighbour->express->claim();
+  }
   // For a message that will ride in a context's batch instead.
   bool try_spend_credit(WorldPe to, const Message &message);
   bool has_backlog_for(WorldPe to);

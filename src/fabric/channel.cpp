@@ -20,9 +20,8 @@ Channel::Channel(Network &network, Transport &transport)
 // With no batch to ride in or to stay behind, the transport's own get is the quicker, unless a
 // datagram can bring the reply.
 bool Channel::batches_get(std::size_t size, Completion completion) const {
-  return batches(size) &&
-         (completion == Completion::deferred || outbox_.has_batches() ||
-          size + sizeof(Stream::Header) <= transport_.capabilities.largest_datagram);
+  return batches(size) && (completion == Completion::deferred || outbox_.has_batches() ||
+                           Stream::fits_datagram(transport_, size));
 }
 
 // Unless the NIC does them, the target's CPU applies atomics either way.

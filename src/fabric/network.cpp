@@ -97,13 +97,33 @@ bool Network::is_quiet() {
   return std::ranges::all_of(all_channels(), [](Channel *channel) { return channel->is_quiet(); });
 }
 
+void Network::Agenda::add(Stream &stream) {
+  const std::lock_guard guard(lock_);
+  streams_.push_back(&stream);
+  is_empty_ = false;
+}
+
+Stream *Network::Agenda::take_one() {
+  if (is_empty_)
+    return nullptr;
+  const std::lock_guard guard(lock_);
+  if (streams_.empty())
+    return nullptr;
+  Stream *first = streams_.front();
+  streams_.pop_front();
+  is_empty_ = streams_.empty();
+  return first;
+}
+
+std::size_t Network::Agenda::size() {
+  const std::lock_guard guard(lock_);
+  return streams_.size();
+}
+
 // An acknowledgement is owed until the next poll, so that a PE which is about to answer, as in a
 // ping-pong, sends one packet and not two.
 void Network::note_owed_acknowledgement(Stream &stream) {
-  std::unique_lock guard(lock_);
-  owed_.push_back(&stream);
-  owes_ = true;
-  guard.unlock();
+  owed_.add(stream);
   engine_->note_work();
 }
 
@@ -113,40 +133,28 @@ void Network::note_holding(bool is_holding) {
 }
 
 void Network::note_review_wanted(Stream &stream) {
-  std::unique_lock guard(lock_);
-  to_review_.push_back(&stream);
-  wants_review_ = true;
-  guard.unlock();
+  to_review_.add(stream);
   engine_->note_work();
 }
 
 void Network::review(Clock::time_point now, Program program) {
-  if ((holders_ == 0 && !wants_review_) || (program == Program::polls && now < next_review_.load()))
+  if ((holders_ == 0 && to_review_.is_empty()) ||
+      (program == Program::polls && now < next_review_.load()))
     return;
   next_review_ = now + review_interval;
   if (holders_ > 0)
     for (Channel *channel : all_channels())
       channel->outbox().send_held(program == Program::is_away ? std::nullopt : std::optional(now));
 
-  std::unique_lock guard(lock_);
-  const std::vector<Stream *> streams = std::exchange(to_review_, {});
-  wants_review_ = false;
-  guard.unlock();
-  for (Stream *stream : streams)
-    stream->review(now, program == Program::polls);
+  // Those that ask again are left for the next time.
+  for (std::size_t count = to_review_.size(); count > 0; --count)
+    if (Stream *stream = to_review_.take_one())
+      stream->review(now, program == Program::polls);
 }
 
 void Network::send_owed_acknowledgements() {
-  while (owes_) {
-    std::unique_lock guard(lock_);
-    if (owed_.empty())
-      return;
-    Stream &stream = *owed_.back();
-    owed_.pop_back();
-    owes_ = !owed_.empty();
-    guard.unlock();
-    stream.send_owed_acknowledgement();
-  }
+  while (Stream *stream = owed_.take_one())
+    stream->send_owed_acknowledgement();
 }
 
 // Another thread may be asleep, waiting for what has come.
@@ -195,7 +203,7 @@ bool Network::serve(Transport &polled, Program program, Clock::time_point now) {
 }
 
 bool Network::is_idle() const {
-  return !owes_ && !wants_review_ && holders_ == 0 &&
+  return owed_.is_empty() && to_review_.is_empty() && holders_ == 0 &&
          std::all_of(transports_.begin(), transports_.begin() + transport_count(),
                      [](const Transport *each) { return each->is_idle(); });
 }

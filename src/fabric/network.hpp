@@ -71,12 +71,23 @@ public:
   void hand_up(Topic topic, WorldPe from, Bytes message) const;
   void note_owed_acknowledgement(Stream &stream);
   void note_review_wanted(Stream &stream);
-  bool fits_datagram(std::size_t size) const {
-    return sizeof(Stream::Header) + size <= transport().capabilities.largest_datagram;
-  }
   void note_holding(bool is_holding);
 
 private:
+  // Streams that want something of a later poll. Testing for none takes no lock.
+  class Agenda {
+  public:
+    bool is_empty() const { return is_empty_; }
+    void add(Stream &stream);
+    Stream *take_one(); // Null if there is none.
+    std::size_t size();
+
+  private:
+    SpinLock lock_;
+    std::deque<Stream *> streams_;
+    std::atomic<bool> is_empty_ = true;
+  };
+
   void on_message(WorldPe from, Bytes message, Delivery delivery) override {
     stream_to(from).on_packet(message, delivery);
   }
@@ -102,14 +113,12 @@ private:
   SpinLock lock_; // Guards the containers below. Nothing is called under it.
   std::vector<std::atomic<Stream *>> by_pe_;
   std::deque<Stream> streams_;
-  std::vector<Stream *> owed_;
-  std::vector<Stream *> to_review_;
   // Channels are reused and never destroyed, since a thread may still point at the last it used.
   std::deque<Channel> channels_;
   std::array<std::vector<Channel *>, 2> unused_; // By Ownership.
 
-  std::atomic<bool> owes_ = false;
-  std::atomic<bool> wants_review_ = false;
+  Agenda owed_;
+  Agenda to_review_;
   std::atomic<int> holders_ = 0; // Channels that hold a batch.
   std::atomic<Clock::time_point> next_review_{};
 };

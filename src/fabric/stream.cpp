@@ -26,7 +26,7 @@ Stream::Label Stream::label_batch(std::initializer_list<Bytes> parts, bool is_aw
   for (const Bytes part : parts)
     size += part.size();
   const std::uint32_t number = sent_++;
-  const bool is_datagram = network_.fits_datagram(size) &&
+  const bool is_datagram = fits_datagram(network_.transport(), size) &&
                            number - first_unfinished() < datagram_window &&
                            datagrams_.admit(number, parts);
   const std::uint32_t half_window = (is_datagram ? datagram_window : window) / 2;
@@ -187,7 +187,7 @@ bool Stream::apply(Label label, Bytes records) {
 
   const bool is_datagram = label.delivery == Delivery::datagram;
   if (const Bytes reply = read.first(*size); !reply.empty()) {
-    const bool is_small = is_datagram && network_.fits_datagram(reply.size());
+    const bool is_small = is_datagram && fits_datagram(network_.transport(), reply.size());
     send_packet({Header::reply, label.number, is_small ? Delivery::datagram : Delivery::reliable},
                 reply);
     if (is_small)

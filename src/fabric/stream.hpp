@@ -39,6 +39,10 @@ public:
     std::uint32_t applied; // So many of the other side's batches.
   };
 
+  static bool fits_datagram(const Transport &transport, std::size_t size) {
+    return sizeof(Header) + size <= transport.capabilities.largest_datagram;
+  }
+
   Stream(Network &network, WorldPe peer);
 
   // Takes the first of the list. This makes no call to the transport, so that the caller may hold a

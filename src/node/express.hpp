@@ -101,6 +101,7 @@ public:
     next_taken_.store(after_one_by_inbox(next_taken_.load(relaxed)), relaxed);
   }
 
+  void claim() const { claim_line(&out_); } // For a send that is about to come.
   void promise_to_watch() { out_.is_watching = true; }
 
 private:

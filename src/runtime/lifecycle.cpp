@@ -123,7 +123,8 @@ void leave_job(Routine routine, Runtime &runtime, bool is_exiting) {
 
   if (runtime.wiring.fabric) {
     // Or a last datagram might be sent again later, to a PE that has gone.
-    if (fabric::Network &network = *runtime.wiring.network; !is_exiting && network.fits_datagram(0))
+    if (fabric::Network &network = *runtime.wiring.network;
+        !is_exiting && fabric::Stream::fits_datagram(network.transport(), 0))
       network.flush_messages();
     // This PE's last messages may still be on their way, and would die with it.
     runtime.wiring.fabric->expect_departures(true);

@@ -61,16 +61,6 @@ void Teams::disown_contexts(const char *why) {
     context.disown(why);
 }
 
-Team *Teams::find(Routine routine, shmem_team_t handle) {
-  if (handle == SHMEM_TEAM_WORLD)
-    return &world_;
-  if (handle == SHMEM_TEAM_SHARED)
-    return &shared_;
-  if (handle != SHMEM_TEAM_INVALID && !handle->is_live)
-    fail(routine, "the team has been destroyed; destroy it only after its last use");
-  return handle;
-}
-
 shmem_team_t Teams::split(Team &parent, const comm::Members &members, shmem_team_config_t config) {
   const std::uint64_t tag = derive_tag(parent.tag, ++parent.splits);
   if (!members.rank_of(paths_.me))

@@ -31,7 +31,15 @@ public:
   Team &world() { return world_; }
 
   // Null for SHMEM_TEAM_INVALID. Fails if the team has been destroyed.
-  Team *find(Routine routine, shmem_team_t handle);
+  Team *find(Routine routine, shmem_team_t handle) {
+    if (handle == SHMEM_TEAM_WORLD) [[likely]]
+      return &world_;
+    if (handle == SHMEM_TEAM_SHARED)
+      return &shared_;
+    if (handle != SHMEM_TEAM_INVALID && !handle->is_live)
+      fail(routine, "the team has been destroyed; destroy it only after its last use");
+    return handle;
+  }
 
   // Every member of the parent calls this, and those outside `members` get SHMEM_TEAM_INVALID.
   shmem_team_t split(Team &parent, const comm::Members &members, shmem_team_config_t config);

@@ -27,7 +27,7 @@ MUTANTS = [
     ("acknowledgement: covers batches not yet applied", "efa+batched-3", "fabric/stream.cpp",
      "acknowledged_ = header.applied;", "acknowledged_ = sent_;"),
     ("acknowledgement: is never sent without data", "tcp+reliable-3", "fabric/network.cpp",
-     "  owes_ = true;\n", ""),
+     "  owed_.add(stream);\n", ""),
     ("stream: applies batches as they arrive", "efa+batched-3", "fabric/stream.cpp",
      "ahead > 0) {", "false) {"),
     ("host: a partner applies all to itself", "hosts-8", "fabric/outbox.cpp",

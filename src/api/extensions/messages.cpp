@@ -78,9 +78,12 @@ void put_bytes_and_notify(void *dest, const void *source, std::size_t bytes, std
   std::byte *mapped = shortcut(ctx, dest, bytes, pe);
   if (!mapped || !source) [[unlikely]]
     return transfer_and_notify(ctx, Operation::put(routine, dest, source, bytes, pe), id);
+  runtime::Runtime &runtime = running(routine);
+  const WorldPe target = context(ctx).members()[pe];
   node::claim_line(mapped);
+  runtime.wiring.engine.messenger.prepare_express(target);
   node::copy(mapped, source, bytes);
-  running(routine).mailbox.notify(routine, context(ctx).members()[pe], id);
+  runtime.mailbox.notify(routine, target, id);
 }
 
 int notify_test(Routine routine, std::uint64_t *id, int *pe) {
