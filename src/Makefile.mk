@@ -112,6 +112,8 @@ src_libcore_la_SOURCES = \
   src/fabric/ofi/traits.hpp \
   src/fabric/ofi/tuning.cpp src/fabric/ofi/tuning.hpp \
   src/comm/bad_address.cpp src/comm/bad_address.hpp \
+  src/comm/call_runner.cpp src/comm/call_runner.hpp \
+  src/comm/call_sender.cpp src/comm/call_sender.hpp \
   src/comm/context.cpp src/comm/context.hpp \
   src/comm/credit.hpp \
   src/comm/engine.cpp src/comm/engine.hpp \
@@ -127,6 +129,7 @@ src_libcore_la_SOURCES = \
   src/comm/progress_thread.cpp src/comm/progress_thread.hpp \
   src/comm/team_blocks.hpp \
   src/comm/transfer.hpp \
+  src/comm/triggers.cpp src/comm/triggers.hpp \
   src/comm/watch.hpp \
   src/collectives/algorithms.hpp \
   src/collectives/allgather_bruck.cpp \
@@ -150,12 +153,21 @@ src_libcore_la_SOURCES = \
   src/collectives/table.cpp src/collectives/table.hpp \
   src/collectives/tree.cpp \
   src/collectives/two_level.cpp \
+  src/io/client.cpp src/io/client.hpp \
+  src/io/disk.cpp src/io/disk.hpp \
+  src/io/file.cpp src/io/file.hpp \
+  src/io/open_file.cpp src/io/open_file.hpp \
+  src/io/pattern.hpp \
+  src/io/server.cpp src/io/server.hpp \
+  src/io/store.cpp src/io/store.hpp \
   src/runtime/address_book.hpp \
   src/runtime/announcements.cpp src/runtime/announcements.hpp \
   src/runtime/call.hpp \
   src/runtime/deferred_calls.hpp \
   src/runtime/diagnostics.hpp \
+  src/runtime/files.cpp src/runtime/files.hpp \
   src/runtime/global_exit.cpp src/runtime/global_exit.hpp \
+  src/runtime/handles.hpp \
   src/runtime/heap.cpp src/runtime/heap.hpp \
   src/runtime/heap_pages.cpp src/runtime/heap_pages.hpp \
   src/runtime/idle_memory.hpp \
@@ -200,10 +212,16 @@ libweft_la_SOURCES = \
   src/api/collectives.hpp \
   src/api/common.hpp \
   src/api/extensions/atomics.cpp src/api/extensions/atomics.hpp \
+  src/api/extensions/calls.cpp src/api/extensions/calls.hpp \
+  src/api/extensions/files.cpp src/api/extensions/files.hpp \
+  src/api/extensions/indexed.cpp src/api/extensions/indexed.hpp \
   src/api/extensions/messages.cpp src/api/extensions/messages.hpp \
   src/api/extensions/memory.cpp src/api/extensions/memory.hpp \
+  src/api/extensions/notices.cpp src/api/extensions/notices.hpp \
   src/api/extensions/request_kinds.cpp \
   src/api/extensions/requests.cpp src/api/extensions/requests.hpp \
+  src/api/extensions/triggers.cpp src/api/extensions/triggers.hpp \
+  src/api/extensions/uneven.cpp src/api/extensions/uneven.hpp \
   src/api/fortran.cpp src/api/fortran.hpp \
   src/api/inspection.cpp src/api/inspection.hpp \
   src/api/memory.cpp src/api/memory.hpp \

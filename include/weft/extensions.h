@@ -39,6 +39,15 @@ typedef struct {
   size_t size;
 } shmemx_status_t;
 
+typedef void (*shmemx_handler_t)(const void *payload, size_t size, int pe, void *argument);
+
+typedef struct weft_file *shmemx_file_t;
+#define SHMEMX_FILE_NULL WEFT_HANDLE(shmemx_file_t, 0)
+
+#define SHMEMX_FILE_READ 1
+#define SHMEMX_FILE_UPDATE 2
+#define SHMEMX_FILE_REPLACE 3
+
 /* Plain data, which may be copied to any PE. */
 typedef struct {
   uint64_t opaque[12];

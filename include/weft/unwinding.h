@@ -5,10 +5,12 @@
 #define WEFT_UNWINDING_H
 
 #include <weft/compiler.h>
+#include <weft/extensions.h>
 
 WEFT_BEGIN_DECLARATIONS
 
 void weft_free_later(void *block) WEFT_ROUTINE;
+void weft_discard_later(shmemx_file_t file) WEFT_ROUTINE;
 void weft_finalize_later(void) WEFT_ROUTINE;
 
 WEFT_END_DECLARATIONS

@@ -18,6 +18,8 @@ API_GENERATOR = \
   src/api/tables/atomics.py \
   src/api/tables/collectives.py \
   src/api/tables/elements.py \
+  src/api/tables/files.py \
+  src/api/tables/irregular.py \
   src/api/tables/memory.py \
   src/api/tables/messaging.py \
   src/api/tables/model.py \
@@ -43,6 +45,7 @@ API_ENTRY_POINTS = \
   src/api/generated/collectives.cpp \
   src/api/generated/extensions.cpp \
   src/api/generated/fortran.cpp \
+  src/api/generated/irregular.cpp \
   src/api/generated/reductions.cpp \
   src/api/generated/rma.cpp \
   src/api/generated/runtime.cpp \
@@ -63,6 +66,11 @@ pkginclude_HEADERS = \
   include/weft/compiler.h include/weft/constants.h include/weft/extensions.h \
   include/weft/generic.h include/weft/inline.h include/weft/layout.h include/weft/shmem4py.h \
   include/weft/shortcut.h include/weft/unwinding.h include/weft/volatile.h
+cxxincludedir = $(pkgincludedir)/cxx
+cxxinclude_HEADERS = \
+  include/weft/cxx/atomics.hpp include/weft/cxx/calls.hpp include/weft/cxx/collectives.hpp \
+  include/weft/cxx/files.hpp include/weft/cxx/messages.hpp include/weft/cxx/objects.hpp \
+  include/weft/cxx/transfers.hpp
 mppincludedir = $(includedir)/mpp
 mppinclude_HEADERS = mpp/shmem.h mpp/pshmem.h mpp/shmemx.h
 if HAVE_FORTRAN

@@ -149,6 +149,15 @@ void CollectiveCall::reduce(void *dest, const void *source, std::size_t count,
   collectives::reduce(call_, into.data(), from, reduction);
 }
 
+void CollectiveCall::reduce_scatter(void *dest, const void *source, std::size_t count,
+                                    const comm::Reduction &reduction) {
+  compare("nreduce {}", count);
+  const std::size_t bytes = saturating_product(count, reduction.element_size);
+  const auto [into, from] =
+      buffers(dest, bytes, source, saturating_product(bytes, call_.size()), true);
+  collectives::reduce_scatter(call_, into.data(), from, reduction);
+}
+
 void CollectiveCall::scan(void *dest, const void *source, std::size_t count,
                           const comm::Reduction &reduction, collectives::Prefix prefix) {
   compare("nelems {}", count);

@@ -33,8 +33,14 @@ public:
   void alltoall(void *dest, const void *source, Elements per_pe);
   void alltoall_strided(void *dest, const void *source, Strides per_pe);
   void reduce(void *dest, const void *source, std::size_t count, const comm::Reduction &reduction);
+  void reduce_scatter(void *dest, const void *source, std::size_t count,
+                      const comm::Reduction &reduction);
   void scan(void *dest, const void *source, std::size_t count, const comm::Reduction &reduction,
             collectives::Prefix prefix);
+
+  // For collectives that check their own arguments.
+  runtime::Call &group() { return call_; }
+  void check_range(const char *name, const void *address, std::size_t bytes) const;
 
 private:
   // Under checking, compares the call with the other PEs'. The text gives what must be equal.
@@ -44,7 +50,6 @@ private:
   // The buffers, once they have been checked. `in_place` says whether they may be one.
   std::pair<MutableBytes, Bytes> buffers(void *dest, std::size_t dest_bytes, const void *source,
                                          std::size_t source_bytes, bool in_place) const;
-  void check_range(const char *name, const void *address, std::size_t bytes) const;
 
   runtime::Call call_;
 };

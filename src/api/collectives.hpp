@@ -91,6 +91,13 @@ int reduce(Routine routine, shmem_team_t team, T *dest, const T *source, std::si
 }
 
 template <class T, ReduceOp Op>
+int reduce_scatter(Routine routine, shmem_team_t team, T *dest, const T *source,
+                   std::size_t count) {
+  CollectiveCall(routine, team).reduce_scatter(dest, source, count, collectives::reduction<T, Op>);
+  return 0;
+}
+
+template <class T, ReduceOp Op>
 void to_all(Routine routine, T *dest, const T *source, int count, int start, int log_stride,
             int size, T *work, const long *sync) {
   checked_count(routine, "nreduce", count);

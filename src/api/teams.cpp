@@ -16,15 +16,20 @@ Team *find(Routine routine, shmem_team_t team) {
   return running(routine).teams.find(routine, team);
 }
 
-shmem_team_t split(Routine routine, Team &parent, const comm::Members &members,
-                   const shmem_team_config_t *config, long mask) {
-  shmem_team_config_t chosen{};
-  if (mask & SHMEM_TEAM_NUM_CONTEXTS)
-    chosen.num_contexts = pointee(routine, "config", config).num_contexts;
-  shmem_team_t team = running(routine).teams.split(parent, members, chosen);
+shmem_team_config_t configuration(Routine routine, const shmem_team_config_t *config, long mask) {
+  return {mask & SHMEM_TEAM_NUM_CONTEXTS ? pointee(routine, "config", config).num_contexts : 0};
+}
+
+shmem_team_t with_origin(shmem_team_t team) {
   if (modes.checker && team != SHMEM_TEAM_INVALID)
     team->name += ", made" + diagnose::at(Entry::site());
   return team;
+}
+
+shmem_team_t split(Routine routine, Team &parent, const comm::Members &members,
+                   const shmem_team_config_t *config, long mask) {
+  return with_origin(
+      running(routine).teams.split(parent, members, configuration(routine, config, mask)));
 }
 
 template <class... Args>
@@ -44,6 +49,26 @@ int finish_split(Routine routine, const Team &parent) {
 }
 
 } // namespace
+
+std::shared_ptr<std::vector<WorldPe>> distinct_pes(Routine routine, const char *name,
+                                                   const comm::Members &team, const int *ranks,
+                                                   int count) {
+  if (count > 0)
+    comm::check_not_null(routine, name, ranks);
+  auto pes = std::make_shared<std::vector<WorldPe>>();
+  std::vector<bool> is_listed(team.size());
+  for (int index = 0; index < count; ++index) {
+    const int rank = ranks[index];
+    if (rank < 0 || rank >= team.size())
+      fail(routine, "{}[{}] is {}, but the PEs count from 0 to {}", name, index, rank,
+           team.size() - 1);
+    if (is_listed[rank])
+      fail(routine, "{} has PE {} twice", name, rank);
+    is_listed[rank] = true;
+    pes->push_back(team[rank]);
+  }
+  return pes;
+}
 
 int team_my_pe(Routine routine, shmem_team_t team) {
   const Team *found = find(routine, team);
@@ -122,6 +147,16 @@ int team_split_color(Routine routine, shmem_team_t parent, int color, int key,
   if ((*team = split(routine, *whole, comm::Members(*list), config, mask)) != SHMEM_TEAM_INVALID)
     (*team)->list = list;
   return finish_split(routine, *whole);
+}
+
+int team_create(Routine routine, const int *pes, int count, const shmem_team_config_t *config,
+                long mask, shmem_team_t *team) {
+  runtime::Teams &teams = running(routine).teams;
+  checked_count(routine, "npes", count);
+  const auto list = distinct_pes(routine, "pes", teams.world().members, pes, count);
+  pointee(routine, "new_team", team) =
+      with_origin(teams.create(list, configuration(routine, config, mask)));
+  return *team == SHMEM_TEAM_INVALID ? 0 : finish_split(routine, **team);
 }
 
 void team_destroy(Routine routine, shmem_team_t team) {

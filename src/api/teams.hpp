@@ -2,10 +2,18 @@
 #pragma once
 
 #include "base/error.hpp"
+#include "comm/members.hpp"
 
 #include <weft/constants.h>
 
+#include <memory>
+
 namespace weft::api {
+
+// Checks an argument that lists ranks of a team, and returns their PEs.
+std::shared_ptr<std::vector<WorldPe>> distinct_pes(Routine routine, const char *name,
+                                                   const comm::Members &team, const int *ranks,
+                                                   int count);
 
 int team_my_pe(Routine routine, shmem_team_t team);
 int team_n_pes(Routine routine, shmem_team_t team);
@@ -18,6 +26,8 @@ int team_split_2d(Routine routine, shmem_team_t parent, int width,
                   const shmem_team_config_t *column_config, long column_mask, shmem_team_t *column);
 int team_split_color(Routine routine, shmem_team_t parent, int color, int key,
                      const shmem_team_config_t *config, long mask, shmem_team_t *team);
+int team_create(Routine routine, const int *pes, int count, const shmem_team_config_t *config,
+                long mask, shmem_team_t *team);
 void team_destroy(Routine routine, shmem_team_t team);
 
 int ctx_create(Routine routine, long options, shmem_ctx_t *ctx);

@@ -1,4 +1,5 @@
 // What the destructors of shmem.hpp call while an exception unwinds the stack.
+#include "api/extensions/files.hpp"
 #include "api/memory.hpp"
 #include "api/setup.hpp"
 #include "runtime/runtime.hpp"
@@ -11,6 +12,15 @@ void weft_free_later(void *block) try {
   });
 } catch (const std::exception &error) {
   weft::fail_on("shmem_free", error);
+}
+
+void weft_discard_later(shmemx_file_t file) try {
+  weft::runtime::running("shmemx_file_discard").deferred.add([file] {
+    shmemx_file_t handle = file;
+    weft::api::file_discard("shmemx_file_discard", &handle);
+  });
+} catch (const std::exception &error) {
+  weft::fail_on("shmemx_file_discard", error);
 }
 
 void weft_finalize_later() try {

@@ -148,13 +148,25 @@ constexpr Setting table[] = {
          }},
     {.name = "SHMEM_UNEXPECTED_LIMIT",
      .when_unset = "128M",
-     .help = "The most memory that a waiting PE gives to messages and notices that it has not yet "
-             "received, beyond 1 MiB from each sender.",
+     .help =
+         "The most memory that a waiting PE gives to messages, notices and calls that it has not "
+         "yet received, beyond 1 MiB from each sender.",
      .parse = [](Settings &s, Text text) { s.unexpected_limit = size(text); }},
     {.name = "SHMEM_PEER_TIMEOUT",
      .when_unset = "60",
      .help = "End the job when another host has not answered for this many seconds. 0: never.",
      .parse = [](Settings &s, Text text) { s.peer_timeout = up_to_a_day(text); }},
+    {.name = "SHMEM_ALLTOALLV_TSIZE_CHK",
+     .when_unset = "none",
+     .help =
+         "What shmemx_alltoallv does with more data than the target's stated sizes allow: none, "
+         "abort or trunc.",
+     .parse =
+         [](Settings &s, Text text) {
+           s.alltoallv_check = one_of<SizeCheck>(text, {{"none", SizeCheck::none},
+                                                        {"abort", SizeCheck::abort},
+                                                        {"trunc", SizeCheck::truncate}});
+         }},
     {.name = "SHMEM_COLLECTIVES",
      .when_unset = "chosen by size and shape",
      .help = "Algorithms to use at any size, such as reduce=scatter-gather,alltoall=bruck.",

@@ -14,6 +14,7 @@ namespace weft {
 enum class TransportChoice { automatic, ofi };
 enum class AtomicsMode { automatic, software, nic };
 enum class Aggregation { automatic, on, off };
+enum class SizeCheck { none, abort, truncate };
 
 struct Settings {
   bool print_version = false;
@@ -30,6 +31,7 @@ struct Settings {
   bool datagrams = true;
   std::size_t unexpected_limit = std::size_t{128} << 20;
   std::vector<std::string> collectives;
+  SizeCheck alltoallv_check = SizeCheck::none;
   int virtual_hosts = 1;
   std::chrono::seconds peer_timeout{60};
   bool check = false;

@@ -86,7 +86,14 @@ std::optional<T> take(Bytes &bytes) {
 }
 
 // Every tag is derived from one of these.
-enum TagRoot : std::uint64_t { world_team = 1, shared_team, active_sets, offers };
+enum TagRoot : std::uint64_t {
+  world_team = 1,
+  shared_team,
+  active_sets,
+  offers,
+  listed_teams,
+  task_queues
+};
 
 // A tag for something that `parent` and `detail` identify together. (SplitMix64's mixing step.)
 constexpr std::uint64_t derive_tag(std::uint64_t parent, std::uint64_t detail) {

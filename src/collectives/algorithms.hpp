@@ -60,13 +60,24 @@ Allgather allgather_flat, allgather_direct, allgather_bruck, allgather_two_level
 using Alltoall = void(Group &group, MutableBytes dest, Bytes source);
 Alltoall alltoall_flat, alltoall_direct, alltoall_bruck, alltoall_pairwise, alltoall_two_level;
 
+// Blocks of any sizes, one to and from each rank. For the first, both ends know each size, and an
+// empty block costs nothing. The second spares that exchange: `sizes` become what has arrived.
+void alltoall_uneven(Group &group, std::span<const MutableBytes> dests,
+                     std::span<const Bytes> sources);
+void alltoall_unannounced(Group &group, std::span<const MutableBytes> rooms,
+                          std::span<const Bytes> sources, std::size_t *sizes);
+
 // `source` is `dest`, or lies outside it. Every rank ends with the same bits, and so does every
 // run with the same shape.
 using Reduce = void(Group &group, MutableBytes dest, Bytes source, const Reduction &reduction);
 Reduce reduce_flat, reduce_tree, reduce_direct, reduce_recursive_doubling, reduce_scatter_gather,
     reduce_two_level;
 
-// The same holds here. An exclusive scan gives rank 0 zero bytes, the identity of a sum.
+// The first half of reduce_scatter_gather: only each rank's own block gets its result.
+void reduce_blocks(Group &group, const Blocks &blocks, Bytes source, const Reduction &reduction);
+
+// As for a reduction, `source` is `dest` or lies outside it. An exclusive scan gives rank 0 zero
+// bytes, the identity of a sum.
 enum class Prefix { inclusive, exclusive };
 using Scan = void(Group &group, MutableBytes dest, Bytes source, const Reduction &reduction,
                   Prefix prefix);

@@ -83,6 +83,13 @@ void reduce(Group &group, std::byte *dest, Bytes source, const Reduction &reduct
                                               reduction);
 }
 
+void reduce_scatter(Group &group, std::byte *dest, Bytes source, const Reduction &reduction) {
+  const Scratch partial(source.size());
+  const Blocks blocks{partial.bytes(), {}, reduction.element_size};
+  reduce_blocks(group, blocks, source, reduction);
+  node::copy(dest, blocks.of(group.rank(), group.size()));
+}
+
 void scan(Group &group, std::byte *dest, Bytes source, const Reduction &reduction, Prefix prefix) {
   const MutableBytes whole(dest, source.size());
   choose(table::scan, group, source.size())(group, whole, move_if_in_the_way(whole, dest, source),

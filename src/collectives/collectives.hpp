@@ -32,7 +32,17 @@ void alltoall_strided(Group &group, std::byte *dest, const std::byte *source,
                       const Strides &strides);
 
 void reduce(Group &group, std::byte *dest, Bytes source, const Reduction &reduction);
+// `dest` gets this rank's block of the result.
+void reduce_scatter(Group &group, std::byte *dest, Bytes source, const Reduction &reduction);
 void scan(Group &group, std::byte *dest, Bytes source, const Reduction &reduction, Prefix prefix);
+
+// Each rank's element of `own` goes to that rank.
+template <class T>
+std::vector<T> transpose(Group &group, const std::vector<T> &own) {
+  std::vector<T> received(own.size());
+  alltoall(group, reinterpret_cast<std::byte *>(received.data()), std::as_bytes(std::span(own)));
+  return received;
+}
 
 template <class T>
 std::vector<T> gather_all(Group &group, const T &own) {

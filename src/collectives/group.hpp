@@ -75,7 +75,7 @@ public:
 
   void exchange(const Send &send, const Receive &receive) override {
     whole_.exchange({in_whole(send.to), send.data},
-                    {in_whole(receive.from), receive.into, receive.combine});
+                    {in_whole(receive.from), receive.into, receive.combine, receive.size});
   }
   void exchange_several(std::span<const Step> steps) override {
     std::vector<Step> translated(steps.begin(), steps.end());

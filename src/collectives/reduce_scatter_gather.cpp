@@ -29,9 +29,8 @@ void first_round(Group &group, const Blocks &blocks, Bytes source, int distance,
 
 } // namespace
 
-void reduce_scatter_gather(Group &group, MutableBytes data, Bytes source,
-                           const Reduction &reduction) {
-  const Blocks blocks{data, {}, reduction.element_size};
+void reduce_blocks(Group &group, const Blocks &blocks, Bytes source, const Reduction &reduction) {
+  const MutableBytes data = blocks.buffer;
   auto distance = static_cast<int>(std::bit_floor<unsigned>(group.size() - 1));
   if (distance == 0)
     return node::copy(data.data(), source);
@@ -42,6 +41,12 @@ void reduce_scatter_gather(Group &group, MutableBytes data, Bytes source,
     exchange_runs(group, blocks, std::min(distance, group.size() - distance), ahead, ahead,
                   group.before(distance), group.rank(), &reduction);
   }
+}
+
+void reduce_scatter_gather(Group &group, MutableBytes dest, Bytes source,
+                           const Reduction &reduction) {
+  const Blocks blocks{dest, {}, reduction.element_size};
+  reduce_blocks(group, blocks, source, reduction);
   allgather_bruck(group, blocks, blocks.of(group.rank(), group.size()));
 }
 

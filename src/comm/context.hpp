@@ -115,6 +115,11 @@ public:
       channel_->quiet();
   }
 
+  // A quiet that does not wait: it is over when these are done.
+  std::vector<fabric::Tracker> start_quiet() {
+    return channel_ ? channel_->track_all() : std::vector<fabric::Tracker>();
+  }
+
   // Returns when the sources of all non-blocking puts may be reused.
   void complete_locally(Routine routine);
 

@@ -13,8 +13,16 @@ Engine::Engine(const Messenger::Setup &setup)
 bool Engine::serve_other_pes() {
   is_attended_.store(true, std::memory_order_relaxed); // Only a hint.
   const bool has_moved = messenger.poll();
+  const bool has_flushed = calls.flush_if_idle();
   const bool has_extended = messenger.extend_credit({.program_waits = true});
-  return fibers.run() || has_moved || has_extended;
+  return fibers.run() || has_moved || has_flushed || has_extended;
+}
+
+void Engine::attend() {
+  is_attended_.store(true, std::memory_order_relaxed);
+  if (network_)
+    network_->catch_up();
+  serve_in_background();
 }
 
 bool Engine::serve_in_background() {

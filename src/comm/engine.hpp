@@ -1,10 +1,10 @@
-// The progress engine: the network, the messenger and the fibers of unfinished requests. A thread
-// that waits in the library drives it, and otherwise the progress thread does.
+// The progress engine: the network, the messenger, held calls and the fibers of unfinished
+// requests. A thread that waits in the library drives it, and otherwise the progress thread does.
 #pragma once
 
 #include "base/fibers.hpp"
 #include "base/stall.hpp"
-#include "comm/messenger.hpp"
+#include "comm/call_sender.hpp"
 #include "comm/progress_thread.hpp"
 
 namespace weft::comm {
@@ -22,6 +22,9 @@ public:
   bool sleep(Doorbell::Ticket ticket, Clock::duration limit) override;
   void note_work() override { thread.note_work(); }
   void note_attention(Clock::time_point now) override { thread.note_attention(now); }
+
+  // For a thread that is busy in the library: takes in what has come, and resumes requests.
+  void attend();
 
   // Runs blocking code on a fiber, after the earlier tasks of its queue.
   void start_task(std::uint64_t queue, std::function<void()> task);
@@ -80,6 +83,7 @@ public:
 
   Fibers fibers;
   Messenger messenger;
+  CallSender calls{messenger, *this};
   ProgressThread thread;
 
 private:

@@ -19,8 +19,6 @@ constexpr std::size_t pieces_in_flight = 3;
 // Every route carries so much in one message.
 constexpr std::size_t always_one_message = 48;
 
-enum class Reply : std::uint8_t { has_read, wants_fragments };
-
 Awaited rest_of_team(const Conversation &conversation) {
   return {conversation.routine, "for the rest of " + conversation.team_name};
 }
@@ -137,8 +135,11 @@ class Exchanger::Incoming {
 public:
   Incoming(Exchanger &owner, const Conversation &conversation, const Receive &receive)
       : owner_(owner), conversation_(conversation), rest_(receive.into), combine_(receive.combine),
-        has_more_(receive.from != nobody),
-        from_(has_more_ ? conversation.members[receive.from] : WorldPe{}) {}
+        size_(receive.size), has_more_(receive.from != nobody),
+        from_(has_more_ ? conversation.members[receive.from] : WorldPe{}) {
+    if (size_)
+      *size_ = 0;
+  }
 
   bool step() {
     if (!has_more_)
@@ -149,8 +150,18 @@ public:
     owner_.await(conversation_, receive);
     const std::size_t size = receive.envelope.size;
     has_more_ = receive.form == Form::fragment;
-    if (has_more_ ? size >= rest_.size() : size != rest_.size())
+    if (size_) {
+      *size_ += size;
+      if (size + has_more_ > rest_.size())
+        fail(conversation_.routine,
+             "what PE {} has sent runs past the end of symmetric memory; check the offsets and "
+             "sizes",
+             number(from_));
+      if (!has_more_)
+        rest_ = rest_.first(size);
+    } else if (has_more_ ? size >= rest_.size() : size != rest_.size()) {
       fail_mismatch(conversation_, from_);
+    }
     if (receive.form == Form::offer)
       start_reading(receive.offer);
     rest_ = rest_.subspan(size);
@@ -204,6 +215,7 @@ private:
   const Conversation &conversation_;
   MutableBytes rest_;
   const Reduction *combine_;
+  std::size_t *size_;
   bool has_more_;
   WorldPe from_;
   std::optional<std::uint64_t> reply_tag_;
@@ -251,7 +263,7 @@ std::optional<memory::Location> Exchanger::location_to_offer(WorldPe to, Bytes d
 [[gnu::noinline]] void Exchanger::exchange(const Conversation &conversation, const Send &outgoing,
                                            const Receive &incoming) {
   if (outgoing.data.size() > always_one_message || incoming.into.size() > always_one_message ||
-      incoming.combine)
+      incoming.combine || incoming.size)
     return exchange_large(conversation, outgoing, incoming);
   if (outgoing.to != nobody)
     send_whole(conversation, conversation.members[outgoing.to], outgoing.data);
@@ -319,19 +331,10 @@ Offer Exchanger::make_offer(WorldPe to, Bytes data) {
           location.has_value()};
 }
 
-void Exchanger::serve_offer(Routine routine, WorldPe to, const Offer &offer, Bytes data) {
-  Reply reply{};
-  PostedReceive receive(Traffic::control, offer.reply_tag, to, mutable_bytes_of(reply));
-  engine_.receive(
-      receive,
-      [&] {
-        return Awaited{routine, fmt::format("for PE {} to receive", number(to))};
-      },
-      [] {});
+void Exchanger::send_fragments(Routine routine, WorldPe to, const Offer &offer, Bytes data) {
   const Conversation conversation = conversation_for(routine, offer);
-  if (reply == Reply::wants_fragments)
-    for (Outgoing fragments(*this, conversation, {number(to), data}, false); fragments.step();) {
-    }
+  for (Outgoing fragments(*this, conversation, {number(to), data}, false); fragments.step();) {
+  }
 }
 
 void Exchanger::accept_offer(Routine routine, const PostedReceive &receive) {

@@ -32,6 +32,8 @@ struct Conversation {
 
 [[noreturn]] void fail_mismatch(const Conversation &conversation, WorldPe pe);
 
+enum class Reply : std::uint8_t { has_read, wants_fragments }; // To an offer.
+
 class Exchanger {
 public:
   // `mapping_of` gives null for a place that only the network reaches.
@@ -48,10 +50,10 @@ public:
   void exchange_all(const Conversation &conversation, const SendToAll &blocks,
                     std::span<const int> ranks);
 
-  // The three parts of a rendezvous for the program: the sender makes an offer, sends it, and
-  // serves it; the receiver accepts the offer that has matched its receive.
+  // A rendezvous for the program. The sender makes an offer, and sends fragments if the reply asks
+  // for them. The receiver accepts the offer that has matched its receive.
   Offer make_offer(WorldPe to, Bytes data);
-  void serve_offer(Routine routine, WorldPe to, const Offer &offer, Bytes data);
+  void send_fragments(Routine routine, WorldPe to, const Offer &offer, Bytes data);
   void accept_offer(Routine routine, const PostedReceive &receive);
 
 private:

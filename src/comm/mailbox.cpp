@@ -13,6 +13,18 @@ bool is_complete(const PostedReceive &receive) {
   return receive.form != Form::offer && receive.envelope.size <= receive.into.size();
 }
 
+// Requests share a few fibers for each peer, however many of them there are.
+enum class Task { sending, fragments, receiving };
+std::uint64_t queue_for(Task task, WorldPe peer, std::uint64_t lane = 0) {
+  return derive_tag(
+      derive_tag(derive_tag(TagRoot::task_queues, static_cast<int>(task)), number(peer)), lane);
+}
+constexpr std::uint64_t receives_at_once = 4;
+
+Message offer_message(Address address, const Offer &offer) {
+  return {address.traffic, address.tag, bytes_of(offer), Form::offer};
+}
+
 } // namespace
 
 void Mailbox::send_with_credit(Routine routine, WorldPe to, const Message &message) {
@@ -20,21 +32,82 @@ void Mailbox::send_with_credit(Routine routine, WorldPe to, const Message &messa
                [&] { return receiver_awaited(routine, to); });
 }
 
-void Mailbox::send(Routine routine, WorldPe to, Bytes data) {
-  if (to == messenger_.me() ||
-      data.size() <= std::min<std::size_t>(SHMEMX_EAGER_SIZE, messenger_.largest_body(to)))
-    return send_with_credit(routine, to, {Traffic::message, message_tag, data});
-  const Offer offer = exchanger_.make_offer(to, data);
-  send_with_credit(routine, to, {Traffic::message, message_tag, bytes_of(offer), Form::offer});
-  exchanger_.serve_offer(routine, to, offer, data);
+bool Mailbox::is_eager(WorldPe to, Bytes data) {
+  return to == messenger_.me() ||
+         data.size() <= std::min<std::size_t>(SHMEMX_EAGER_SIZE, messenger_.largest_body(to));
 }
 
-Envelope Mailbox::receive(Routine routine, std::optional<WorldPe> from, MutableBytes into) {
-  if (const auto envelope =
-          from ? engine_.receive_directly(*from, Traffic::message, message_tag, into)
-               : engine_.receive_directly(Traffic::message, message_tag, into))
+bool Mailbox::has_queued_sends(WorldPe to) {
+  if (!has_any_queued_) [[likely]]
+    return false;
+  const std::lock_guard guard(lock_);
+  return queued_sends_.contains(to);
+}
+
+void Mailbox::count_queued_send(WorldPe to, int change) {
+  const std::lock_guard guard(lock_);
+  if ((queued_sends_[to] += change) == 0)
+    queued_sends_.erase(to);
+  has_any_queued_ = !queued_sends_.empty();
+}
+
+void Mailbox::send(Routine routine, WorldPe to, Bytes data, Address address) {
+  const auto explain = [&] { return receiver_awaited(routine, to); };
+  if (address.traffic == Traffic::message)
+    engine_.wait([&] { return !has_queued_sends(to); }, explain);
+  if (is_eager(to, data))
+    return send_with_credit(routine, to, {address.traffic, address.tag, data});
+
+  const Offer offer = exchanger_.make_offer(to, data);
+  send_with_credit(routine, to, offer_message(address, offer));
+  Reply reply{};
+  PostedReceive receive(Traffic::control, offer.reply_tag, to, mutable_bytes_of(reply));
+  engine_.receive(receive, explain, [] {});
+  if (reply == Reply::wants_fragments)
+    exchanger_.send_fragments(routine, to, offer, data);
+}
+
+void Mailbox::start(const std::shared_ptr<StartedSend> &send) {
+  const WorldPe to = send->to;
+  const bool is_whole = is_eager(to, send->data);
+  if (!is_whole) {
+    send->offer = exchanger_.make_offer(to, send->data);
+    send->posted.emplace(Traffic::control, send->offer.reply_tag, to,
+                         mutable_bytes_of(send->reply));
+    post_unattended(*send->posted, [this, send] {
+      if (send->reply == Reply::has_read)
+        send->is_done = true;
+      else
+        engine_.fibers.start(queue_for(Task::fragments, send->to), [this, send] {
+          exchanger_.send_fragments(send->routine, send->to, send->offer, send->data);
+          send->is_done = true;
+        });
+    });
+  }
+
+  const Message message = is_whole ? Message(send->address.traffic, send->address.tag, send->data)
+                                   : offer_message(send->address, send->offer);
+  const auto note_sent = [=] {
+    if (is_whole)
+      send->is_done = true;
+  };
+  if (!has_queued_sends(to) && messenger_.send(to, message) != Messenger::Outcome::out_of_credit)
+    return note_sent();
+  count_queued_send(to, 1);
+  engine_.start_task(queue_for(Task::sending, to), [=, this] {
+    send_with_credit(send->routine, to, message);
+    count_queued_send(to, -1);
+    note_sent();
+  });
+}
+
+Envelope Mailbox::receive(Routine routine, std::optional<WorldPe> from, MutableBytes into,
+                          Address address) {
+  const auto [traffic, tag] = address;
+  if (const auto envelope = from ? engine_.receive_directly(*from, traffic, tag, into)
+                                 : engine_.receive_directly(traffic, tag, into))
     return *envelope;
-  PostedReceive receive(Traffic::message, message_tag, from, into);
+  PostedReceive receive(traffic, tag, from, into);
   const auto explain = [&] {
     return Awaited{routine, from ? fmt::format("for a message from PE {}", number(*from))
                                  : "for a message from any PE"};
@@ -54,29 +127,39 @@ void Mailbox::finish(Routine routine, const PostedReceive &receive) {
   exchanger_.accept_offer(routine, receive);
 }
 
-std::optional<Envelope> Mailbox::probe(std::optional<WorldPe> from) {
+std::optional<Envelope> Mailbox::probe(std::optional<WorldPe> from, Address address) {
   messenger_.poll();
-  return messenger_.probe(message_tag, from);
+  return messenger_.probe(address.tag, from);
 }
 
 void Mailbox::start(StartedReceive &receive) {
-  receive.posted.on_match = [this, &receive] {
-    if (is_complete(receive.posted))
+  post_unattended(receive.posted, [this, &receive] {
+    const PostedReceive &posted = receive.posted;
+    if (is_complete(posted))
       receive.is_done = true;
     else
-      engine_.fibers.start(reinterpret_cast<std::uintptr_t>(&receive), [this, &receive] {
-        finish(receive.routine, receive.posted);
-        receive.is_done = true;
-      });
+      engine_.fibers.start(queue_for(Task::receiving, posted.envelope.from,
+                                     posted.offer.reply_tag / 2 % receives_at_once),
+                           [this, &receive] {
+                             finish(receive.routine, receive.posted);
+                             receive.is_done = true;
+                           });
+  });
+}
+
+void Mailbox::post_unattended(PostedReceive &receive, std::function<void()> on_match) {
+  receive.on_match = [this, on_match = std::move(on_match)] {
+    on_match();
     engine_.note_unattended_receives(-1);
   };
   engine_.note_unattended_receives(1);
-  messenger_.post(receive.posted);
+  messenger_.post(receive);
 }
 
-bool Mailbox::cancel(StartedReceive &receive) {
-  if (!messenger_.cancel(receive.posted))
+bool Mailbox::cancel(PostedReceive &receive) {
+  if (!messenger_.cancel(receive))
     return false;
+  receive.on_match = nullptr;
   engine_.note_unattended_receives(-1);
   return true;
 }

@@ -1,9 +1,16 @@
-// This PE's one mailbox, for the program's messages and notices. Any thread may call anything here.
+// This PE's one mailbox, for the program's messages and notices, and for file I/O. Any thread may
+// call anything here.
 #pragma once
 
 #include "comm/exchanger.hpp"
 
 namespace weft::comm {
+
+// A message matches only a receive with the same address.
+struct Address {
+  Traffic traffic = Traffic::message;
+  std::uint64_t tag = message_tag;
+};
 
 struct Notice {
   WorldPe from;
@@ -12,12 +19,30 @@ struct Notice {
 
 // A receive that no thread waits in. It must stay where it is until it is done or cancelled.
 struct StartedReceive {
-  StartedReceive(Routine routine, std::optional<WorldPe> from, MutableBytes into)
-      : routine(routine), posted(Traffic::message, message_tag, from, into) {}
+  StartedReceive(Routine routine, std::optional<WorldPe> from, MutableBytes into,
+                 Address address = {})
+      : routine(routine), posted(address.traffic, address.tag, from, into) {}
 
   const Routine routine;
   PostedReceive posted;
   std::atomic<bool> is_done = false;
+};
+
+// A send that no thread waits in.
+struct StartedSend {
+  StartedSend(Routine routine, WorldPe to, Bytes data, Address address = {})
+      : routine(routine), to(to), data(data), address(address) {}
+
+  const Routine routine;
+  const WorldPe to;
+  const Bytes data;
+  const Address address;
+  std::atomic<bool> is_done = false;
+
+  // For a rendezvous.
+  Offer offer{};
+  Reply reply{};
+  std::optional<PostedReceive> posted;
 };
 
 inline Message notice_message(const std::uint64_t &id) {
@@ -29,11 +54,18 @@ public:
   Mailbox(Engine &engine, Exchanger &exchanger)
       : engine_(engine), messenger_(engine.messenger), exchanger_(exchanger) {}
 
-  void send(Routine routine, WorldPe to, Bytes data);
-  Envelope receive(Routine routine, std::optional<WorldPe> from, MutableBytes into);
-  std::optional<Envelope> probe(std::optional<WorldPe> from);
+  void send(Routine routine, WorldPe to, Bytes data, Address address = {});
+  Envelope receive(Routine routine, std::optional<WorldPe> from, MutableBytes into,
+                   Address address = {});
+  std::optional<Envelope> probe(std::optional<WorldPe> from, Address address = {});
+
+  // Neither waits.
+  void start(const std::shared_ptr<StartedSend> &send);
   void start(StartedReceive &receive);
-  bool cancel(StartedReceive &receive);
+  // Withdraws a posted receive that the progress thread looks after, unless it has been matched.
+  bool cancel(PostedReceive &receive);
+  // Posts one. `on_match` runs under the messenger's lock.
+  void post_unattended(PostedReceive &receive, std::function<void()> on_match);
 
   // For a neighbour, after the data. Few enough instructions lie between the two stores for their
   // cache misses to overlap.
@@ -48,13 +80,21 @@ public:
   Notice await_notice(Routine routine);
 
 private:
+  bool is_eager(WorldPe to, Bytes data);
   void send_with_credit(Routine routine, WorldPe to, const Message &message);
+  bool has_queued_sends(WorldPe to);
+  void count_queued_send(WorldPe to, int change);
   void notify_slowly(Routine routine, WorldPe to, std::uint64_t id);
   void finish(Routine routine, const PostedReceive &receive);
 
   Engine &engine_;
   Messenger &messenger_;
   Exchanger &exchanger_;
+
+  // Started sends that wait for credit, by receiver. A later send must stay behind them.
+  SpinLock lock_;
+  std::unordered_map<WorldPe, int> queued_sends_;
+  std::atomic<bool> has_any_queued_ = false;
 };
 
 } // namespace weft::comm

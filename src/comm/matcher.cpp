@@ -6,7 +6,7 @@ namespace weft::comm {
 namespace {
 
 bool may_come_from_any_pe(Traffic traffic) {
-  return traffic == Traffic::message || traffic == Traffic::notice;
+  return traffic != Traffic::collective && traffic != Traffic::control;
 }
 
 void complete(PostedReceive &receive, WorldPe from, const Message &message) {
@@ -115,6 +115,15 @@ std::optional<Envelope> Matcher::probe(std::uint64_t tag, Source *source) {
   const Message message = kept->message();
   return Envelope{kept->source->pe,
                   message.form() == Form::offer ? message.offer().size : message.body.size()};
+}
+
+std::vector<std::pair<Traffic, std::uint64_t>> Matcher::unexpected_tags() {
+  std::vector<std::pair<Traffic, std::uint64_t>> found;
+  any_.for_each([&](auto &queues) {
+    if (const Unexpected *first = queues.unexpected.front())
+      found.emplace_back(first->message().traffic(), first->tag);
+  });
+  return found;
 }
 
 } // namespace weft::comm

@@ -105,6 +105,8 @@ public:
   void post(PostedReceive &receive, Source *source);
   void cancel(PostedReceive &receive, Source *source);
   std::optional<Envelope> probe(std::uint64_t tag, Source *source);
+  // Of what a receive from any PE could take.
+  std::vector<std::pair<Traffic, std::uint64_t>> unexpected_tags();
 
   // If neither holds, a message may go straight to a receive that is not posted.
   bool has_posted() const { return posted_ > 0; }

@@ -1,4 +1,5 @@
-// Tagged messages, of which collectives, the program's messages and its notices are all made.
+// Tagged messages, of which collectives, the program's messages, notices, remote calls and file I/O
+// are all made.
 #pragma once
 
 #include "base/intrusive_list.hpp"
@@ -12,10 +13,11 @@
 
 namespace weft::comm {
 
-// Each of the first three has credit of its own, so that none can block another. Control messages
-// need none: each answers something that its receiver has begun, or belongs to a fixed few.
-enum class Traffic : std::uint8_t { collective, message, notice, control };
-inline constexpr std::size_t credited_traffic_count = 3;
+// Each of the first four has credit of its own, so that none can block another. The rest need none:
+// each answers something that its receiver has begun, belongs to a fixed few, or is waited for.
+enum class Traffic : std::uint8_t { collective, message, notice, call, control, file };
+inline constexpr std::size_t credited_traffic_count = 4;
+constexpr bool is_credited(Traffic traffic) { return traffic < Traffic::control; }
 
 enum class Form : std::uint8_t {
   whole,    // Eager data, or the last fragment of some.
@@ -27,8 +29,10 @@ enum class Form : std::uint8_t {
 enum FixedTag : std::uint64_t {
   message_tag = 1,
   notice_tag,
+  call_tag,
   inquiry_tag, // About a possible deadlock.
   credit_tag,
+  plea_tag,     // A handler of the sender's is waiting for credit.
   watch_tag,    // Asks to be told whenever the receiver enters finalize.
   finalize_tag, // Tells it.
 };
@@ -51,11 +55,11 @@ struct Message : node::Message {
   Message(const node::Message &received) : node::Message(received) {}
   Message(Traffic traffic, std::uint64_t tag, Bytes body, Form form = Form::whole)
       : Message(node::Message{
-            tag, static_cast<std::uint8_t>(static_cast<int>(form) << 2 | static_cast<int>(traffic)),
+            tag, static_cast<std::uint8_t>(static_cast<int>(form) << 3 | static_cast<int>(traffic)),
             body}) {}
 
-  Traffic traffic() const { return static_cast<Traffic>(kind & 3); }
-  Form form() const { return static_cast<Form>(kind >> 2); }
+  Traffic traffic() const { return static_cast<Traffic>(kind & 7); }
+  Form form() const { return static_cast<Form>(kind >> 3); }
   WireHeader wire_header() const { return {tag, kind}; }
 
   Offer offer() const {

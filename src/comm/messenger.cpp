@@ -48,7 +48,7 @@ Messenger::Outcome Messenger::send_elsewhere(Guard &guard, Peer &to, Message mes
   }
 
   if (to.pe == me()) {
-    matcher_.deliver(to, message);
+    deliver(to, message);
     engine_.doorbell.ring();
   } else {
     counts_.sent += message.tag != inquiry_tag;
@@ -105,13 +105,14 @@ void Messenger::push_backlogs() {
 
 void Messenger::deliver(Peer &from, const Message &message) {
   const Traffic traffic = message.traffic();
-  note_arrival(from, traffic, message);
-  if (traffic == Traffic::control) [[unlikely]] {
-    if (!obey(from, message))
+  if (!takes_credit(from, traffic)) [[unlikely]] {
+    counts_.events += message.tag != inquiry_tag;
+    if (traffic != Traffic::control || !obey(from, message))
       matcher_.deliver(from, message);
     return;
   }
 
+  note_arrival(from, traffic, message);
   const Credit &credit = from.credits[index_of(traffic)];
   if (matcher_.deliver(from, message))
     note_receipt(from, traffic, message.cost());
@@ -130,6 +131,7 @@ bool Messenger::obey(Peer &from, const Message &message) {
   const auto words = take<decltype(Due::words)>(body).value_or(decltype(Due::words){});
   switch (message.tag) {
   case credit_tag: from.credits[words[0] % credited_traffic_count].on_grant(words[1]); return true;
+  case plea_tag: return from.has_pleaded = true;
   case finalize_tag:
     from.finalizes = std::max<std::uint32_t>(from.finalizes, words[0]);
     return true;
@@ -208,7 +210,7 @@ bool Messenger::poll_for(const PostedReceive *awaited, Peer *from) {
 [[gnu::always_inline]] inline bool Messenger::take_unexpected(PostedReceive &receive, Peer *from) {
   const Traffic traffic = receive.traffic;
   const auto [source, cost] = matcher_.take(receive, from);
-  if (source && traffic != Traffic::control && source->pe != me()) {
+  if (source && takes_credit(*source, traffic)) {
     unexpected_cost_[index_of(traffic)] -= cost;
     note_receipt(static_cast<Peer &>(*source), traffic, cost);
   }
@@ -298,14 +300,17 @@ std::optional<Envelope> Messenger::probe(std::uint64_t tag, std::optional<WorldP
 
 // The program's traffic and the collectives' each have the whole limit.
 bool Messenger::is_full(Traffic traffic) const {
-  const auto [collectives, messages, notices] = unexpected_cost_;
-  return (traffic == Traffic::collective ? collectives : messages + notices) >=
+  const auto [collectives, messages, notices, calls] = unexpected_cost_;
+  return (traffic == Traffic::collective ? collectives : messages + notices + calls) >=
          setup_.unexpected_limit;
 }
 
 bool Messenger::extend_credit_slowly(Need need) {
   Guard guard(lock_);
   const auto is_needed = [&](Peer &from, Traffic traffic) {
+    if (traffic == Traffic::call)
+      return need.program_waits &&
+             (std::exchange(from.has_pleaded, false) || !are_handlers_running_);
     if (traffic != Traffic::collective)
       return need.program_waits;
     // Any more, and a broadcast's root could run ahead of its slowest receiver.
@@ -323,6 +328,11 @@ bool Messenger::extend_credit_slowly(Need need) {
   const bool has_extended = !due_.empty();
   send_due(guard);
   return has_extended;
+}
+
+std::size_t Messenger::unreceived(Traffic traffic) {
+  const Guard guard(lock_);
+  return unexpected_cost_[index_of(traffic)];
 }
 
 bool Messenger::is_at_limit() {
@@ -354,8 +364,7 @@ void Messenger::discard_unreceived() {
   wait_until([&] { return poll(), inbox_.is_empty(); });
   const Guard guard(lock_);
   take_in(nullptr, nullptr);
-  for (const auto &[traffic, tag] :
-       {std::pair(Traffic::message, message_tag), std::pair(Traffic::notice, notice_tag)})
+  for (const auto &[traffic, tag] : matcher_.unexpected_tags())
     for (bool has_found = true; has_found;) {
       PostedReceive nowhere(traffic, tag, std::nullopt, {});
       has_found = take_unexpected(nowhere, nullptr);

@@ -39,8 +39,9 @@ public:
   // For a neighbour that may be asleep, waiting for a store that has just been made.
   void wake(WorldPe neighbour) { peer(neighbour).neighbour->doorbell.ring(); }
 
-  // A message to the PE itself may have any size, and needs no credit. `will_be_polled` promises
-  // that a thread of the receiver's will call poll() with the receive that is meant for it.
+  // A message to the PE itself may have any size, and unless it is a call needs no credit.
+  // `will_be_polled` promises that a thread of the receiver's will call poll() with the receive
+  // that is meant for it.
   enum class Outcome { sent, backlogged, out_of_credit };
   Outcome send(WorldPe to, const Message &message, bool will_be_polled = false);
   // The hot path of that, for one word to a neighbour, and not for control messages. It may fail
@@ -97,13 +98,20 @@ public:
   }
 
   // Extends credit to the peers that have run out, and on which this PE may depend. Those are the
-  // ones that its collectives wait for. If its program waits, they include all senders of messages
-  // and notices; and if it waits to send in a collective, all that are not just ahead in that one.
+  // ones that its collectives wait for. If its program waits, they include all senders of messages,
+  // notices and calls; and if it waits to send in a collective, all that are not just ahead in that
+  // one.
   struct Need {
     bool program_waits = false;
     std::optional<std::uint64_t> sending_tag = {};
   };
   bool extend_credit(Need need) { return exhausted_count_ > 0 && extend_credit_slowly(need); }
+  // While handlers run here, a caller gets extended credit only for a plea, which it makes if one
+  // of its own handlers is waiting. Any other caller runs handlers as it waits, so it holds up
+  // nobody, and more credit would only let it fill the limit.
+  void note_handlers_running(bool are_running) { are_handlers_running_ = are_running; }
+  void plead_with(WorldPe pe) { send(pe, {Traffic::control, plea_tag, {}}); }
+  std::size_t unreceived(Traffic traffic); // The cost of its unexpected messages.
   // Whether a sender is out of credit because the limit has been reached.
   bool is_at_limit();
 
@@ -131,6 +139,7 @@ private:
     std::array<bool, credited_traffic_count> is_listed_as_exhausted{};
     std::uint32_t finalizes = 0;
     bool has_been_asked_to_tell = false;
+    bool has_pleaded = false;
   };
   // A control message that is due, and that must be sent with the lock released.
   struct Due {
@@ -165,6 +174,10 @@ private:
     return static_cast<std::size_t>(traffic);
   }
 
+  bool takes_credit(const Matcher::Source &other, Traffic traffic) const {
+    return is_credited(traffic) && (other.pe != me() || traffic == Traffic::call);
+  }
+
   Peer &add_peer(WorldPe pe);
   bool poll_for(const PostedReceive *awaited, Peer *from);
   bool extend_credit_slowly(Need need);
@@ -172,7 +185,7 @@ private:
 
   // These need the lock. Those that are given the guard release it.
   [[gnu::always_inline]] bool spend_credit(Peer &to, const Message &message) {
-    if (message.traffic() != Traffic::control && to.pe != me()) {
+    if (takes_credit(to, message.traffic())) {
       Credit &credit = to.credits[index_of(message.traffic())];
       if (!credit.may_spend()) [[unlikely]]
         return false;
@@ -183,11 +196,11 @@ private:
   }
   [[gnu::always_inline]] void note_arrival(Peer &from, Traffic traffic, const Message &message) {
     counts_.events += message.tag != inquiry_tag;
-    if (traffic != Traffic::control)
+    if (is_credited(traffic))
       from.credits[index_of(traffic)].on_arrival(message.cost());
   }
   [[gnu::always_inline]] void note_receipt(Peer &from, Traffic traffic, std::size_t cost) {
-    if (traffic == Traffic::control)
+    if (!is_credited(traffic))
       return;
     if (const auto granted = from.credits[index_of(traffic)].on_receipt(cost)) [[unlikely]]
       due_.push_back({from.pe, credit_tag, {index_of(traffic), *granted}});
@@ -235,6 +248,7 @@ private:
   std::atomic<std::size_t> watched_count_ = 0;
   std::atomic<std::size_t> backlogged_count_ = 0;
   std::atomic<std::size_t> exhausted_count_ = 0;
+  std::atomic<bool> are_handlers_running_ = false;
 };
 
 } // namespace weft::comm

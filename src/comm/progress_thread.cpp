@@ -84,7 +84,10 @@ void ProgressThread::run() {
   const int alarm = alarm_.if_open();
   std::vector<Clock::duration> naps;
   const auto transport_count = [&] { return network_ ? network_->transport_count() : 0; };
-  const auto wants_chore = [&] { return has_chore_ && chore_(); };
+  const auto wants_chore = [&] {
+    const bool has_calls = engine_.calls.review(Clock::now());
+    return (has_chore_ && chore_()) || has_calls;
+  };
   while (!is_stopping_ && !tripwire::is_known_cut()) {
     watched_ = {{wake_up, POLLIN, 0}};
     is_standing_by_ = false;
@@ -159,15 +162,16 @@ Clock::duration ProgressThread::visit_requests() {
 
 // Anything else needs ticks. On a crowded host the alarm would ring whenever another PE has a turn.
 bool ProgressThread::has_only_main_transport() const {
-  return network_->transport_count() == 1 && !has_chore_ && !engine_.has_background_work() &&
-         !is_oversubscribed();
+  return network_->transport_count() == 1 && !has_chore_ && !engine_.calls.needs_review() &&
+         !engine_.has_background_work() && !is_oversubscribed();
 }
 
-// Patience returns to its usual value, quickly from below and slowly from above.
+// Patience returns to its usual value by small steps. With large ones, two PEs that both need their
+// threads would slow each other, since each one's wait for the other makes its own patience grow.
 void ProgressThread::set_alarm(Clock::time_point now) {
   const Clock::duration last = patience_;
   const Clock::duration patience =
-      std::max(std::min(last * 3 / 2, usual_patience), last - last / 32);
+      std::max(std::min(last * 9 / 8, usual_patience), last - last / 32);
   const itimerspec alarm{{}, to_timespec((now + patience).time_since_epoch())};
   timerfd_settime(alarm_.if_open(), TFD_TIMER_ABSTIME, &alarm, nullptr);
   postpone_at_ = now + std::min(patience - margin_of(patience), usual_patience);

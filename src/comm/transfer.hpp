@@ -31,6 +31,8 @@ struct Receive {
   int from = nobody;
   MutableBytes into = {};
   const Reduction *combine = nullptr; // If given, what arrives is combined with what is there.
+  std::size_t *size =
+      nullptr; // If given, less than fills `into` may arrive, and this says how much.
 };
 
 struct Step {

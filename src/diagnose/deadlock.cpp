@@ -100,7 +100,7 @@ std::string DeadlockSearch::confession() const {
   for (const pid_t thread : program_threads())
     text += stalls_.describe(thread).value_or("") + '\n';
   if (messenger_.is_at_limit())
-    text += "has reached SHMEM_UNEXPECTED_LIMIT with messages that it has not received\n";
+    text += "has reached SHMEM_UNEXPECTED_LIMIT with messages or calls that it has not received\n";
   return text + subject_.remarks();
 }
 
@@ -120,7 +120,7 @@ void DeadlockSearch::hear_confessions() {
        any_left ? "every PE has either exited or is waiting" : "every PE is waiting",
        join(group_like_pes(confessions_), "\n  "),
        last_wave_->at_limit > 0
-           ? "Receive messages and notices sooner, or raise SHMEM_UNEXPECTED_LIMIT."
+           ? "Receive messages and notices, or run calls, sooner; or raise SHMEM_UNEXPECTED_LIMIT."
        : any_left ? "A PE that ends must first send what others wait for, and clear its locks."
                   : "Look for an update that is never sent, a lock that is never cleared, or a "
                     "collective that\nsome PEs skip, or call with a different team, active set or "

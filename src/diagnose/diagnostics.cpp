@@ -41,7 +41,7 @@ public:
     if (profiler_)
       profiler_->begin(last_call_ = {routine, Stack::here().program_site(), Activity::collective,
                                      false, false, 0, 0});
-    if (checker_ && !runtime_->requests.is_empty())
+    if (checker_ && !runtime_->requests.all().empty())
       report(routine, "warning: a request was never completed; wait for it, or cancel it");
     if (checker_ && needs_finalize_ && routine == std::string_view("exit") && me() == 0)
       warn(routine, "a program that calls shmem_init must call shmem_finalize");
@@ -89,10 +89,12 @@ private:
     const auto stalls_ended = stalls_.all_stuck();
     comm::Engine &engine = runtime_->wiring.engine;
     fabric::Network *network = runtime_->wiring.network.get();
-    if (!stalls_ended || engine.serve_other_pes() || !engine.fibers.all_wait() ||
+    const auto disk_jobs = runtime_->files.disk.count_if_idle();
+    if (!stalls_ended || !disk_jobs || engine.serve_other_pes() || !engine.fibers.all_wait() ||
+        disk_jobs != runtime_->files.disk.count_if_idle() ||
         (checker_ && checker_->network.holds_writes()) || (network && !network->is_quiet()))
       return std::nullopt;
-    return *stalls_ended + engine.fibers.tasks_finished();
+    return *stalls_ended + *disk_jobs + engine.fibers.tasks_finished();
   }
 
   void start_checking(Routine routine) {

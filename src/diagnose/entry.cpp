@@ -32,6 +32,20 @@ void Entry::end() {
   current = nullptr;
 }
 
+void Interlude::begin() {
+  call_ = std::exchange(current, nullptr);
+  began_ = Clock::now();
+  if (call_ && modes.checker)
+    modes.checker->threads.on_return();
+}
+
+void Interlude::end() {
+  current = call_;
+  call_->began += (Clock::now() - began_).count();
+  if (modes.checker)
+    modes.checker->threads.on_enter(call_->routine);
+}
+
 // These two are never inlined, since a fiber may have changed threads since its last call.
 [[gnu::noinline]] Site Entry::site() {
   if (const Fiber *fiber = Fiber::current())

@@ -51,6 +51,28 @@ private:
   Call call_; // Filled by begin().
 };
 
+// For a scope in which a call runs the program's own code, which is no part of that call.
+class Interlude {
+public:
+  Interlude() {
+    if (modes.any) [[unlikely]]
+      begin();
+  }
+  Interlude(const Interlude &) = delete;
+  Interlude &operator=(const Interlude &) = delete;
+  ~Interlude() {
+    if (call_) [[unlikely]]
+      end();
+  }
+
+private:
+  void begin();
+  void end();
+
+  Call *call_ = nullptr;
+  Clock::time_point began_;
+};
+
 // The whole of a put, get or atomic, in either mode.
 void perform(weft_context &context, const comm::Operation &op, const void *return_address);
 

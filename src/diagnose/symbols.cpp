@@ -32,7 +32,8 @@ std::string readable(std::string symbol) {
 bool is_wefts_header(const path &file) {
   const path name = file.filename();
   return name == "shmem.h" || name == "shmemx.h" || name == "pshmem.h" || name == "shmem.hpp" ||
-         (file.parent_path().filename() == "weft" && file.extension() == ".h");
+         (file.parent_path().filename() == "weft" && file.extension() == ".h") ||
+         file.parent_path().string().ends_with("/weft/cxx");
 }
 
 Dwarf_Word number_of(Dwarf_Die &entry, unsigned name) {

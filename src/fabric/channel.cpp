@@ -75,6 +75,13 @@ Tracker Channel::tracked_get(MutableBytes dest, Place source) {
           outbox_.clearings()};
 }
 
+std::vector<Tracker> Channel::track_all() {
+  std::vector<Tracker> trackers;
+  for (const Ticket ticket : outbox_.start_quiet())
+    trackers.push_back({&outbox_, ticket, outbox_.clearings()});
+  return trackers;
+}
+
 void Channel::put_strided(Place dest, const std::byte *source, const Strides &strides) {
   const std::size_t block = strides.block;
   const bool is_batched = batches_in_company(block);

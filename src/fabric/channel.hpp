@@ -26,6 +26,13 @@ struct Tracker {
   std::uint64_t clearings = 0;
 };
 
+// Drops the trackers that are done, and returns whether all are.
+inline bool test_all(std::vector<Tracker> &trackers) {
+  while (!trackers.empty() && trackers.back().test())
+    trackers.pop_back();
+  return trackers.empty();
+}
+
 class alignas(cache_line) Channel {
 public:
   Channel(Network &network, Transport &transport);
@@ -66,6 +73,7 @@ public:
 
   Tracker tracked_put(Place dest, Bytes source);
   Tracker tracked_get(MutableBytes dest, Place source);
+  std::vector<Tracker> track_all(); // All that has begun.
   void put_strided(Place dest, const std::byte *source, const Strides &strides);
   void get_strided(std::byte *dest, Place source, const Strides &strides);
   // `fetched` may be null. Then there is nothing to block for.

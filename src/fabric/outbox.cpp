@@ -273,7 +273,8 @@ void Outbox::wait_for(Ticket ticket) {
   wait([&] { return ticket.is_done(); });
 }
 
-void Outbox::wait_for_all(Guard &guard, const std::vector<Flow *> &flows, bool includes_batches) {
+std::vector<Ticket> Outbox::hurry_all(Guard &guard, const std::vector<Flow *> &flows,
+                                      bool includes_batches) {
   std::vector<Ticket> tickets;
   tickets.reserve(flows.size());
   for (Flow *flow : flows) {
@@ -286,8 +287,17 @@ void Outbox::wait_for_all(Guard &guard, const std::vector<Flow *> &flows, bool i
   transmit(guard);
   guard.unlock();
   hurry();
-  for (const Ticket ticket : tickets)
+  return tickets;
+}
+
+void Outbox::wait_for_all(Guard &guard, const std::vector<Flow *> &flows, bool includes_batches) {
+  for (const Ticket ticket : hurry_all(guard, flows, includes_batches))
     wait([&] { return ticket.is_done(); });
+}
+
+std::vector<Ticket> Outbox::start_quiet() {
+  Guard guard(lock_);
+  return hurry_all(guard, busy_flows(), true);
 }
 
 void Outbox::quiet() {

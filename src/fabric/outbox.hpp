@@ -103,6 +103,7 @@ public:
   void quiet();
   void quiet(std::span<const WorldPe> pes);
   void complete_rma();
+  std::vector<Ticket> start_quiet(); // What quiet() would wait for.
 
   bool has_batches() const { return batch_count_.load(relaxed) > 0; }
   bool is_quiet() const { return busy_count_ == 0; }
@@ -147,6 +148,8 @@ private:
 
   void keep_up();
   void wait(auto &&condition);
+  std::vector<Ticket> hurry_all(Guard &guard, const std::vector<Flow *> &flows,
+                                bool includes_batches);
   void wait_for_all(Guard &guard, const std::vector<Flow *> &flows, bool includes_batches);
 
   // These need the lock. Those that are given the guard may release it for a while.

@@ -105,6 +105,7 @@ void leave_job(Routine routine, Runtime &runtime, bool is_exiting) {
   check_descriptors();
   comm::Engine &engine = runtime.wiring.engine;
   runtime.requests.cancel_all();
+  runtime.files.drain_all(routine);
   wait_for_others([&] { return !engine.fibers.has_tasks(); },
                   [&] {
                     return Awaited{routine, "for a request that was never completed"};
@@ -112,6 +113,7 @@ void leave_job(Routine routine, Runtime &runtime, bool is_exiting) {
   runtime.teams.quiet_every_context(routine);
   life.diagnostics->on_leaving(routine);
   engine.messenger.announce_finalize();
+  const bool has_dropped_calls = engine.calls.clear();
 
   // After the barrier, then, no message of the program's can turn up in a later init.
   wait_until([&] { return engine.serve_other_pes(), !engine.messenger.has_backlog(); });
@@ -119,6 +121,9 @@ void leave_job(Routine routine, Runtime &runtime, bool is_exiting) {
     runtime.wiring.network->flush_messages();
   // With a key of its own, this cannot be mistaken for a barrier that another PE is still in.
   collectives::barrier(runtime.call(routine, runtime.teams.world(), 1));
+  runtime.files.abandon_all(routine);
+  if (engine.messenger.poll(); has_dropped_calls || runtime.handlers.has_work())
+    report(routine, "warning: some remote calls have never run; end with shmemx_call_barrier");
   life.diagnostics->on_all_leaving(routine);
 
   if (runtime.wiring.fabric) {
@@ -181,6 +186,7 @@ void finalize(Routine routine) try {
   publish_layout(default_context(), global.segments);
   runtime.requests.clear();
   runtime.wiring.engine.messenger.discard_unreceived();
+  runtime.handlers.clear();
   runtime.regions.clear();
   runtime.team_heap->clear();
   runtime.heap->clear();

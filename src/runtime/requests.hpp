@@ -2,12 +2,9 @@
 #pragma once
 
 #include "base/error.hpp"
-#include "base/waiting.hpp"
+#include "runtime/handles.hpp"
 
 #include <weft/extensions.h>
-
-#include <memory>
-#include <unordered_map>
 
 namespace weft::runtime {
 
@@ -27,25 +24,15 @@ public:
   const Routine started_by;
 };
 
-// A handle is a number that is never given twice, so a stale one is always known for what it is.
-class Requests {
+class Requests : public Handles<shmemx_request_t, Request> {
 public:
-  shmemx_request_t add(std::shared_ptr<Request> request);
+  Requests() : Handles(0x7e9'0000'0000'0000) {}
 
   // Fails unless the handle is live.
   std::shared_ptr<Request> find(Routine routine, shmemx_request_t handle);
-  void remove(shmemx_request_t handle);
 
-  // For the last finalize, in this order. Whatever could not be cancelled completes in between.
+  // For the last finalize. Whatever cannot be cancelled completes before they are cleared.
   void cancel_all();
-  void clear();
-
-  bool is_empty();
-
-private:
-  SpinLock lock_;
-  std::unordered_map<shmemx_request_t, std::shared_ptr<Request>> live_;
-  std::uintptr_t issued_ = 0;
 };
 
 } // namespace weft::runtime

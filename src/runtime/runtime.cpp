@@ -9,11 +9,15 @@ constinit Global global;
 
 Runtime::Runtime(job::Job &job, comm::Observer &observer)
     : wiring(job, global.segments, observer), global_exit(wiring),
-      teams(wiring.paths, default_context()), overrides(wiring.settings.collectives) {}
+      teams(wiring.paths, default_context()), overrides(wiring.settings.collectives),
+      triggers(wiring.engine, default_context()) {}
 
 void Runtime::prepare_for_call(Routine routine) {
   if (global_exit.has_begun())
     GlobalExit::abandon_caller();
+  if (handlers.is_running_here())
+    fail(routine, "a handler of a remote call cannot take part in a collective; leave that to the "
+                  "code that follows shmemx_call_barrier");
   deferred.make();
   default_context().check_open(routine); // One of those may have been the last finalize.
 }
@@ -66,16 +70,20 @@ void Runtime::meet(Routine routine) {
 
   // PEs that chose different algorithms or modes would wait for each other for ever.
   const Settings &settings = wiring.settings;
-  const auto own = std::array<std::size_t, 2>{overrides.fingerprint(),
-                                              settings.check + 2U * settings.profile.empty() +
-                                                  4U * settings.trace.empty()};
+  using Choices = std::array<std::size_t, 3>;
+  const Choices own{overrides.fingerprint(),
+                    settings.check + 2U * settings.profile.empty() + 4U * settings.trace.empty(),
+                    static_cast<std::size_t>(settings.alltoallv_check)};
   Call world = call_world(routine);
-  const auto least = collectives::agree(world, own, [](auto a, auto b) { return std::min(a, b); });
+  const Choices least =
+      collectives::agree(world, own, [](auto a, auto b) { return std::min(a, b); });
   if (least[0] != own[0])
     throw Error("SHMEM_COLLECTIVES must be the same on every PE");
   if (least[1] != own[1])
     throw Error("SHMEM_CHECK, SHMEM_PROFILE and SHMEM_TRACE must each be set on every PE or on "
                 "none; mpirun passes a variable to other hosts only with -x");
+  if (least[2] != own[2])
+    throw Error("SHMEM_ALLTOALLV_TSIZE_CHK must be the same on every PE");
   active_overrides = settings.collectives.empty() ? nullptr : &overrides;
 
   heap.emplace(call_world(routine), wiring.paths, global.segments[memory::heap_segment], settings);

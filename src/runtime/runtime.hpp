@@ -2,8 +2,10 @@
 #pragma once
 
 #include "collectives/table.hpp"
-#include "comm/mailbox.hpp"
+#include "comm/call_runner.hpp"
+#include "comm/triggers.hpp"
 #include "runtime/deferred_calls.hpp"
+#include "runtime/files.hpp"
 #include "runtime/global_exit.hpp"
 #include "runtime/heap.hpp"
 #include "runtime/regions.hpp"
@@ -22,13 +24,13 @@ struct Runtime {
 
   // Begins a collective call on one of the program's threads.
   Call call(Routine routine, const Team &team, std::uint64_t key = 0) {
-    if (global_exit.has_begun() || deferred.any()) [[unlikely]]
+    if (global_exit.has_begun() || deferred.any() || handlers.is_running()) [[unlikely]]
       prepare_for_call(routine);
     return {routine, wiring, active_overrides, team, key, true};
   }
   // The same on a fiber.
-  Call call_in_background(Routine routine, const Team &team) {
-    return {routine, wiring, active_overrides, team, 0, false};
+  Call call_in_background(Routine routine, const Team &team, std::uint64_t key = 0) {
+    return {routine, wiring, active_overrides, team, key, false};
   }
   Call call_world(Routine routine) { return call(routine, teams.world()); }
   void prepare_for_call(Routine routine);
@@ -39,6 +41,9 @@ struct Runtime {
   Teams teams;
   const collectives::Overrides overrides;
   comm::Mailbox mailbox{wiring.engine, wiring.exchanger};
+  comm::CallRunner handlers{wiring.engine.messenger};
+  comm::Triggers triggers;
+  Files files{wiring.engine};
   Requests requests;
   DeferredCalls deferred;
   Regions regions{wiring.paths};

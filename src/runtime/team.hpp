@@ -9,8 +9,9 @@
 struct weft_team {
   weft::comm::Members members;
   int rank = 0;
-  std::uint64_t tag = 0;    // Equal on all members, and different from their other teams'.
-  std::uint64_t splits = 0; // Splits are collective, so the members count them alike.
+  std::uint64_t tag = 0; // Equal on all members, and different from their other teams'.
+  std::uint64_t splits =
+      0; // And files. Those calls are collective, so the members count them alike.
   shmem_team_config_t config{};
   weft::collectives::Shape shape = {};
   std::shared_ptr<const std::vector<weft::WorldPe>> list = {}; // If `members` is cut from one.

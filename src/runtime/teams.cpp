@@ -44,6 +44,7 @@ void Teams::open() {
 void Teams::close(const char *why) {
   const std::lock_guard guard(lock_);
   smaller_sets_.clear();
+  made_from_list_.clear();
   default_context_.close(why);
   for (weft_context &context : contexts_)
     if (context.is_open()) {
@@ -61,15 +62,31 @@ void Teams::disown_contexts(const char *why) {
     context.disown(why);
 }
 
-shmem_team_t Teams::split(Team &parent, const comm::Members &members, shmem_team_config_t config) {
-  const std::uint64_t tag = derive_tag(parent.tag, ++parent.splits);
+shmem_team_t Teams::add(const comm::Members &members, std::uint64_t tag, shmem_team_config_t config,
+                        List list) {
   if (!members.rank_of(paths_.me))
     return SHMEM_TEAM_INVALID;
   const std::lock_guard guard(lock_);
   Team &team = teams_.take() = make(members, tag, fmt::format("team {:04x}", tag >> 48));
   team.config = config;
-  team.list = parent.list;
+  team.list = std::move(list);
   return &team;
+}
+
+shmem_team_t Teams::split(Team &parent, const comm::Members &members, shmem_team_config_t config) {
+  return add(members, derive_tag(parent.tag, ++parent.splits), config, parent.list);
+}
+
+// Its members have made as many teams from this list as each other, so they agree on the tag.
+// The length comes first, or a split of a short list could get a longer list's tag.
+shmem_team_t Teams::create(const List &list, shmem_team_config_t config) {
+  std::uint64_t digest = derive_tag(derive_tag(TagRoot::listed_teams, openings_), list->size());
+  for (const WorldPe pe : *list)
+    digest = derive_tag(digest, number(pe));
+  std::unique_lock guard(lock_);
+  const std::uint64_t tag = derive_tag(digest, ++made_from_list_[digest]);
+  guard.unlock();
+  return add(comm::Members(*list), tag, config, list);
 }
 
 void Teams::destroy(Routine routine, Team &team) {

@@ -43,6 +43,9 @@ public:
 
   // Every member of the parent calls this, and those outside `members` get SHMEM_TEAM_INVALID.
   shmem_team_t split(Team &parent, const comm::Members &members, shmem_team_config_t config);
+  // The same for a list of distinct PEs. Only they need call.
+  using List = decltype(Team::list);
+  shmem_team_t create(const List &list, shmem_team_config_t config);
   void destroy(Routine routine, Team &team);
 
   // The team that stands for an active set, until the last finalize.
@@ -59,6 +62,8 @@ public:
 
 private:
   Team make(const comm::Members &members, std::uint64_t tag, std::string name) const;
+  shmem_team_t add(const comm::Members &members, std::uint64_t tag, shmem_team_config_t config,
+                   List list);
   void make_predefined();
   const Team &smaller_set(Routine routine, int start, int log_stride, int size);
 
@@ -72,6 +77,7 @@ private:
 
   std::mutex lock_;
   std::map<std::array<int, 3>, Team> smaller_sets_;
+  std::map<std::uint64_t, std::uint64_t> made_from_list_; // By the list's digest.
   Pool<Team> teams_;
   Pool<weft_context> contexts_;
 };

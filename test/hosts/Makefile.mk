@@ -3,7 +3,8 @@
 EXTRA_DIST += test/hosts/on-hosts test/hosts/ssh test/hosts/with-slurm test/hosts/launchers.py \
   test/hosts/fault_support.py test/hosts/udp_link.py test/hosts/test_datagrams.py $(HOST_TESTS)
 HOST_TESTS = test/hosts/test_mpirun.py test/hosts/test_prterun.py test/hosts/test_slurm.py \
-  test/hosts/test_hydra.py test/hosts/test_faults.py test/hosts/test_mpi.py test/hosts/test_mpich.py
+  test/hosts/test_hydra.py test/hosts/test_faults.py test/hosts/test_mpi.py test/hosts/test_mpich.py \
+  test/hosts/test_files.py
 
 # The job suite. As in test/job, these are names that launch.sh reads.
 HOST_CONFIGURATIONS = test/hosts/two-hosts-4.job test/hosts/three-hosts-3.job \

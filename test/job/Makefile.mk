@@ -31,11 +31,17 @@ test_job_suite_SOURCES = \
   test/job/collectives.cpp \
   test/job/contexts.cpp \
   test/job/extensions/atomics.cpp \
+  test/job/extensions/calls.cpp \
   test/job/extensions/collectives.cpp \
+  test/job/extensions/files.cpp \
+  test/job/extensions/indexed.cpp \
   test/job/extensions/memory.cpp \
   test/job/extensions/messages.cpp \
   test/job/extensions/notices.cpp \
   test/job/extensions/requests.cpp \
+  test/job/extensions/tagged.cpp \
+  test/job/extensions/triggers.cpp \
+  test/job/extensions/uneven.cpp \
   test/job/failing.cpp \
   test/job/generic_calls.h \
   test/job/generics.cpp \
@@ -48,6 +54,7 @@ test_job_suite_SOURCES = \
   test/job/model/blocks.cpp \
   test/job/model/collectives.cpp \
   test/job/model/dice.hpp \
+  test/job/model/irregular.cpp \
   test/job/model/model.hpp \
   test/job/model/programs.cpp \
   test/job/model/teams.cpp \
@@ -64,6 +71,7 @@ test_job_suite_SOURCES = \
   test/job/threads.cpp \
   test/job/vendors.cpp \
   test/job/waits.cpp \
+  test/job/support/file.hpp \
   test/job/support/group.cpp test/job/support/group.hpp \
   test/job/support/job.cpp test/job/support/job.hpp \
   test/job/support/main.cpp \

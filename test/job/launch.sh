@@ -26,6 +26,7 @@ done
 transfers='PutGet.S*:PutGet.Floods*:Strided.Shapes*:Signals.S*:Collectives.Sizes*:Allocation.AGib*'
 atomics='Atomics.*/heap:ContendedAtomics.*:Vendors.Short*/heap:Signals.One*:Locks.*:Ordering.*:Batching.*:Progress.*:Threads.*/heap'
 transfers="$transfers:Buffers.*/heap:Requests.S*:Notices.S*:Messages.*:TeamMemory.*:Regions.*:Started*.S*/heap"
+transfers="$transfers:Calls*:Indexed.*/heap:Uneven.*/heap:Exchange.*:StartedSend*:Tags.*:Triggers.*/heap:Files*"
 atomics="$atomics:MoreAtomics.*/heap:Litmus.*/heap:RandomProgram.*"
 
 # over_fabric PROVIDER: no PE shares memory with another.
@@ -99,6 +100,7 @@ export WEFT_TEST_PES="$pes" WEFT_TEST_HOSTS="$hosts"
 set -- --timeout "${WEFT_TEST_TIMEOUT:-300}" -np "$pes" \
   ${virtual_hosts:+--virtual-hosts "$virtual_hosts"} \
   ${real_hosts:+--host "$real_hosts" -x WEFT_TEST_PES -x WEFT_TEST_HOSTS -x WEFT_TEST_PINS} \
+  ${TMPDIR:+-x TMPDIR} \
   ${WEFT_TEST_PRELOAD:+-x LD_PRELOAD="$WEFT_TEST_PRELOAD"} ${WEFT_TEST_SEEDS:+-x WEFT_TEST_SEEDS} \
   "$suite" --gtest_filter="$filter" "$@"
 [ -n "$test_hosts" ] || exec "$oshrun" "$@"

@@ -131,7 +131,9 @@ class JobSuite(TestCase):
         order = "Ordering.*/heap:Batching.*/heap:Signals.*/heap:Threads.*/heap:Contexts.*"
         streams = "PutGet.Floods*:Strided.*/heap:Litmus.*/heap"
         self.check("rdma+unbatched-2", f"{memory}:{order}:RandomProgram.*", "1-1")
-        self.check("rdma-2", f"{order}:{streams}:RandomProgram.*", "2-2")
+        irregular = ("Calls.Of*:Calls.TheB*:Indexed.Si*/heap:Uneven.Cr*/heap:Exchange.T*:Tags.*:"
+                     "Triggers.R*/heap:Files.App*")
+        self.check("rdma-2", f"{order}:{streams}:{irregular}:RandomProgram.*", "2-2")
         self.check("rdma+nic+batched+mixed-4", "Locks.*/heap:RandomProgram.*", "3-3")
 
     @unittest.skipUnless(IS_FULL, "it takes an hour or more under emulation")

@@ -18,7 +18,8 @@ HEADERS = ["shmem.h", "shmemx.h", "pshmem.h", "mpp/shmem.h", "mpp/shmemx.h", "mp
 PROTOTYPES, MORE_PROTOTYPES, OLDEST_PROTOTYPES = (
     re.findall(r"^(\w.*?)(\w+)\((.*)\) WEFT_ROUTINE", (BUILD / "include" / name).read_text(),
                re.MULTILINE) for name in ("shmem.h", "shmemx.h", "shmem-compat.h"))
-EXTENSIONS = [row for row in MORE_PROTOTYPES if re.search("_(atomic|request)_|_notify", row[1])
+EXTENSIONS = [row for row in MORE_PROTOTYPES
+              if re.search("_(atomic|request)_|_notify|_when|_gather|_scatter", row[1])
               and not re.search("_atomic_(fetch_)?(and|or|xor)$", row[1])]
 NAMES = {name for _, name, _ in PROTOTYPES}
 VENDOR_NAMES = {name for _, name, _ in MORE_PROTOTYPES + OLDEST_PROTOTYPES}
@@ -121,8 +122,17 @@ class Headers(unittest.TestCase):
                            compile_text(COMPILERS[0], "c11", text, "-E", "-dM").stdout)
         self.assertLessEqual({"shmem_team_t", "shmem_reduce", "shmem_put_signal"}, set(names))
 
-    def test_names_that_bale_takes_for_crays_are_absent(self):
-        self.assertEqual([name for name in VENDOR_NAMES if "alltoallv" in name], [])
+    def test_names_that_bale_takes_for_crays_have_crays_signatures(self):
+        sent, received = "const void *, size_t *, size_t *", "void *, size_t *, size_t *"
+        crays = {"alltoallv": f"{received}, {sent}, int, int, int, long *",
+                 "alltoallv_packed": f"void *, size_t, size_t *, {sent}, int, int, int, long *",
+                 "team_alltoallv": f"{received}, {sent}, shmem_team_t, long *",
+                 "team_create_strided": "int, int, int, shmem_team_t *",
+                 "team_split": "shmem_team_t, int, int, shmem_team_t *",
+                 "team_destroy": "shmem_team_t *"}
+        text = "".join(f"void shmemx_{name}({types});\n" for name, types in crays.items())
+        self.assertLessEqual({f"shmemx_{name}" for name in crays}, VENDOR_NAMES)
+        self.assert_compiles(COMPILERS[0], "c11", including("shmemx.h") + text, "-fsyntax-only")
 
     def test_generic_names_take_signed_types_and_contexts(self):
         for env in MEMORY, MIXED, {"SHMEM_CHECK": "1", **MIXED}:
@@ -201,7 +211,8 @@ class Headers(unittest.TestCase):
                     **{f"{name}_": "W" for name in fortran}}
         expected.update(weft_layout_1="B", PMIx_Initialized="T")
         expected.update(weft_inspect="T")  # For oshinfo.
-        expected.update(weft_free_later="T", weft_finalize_later="T")  # For shmem.hpp.
+        # For shmem.hpp.
+        expected.update(weft_free_later="T", weft_discard_later="T", weft_finalize_later="T")
         self.assertEqual(sorted(exported.items() ^ expected.items())[:20], [])
 
 

@@ -43,22 +43,33 @@ OUTPUT = {
     "shmem_wait_until_all": ["PE 0 reports 50", "PE 1 reports 51"],
     "shmemx_add_nb": ["ticket 0", "ticket 10"],
     "shmemx_addr_on_pe": ["the chosen cell holds 7"],
+    "shmemx_alltoallv": ["PE 0 has ab", "PE 1 has aabb"],
     "shmemx_atomic_accumulate": ["the force is 1 0 -4"],
     "shmemx_atomic_min": ["the shortest is 6.5 of 14.0"],
     "shmemx_atomic_swap_if": ["version 6 has the bytes abab"],
+    "shmemx_call": ["the longest word has 5 letters"],
+    "shmemx_exchange": ["PE 0 has weft", "PE 1 has warp"],
+    "shmemx_file_open": ["roll.txt: written"],
+    "shmemx_file_write": ["the file begins with axb"] * 2,
+    "shmemx_gather": ["the values are 7 42 1007"] * 2,
     "shmemx_init_attr": ["PE 0 of 1"] * 2,
     "shmemx_int32_p": ["the flags are 3"],
     "shmemx_local_complete": ["the rows end with 1 and 2"],
     "shmemx_local_npes": ["PE 0 leads a host of 2"],
     "shmemx_put_nb": ["PE 0 has the halo 1 11", "PE 1 has the halo 0 10"],
     "shmemx_put_notify": ["PE 1 has sent 101"],
+    "shmemx_put_when": ["42 has come round"],
     "shmemx_register": ["the stack holds a greeting"],
     "shmemx_request_barrier": ["the worst error is 0.5"] * 2,
     "shmemx_request_put": ["the last row ends with 9"],
     "shmemx_request_wait": ["the ends add up to 21"] * 2,
     "shmemx_send": ["PE 0 is ready", "PE 1 is ready"],
     "shmemx_short_swap": ["the votes are 0 and 6"],
+    "shmemx_sum_reduce_scatter": ["PE 0 is owed 1", "PE 1 is owed 21"],
+    "shmemx_team_create": ["PE 0 is number 1", "PE 1 is number 0"],
     "shmemx_team_malloc": ["this host has 2 PEs"],
+    "shmemx_team_send": ["PE 0 pays 101 for 7", "PE 1 pays 100 for 7"],
+    "shmemx_team_split": ["PE 0 is one of 1", "PE 1 is one of 1"],
     "shmemx_team_split_color": ["PE 0 is number 1", "PE 1 is number 0"],
     "shmemx_thread_quiet": ["2 threads have arrived"],
     "shmemx_wtime": ["the barrier took under a minute"],
@@ -143,7 +154,7 @@ class Manual(unittest.TestCase):
                         self.skipTest("Weft was configured without Fortran")
                 built = run(*wrapper, file, "-o", SCRATCH / name)
                 self.assertEqual((built.returncode, built.stderr), (0, ""))
-                job = run(BUILD / "bin/oshrun", "-np", 2, SCRATCH / name, timeout=20)
+                job = run(BUILD / "bin/oshrun", "-np", 2, SCRATCH / name, timeout=20, cwd=SCRATCH)
                 self.assertEqual((job.returncode, sorted(job.stdout.splitlines())), (0, lines),
                                  job.stderr)
 

@@ -1,24 +1,25 @@
 #include "api/extensions/atomics.hpp"
 
+#include "api/extensions/messages.hpp"
 #include "diagnose/check/checker.hpp"
 
 namespace weft::api {
-namespace {
 
-AtomicOp accumulation(Routine routine, int operation, Number number) {
+Atomic accumulation(Routine routine, int operation, Atomic element) {
+  const bool is_floating = element.number == Number::floating;
   using enum AtomicOp;
   constexpr AtomicOp by_constant[] = {swap,   add,     product,     min,        max,        bit_and,
                                       bit_or, bit_xor, logical_and, logical_or, logical_xor};
   static_assert(std::size(by_constant) == SHMEMX_OP_LXOR + 1);
   if (operation < 0 || operation > SHMEMX_OP_LXOR)
     fail(routine, "op is {}, which is not one of the SHMEMX_OP_ constants", operation);
-  if (number == Number::floating && operation >= SHMEMX_OP_AND)
+  if (is_floating && operation >= SHMEMX_OP_AND)
     fail(routine, "op is bitwise or logical, and so needs an integer type");
-  return number == Number::floating && operation == SHMEMX_OP_SUM ? float_add
-                                                                  : by_constant[operation];
+  element.op = is_floating && operation == SHMEMX_OP_SUM ? float_add : by_constant[operation];
+  if (!is_extended(element.op))
+    element.number = Number::unsigned_integer;
+  return element;
 }
-
-} // namespace
 
 void extended_atomic(Routine routine, shmem_ctx_t ctx, void *word, const Atomic &atomic,
                      void *fetched, int pe, Completion completion) {
@@ -41,25 +42,27 @@ AtomicOp swap_under(Routine routine, int comparison) {
   return static_cast<AtomicOp>(static_cast<int>(AtomicOp::swap_if_eq) + comparison - SHMEM_CMP_EQ);
 }
 
-void accumulate(Routine routine, shmem_ctx_t ctx, void *dest, const void *source, std::size_t count,
-                int operation, Atomic element, int pe) {
-  element.op = accumulation(routine, operation, element.number);
-  if (!is_extended(element.op))
-    element.number = Number::unsigned_integer;
-
+void accumulate(Routine routine, shmem_ctx_t ctx, std::optional<void *> fetched, void *dest,
+                const void *source, std::size_t count, Atomic element, int pe) {
   // The arguments are those of a put, and are checked as one before any element changes.
   const Operation whole =
       Operation::put(routine, dest, source, saturating_product(count, element.width), pe);
   if (modes.checker)
     modes.checker->examine(context(ctx), whole);
   context(ctx).path_of(whole);
+  std::byte *earlier =
+      fetched ? private_buffer(routine, "fetch", *fetched, whole.bytes()).data() : nullptr;
 
   for (std::size_t offset = 0; offset < whole.bytes(); offset += element.width) {
     const auto *value = static_cast<const std::byte *>(source) + offset;
     Bytes rest(value, element.width);
     element.operand = element.width == 4 ? *take<std::uint32_t>(rest) : *take<std::uint64_t>(rest);
-    extended_atomic(routine, ctx, static_cast<std::byte *>(dest) + offset, element, nullptr, pe);
+    extended_atomic(routine, ctx, static_cast<std::byte *>(dest) + offset, element,
+                    earlier ? earlier + offset : nullptr, pe,
+                    earlier ? Completion::deferred : Completion::blocking);
   }
+  if (earlier)
+    context(ctx).quiet(routine, {&pe, 1});
 }
 
 } // namespace weft::api

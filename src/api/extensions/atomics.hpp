@@ -72,14 +72,22 @@ void atomic_masked_swap_nbi(Routine routine, shmem_ctx_t ctx, T *fetched, T *wor
                   Completion::deferred);
 }
 
-// `element` gives the width and the kind of number.
-void accumulate(Routine routine, shmem_ctx_t ctx, void *dest, const void *source, std::size_t count,
-                int operation, Atomic element, int pe);
+// Gives `element`, which has its width and kind of number, one of the SHMEMX_OP_ operations.
+Atomic accumulation(Routine routine, int operation, Atomic element);
+
+void accumulate(Routine routine, shmem_ctx_t ctx, std::optional<void *> fetched, void *dest,
+                const void *source, std::size_t count, Atomic element, int pe);
 
 template <class T>
-void atomic_accumulate(Routine routine, shmem_ctx_t ctx, T *dest, const T *source,
-                       std::size_t count, int operation, int pe) {
-  accumulate(routine, ctx, dest, source, count, operation, extended(AtomicOp::swap, T{}), pe);
+void atomic_fetch_accumulate(Routine routine, shmem_ctx_t ctx, std::optional<void *> fetched,
+                             T *dest, const T *source, std::size_t count, int operation, int pe) {
+  accumulate(routine, ctx, fetched, dest, source, count,
+             accumulation(routine, operation, extended(AtomicOp::swap, T{})), pe);
+}
+
+template <class T>
+void atomic_accumulate(Routine routine, shmem_ctx_t ctx, auto... arguments) {
+  atomic_fetch_accumulate<T>(routine, ctx, std::nullopt, arguments...);
 }
 
 } // namespace weft::api

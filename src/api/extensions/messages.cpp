@@ -5,26 +5,117 @@
 namespace weft::api {
 namespace {
 
-void store(comm::Envelope envelope, shmemx_status_t *status) {
-  if (status)
-    *status = {number(envelope.from), envelope.size};
+// Among which PEs a message goes, and under what address.
+struct Circle {
+  explicit Circle(Routine routine) : Circle(routine, running(routine).teams.world(), {}) {}
+  Circle(Routine routine, const runtime::Team &team, comm::Address address)
+      : routine(routine), runtime(running(routine)), members(team.members), list(team.list),
+        address(address) {}
+
+  WorldPe member(int pe) const {
+    if (pe < 0 || pe >= members.size())
+      fail(routine, "pe is {}, but this team has PEs 0 to {}", pe, members.size() - 1);
+    return members[pe];
+  }
+  std::optional<WorldPe> sender(int pe) const {
+    return pe == SHMEMX_ANY_PE ? std::nullopt : std::optional(member(pe));
+  }
+  shmemx_status_t status_of(comm::Envelope envelope) const {
+    return {members.rank_of(envelope.from).value_or(SHMEMX_ANY_PE), envelope.size};
+  }
+
+  Routine routine;
+  runtime::Runtime &runtime;
+  comm::Members members;
+  runtime::Teams::List list; // A request may outlast the team.
+  comm::Address address;
+};
+
+Circle tagged(Routine routine, shmem_team_t handle, int tag) {
+  const runtime::Team *team = running(routine).teams.find(routine, handle);
+  if (!team)
+    fail(routine, "team is SHMEM_TEAM_INVALID; only a team's members may use its messages");
+  if (tag < 0)
+    fail(routine, "tag is {}, but must not be negative; there is no wildcard for tags", tag);
+  // The team's splits and requests derive theirs from small numbers.
+  return {
+      routine, *team, {comm::Traffic::message, derive_tag(derive_tag(team->tag, 1ULL << 63), tag)}};
 }
 
-void store(comm::Notice notice, std::uint64_t *id, int *pe) {
-  if (id)
-    *id = notice.id;
-  if (pe)
-    *pe = number(notice.from);
+struct Sending final : runtime::Request {
+  Sending(const Circle &circle, Bytes data, int pe)
+      : Request(circle.routine), mailbox(circle.runtime.mailbox), pe(pe),
+        send(std::make_shared<comm::StartedSend>(circle.routine, circle.member(pe), data,
+                                                 circle.address)) {}
+  // At the last finalize, an offer may never have been accepted.
+  ~Sending() override {
+    if (!send->is_done && send->posted)
+      mailbox.cancel(*send->posted);
+  }
+
+  bool test(Routine) override { return send->is_done; }
+  shmemx_status_t status() const override { return {pe, send->data.size()}; }
+
+  comm::Mailbox &mailbox;
+  const int pe;
+  const std::shared_ptr<comm::StartedSend> send;
+};
+
+struct Reception final : runtime::Request {
+  Reception(const Circle &circle, MutableBytes into, int pe)
+      : Request(circle.routine), circle(circle),
+        receive(circle.routine, circle.sender(pe), into, circle.address) {}
+
+  bool test(Routine) override { return receive.is_done; }
+  bool cancel() override { return circle.runtime.mailbox.cancel(receive.posted); }
+  shmemx_status_t status() const override { return circle.status_of(receive.posted.envelope); }
+
+  const Circle circle;
+  comm::StartedReceive receive;
+};
+
+[[gnu::always_inline]] inline void send_in(const Circle &circle, const void *source,
+                                           std::size_t size, int pe) {
+  const WorldPe to = circle.member(pe);
+  circle.runtime.mailbox.send(
+      circle.routine, to, private_buffer(circle.routine, "source", source, size), circle.address);
+  count_message(circle.runtime, size, to, comm::Path::native);
+}
+
+[[gnu::always_inline]] inline void receive_in(const Circle &circle, void *dest, std::size_t size,
+                                              int pe, shmemx_status_t *status) {
+  const comm::Envelope envelope = circle.runtime.mailbox.receive(
+      circle.routine, circle.sender(pe), private_buffer(circle.routine, "dest", dest, size),
+      circle.address);
+  if (status)
+    *status = circle.status_of(envelope);
+}
+
+int probe_in(const Circle &circle, int pe, shmemx_status_t *status) {
+  const auto envelope = circle.runtime.mailbox.probe(circle.sender(pe), circle.address);
+  if (!envelope)
+    wait_briefly();
+  else if (status)
+    *status = circle.status_of(*envelope);
+  return envelope.has_value();
+}
+
+shmemx_request_t start_send_in(const Circle &circle, const void *source, std::size_t size, int pe) {
+  const auto request =
+      std::make_shared<Sending>(circle, private_buffer(circle.routine, "source", source, size), pe);
+  circle.runtime.mailbox.start(request->send);
+  count_message(circle.runtime, size, request->send->to, comm::Path::native);
+  return circle.runtime.requests.add(request);
+}
+
+shmemx_request_t start_receive_in(const Circle &circle, void *dest, std::size_t size, int pe) {
+  const auto request =
+      std::make_shared<Reception>(circle, private_buffer(circle.routine, "dest", dest, size), pe);
+  circle.runtime.mailbox.start(request->receive);
+  return circle.runtime.requests.add(request);
 }
 
 } // namespace
-
-std::optional<WorldPe> sender_named(Routine routine, int pe) {
-  if (pe == SHMEMX_ANY_PE)
-    return std::nullopt;
-  runtime::default_context().check_pe(routine, pe);
-  return WorldPe(pe);
-}
 
 MutableBytes private_buffer(Routine routine, const char *name, const void *buffer,
                             std::size_t size) {
@@ -38,62 +129,47 @@ MutableBytes private_buffer(Routine routine, const char *name, const void *buffe
 }
 
 void send(Routine routine, const void *source, std::size_t size, int pe) {
-  runtime::default_context().check_pe(routine, pe);
-  runtime::Runtime &runtime = running(routine);
-  runtime.mailbox.send(routine, WorldPe(pe), private_buffer(routine, "source", source, size));
-  if (modes.any) [[unlikely]]
-    Entry::add_transfer(size, WorldPe(pe),
-                        runtime.wiring.host.index_of(WorldPe(pe)) ? comm::Path::shared_memory
-                                                                  : comm::Path::native);
+  send_in(Circle(routine), source, size, pe);
 }
 
 void recv(Routine routine, void *dest, std::size_t size, int pe, shmemx_status_t *status) {
-  comm::Mailbox &mailbox = running(routine).mailbox;
-  store(mailbox.receive(routine, sender_named(routine, pe),
-                        private_buffer(routine, "dest", dest, size)),
-        status);
+  receive_in(Circle(routine), dest, size, pe, status);
 }
 
 int probe(Routine routine, int pe, shmemx_status_t *status) {
-  const auto envelope = running(routine).mailbox.probe(sender_named(routine, pe));
-  envelope ? store(*envelope, status) : wait_briefly();
-  return envelope.has_value();
+  return probe_in(Circle(routine), pe, status);
 }
 
-void transfer_and_notify(shmem_ctx_t ctx, Operation op, std::uint64_t id) {
-  context(ctx).check_pe(op.routine, op.pe);
-  runtime::Runtime &runtime = running(op.routine);
-  const WorldPe target = context(ctx).members()[op.pe];
-  const bool is_neighbour = runtime.wiring.host.index_of(target).has_value();
-  if (!is_neighbour)
-    runtime.mailbox.await_credit_for_notice(op.routine, target);
-  op.notice = id;
-  perform(ctx, op);
-  if (is_neighbour)
-    runtime.mailbox.notify(op.routine, target, id);
+shmemx_request_t request_send(Routine routine, const void *source, std::size_t size, int pe) {
+  return start_send_in(Circle(routine), source, size, pe);
 }
 
-void put_bytes_and_notify(void *dest, const void *source, std::size_t bytes, std::uint64_t id,
-                          int pe, shmem_ctx_t ctx, Routine routine) {
-  std::byte *mapped = shortcut(ctx, dest, bytes, pe);
-  if (!mapped || !source) [[unlikely]]
-    return transfer_and_notify(ctx, Operation::put(routine, dest, source, bytes, pe), id);
-  runtime::Runtime &runtime = running(routine);
-  const WorldPe target = context(ctx).members()[pe];
-  node::claim_line(mapped);
-  runtime.wiring.engine.messenger.prepare_express(target);
-  node::copy(mapped, source, bytes);
-  runtime.mailbox.notify(routine, target, id);
+shmemx_request_t request_recv(Routine routine, void *dest, std::size_t size, int pe) {
+  return start_receive_in(Circle(routine), dest, size, pe);
 }
 
-int notify_test(Routine routine, std::uint64_t *id, int *pe) {
-  const auto notice = running(routine).mailbox.take_notice();
-  notice ? store(*notice, id, pe) : wait_briefly();
-  return notice.has_value();
+void team_send(Routine routine, shmem_team_t team, const void *source, std::size_t size, int pe,
+               int tag) {
+  send_in(tagged(routine, team, tag), source, size, pe);
 }
 
-void notify_wait(Routine routine, std::uint64_t *id, int *pe) {
-  store(running(routine).mailbox.await_notice(routine), id, pe);
+void team_recv(Routine routine, shmem_team_t team, void *dest, std::size_t size, int pe, int tag,
+               shmemx_status_t *status) {
+  receive_in(tagged(routine, team, tag), dest, size, pe, status);
+}
+
+int team_probe(Routine routine, shmem_team_t team, int pe, int tag, shmemx_status_t *status) {
+  return probe_in(tagged(routine, team, tag), pe, status);
+}
+
+shmemx_request_t team_request_send(Routine routine, shmem_team_t team, const void *source,
+                                   std::size_t size, int pe, int tag) {
+  return start_send_in(tagged(routine, team, tag), source, size, pe);
+}
+
+shmemx_request_t team_request_recv(Routine routine, shmem_team_t team, void *dest, std::size_t size,
+                                   int pe, int tag) {
+  return start_receive_in(tagged(routine, team, tag), dest, size, pe);
 }
 
 } // namespace weft::api

@@ -1,4 +1,4 @@
-// Messages, and puts and gets that leave a notice.
+// Messages, in the job's own mailbox or under a team's tags.
 #pragma once
 
 #include "api/common.hpp"
@@ -7,33 +7,32 @@
 
 namespace weft::api {
 
-// Checks of arguments. SHMEMX_ANY_PE gives nothing.
-std::optional<WorldPe> sender_named(Routine routine, int pe);
+// Checks an argument that may be any memory.
 MutableBytes private_buffer(Routine routine, const char *name, const void *buffer,
                             std::size_t size);
+
+// For the profile. `path` is the one that it takes between hosts.
+inline void count_message(runtime::Runtime &runtime, std::size_t size, WorldPe to,
+                          comm::Path path) {
+  if (modes.any) [[unlikely]]
+    Entry::add_transfer(size, to,
+                        runtime.wiring.host.index_of(to) ? comm::Path::shared_memory : path);
+}
 
 void send(Routine routine, const void *source, std::size_t size, int pe);
 void recv(Routine routine, void *dest, std::size_t size, int pe, shmemx_status_t *status);
 int probe(Routine routine, int pe, shmemx_status_t *status);
+shmemx_request_t request_send(Routine routine, const void *source, std::size_t size, int pe);
+shmemx_request_t request_recv(Routine routine, void *dest, std::size_t size, int pe);
 
-void transfer_and_notify(shmem_ctx_t ctx, Operation op, std::uint64_t id);
-// The arguments are in the entry point's order, so that it need not move them.
-void put_bytes_and_notify(void *dest, const void *source, std::size_t bytes, std::uint64_t id,
-                          int pe, shmem_ctx_t ctx, Routine routine);
-
-template <class T>
-void put_notify(Routine routine, shmem_ctx_t ctx, void *dest, const void *source, std::size_t count,
-                std::uint64_t id, int pe) {
-  put_bytes_and_notify(dest, source, bytes_in<T>(count), id, pe, ctx, routine);
-}
-
-template <class T>
-void get_notify(Routine routine, shmem_ctx_t ctx, void *dest, const void *source, std::size_t count,
-                std::uint64_t id, int pe) {
-  transfer_and_notify(ctx, Operation::get(routine, dest, source, bytes_in<T>(count), pe), id);
-}
-
-int notify_test(Routine routine, std::uint64_t *id, int *pe);
-void notify_wait(Routine routine, std::uint64_t *id, int *pe);
+void team_send(Routine routine, shmem_team_t team, const void *source, std::size_t size, int pe,
+               int tag);
+void team_recv(Routine routine, shmem_team_t team, void *dest, std::size_t size, int pe, int tag,
+               shmemx_status_t *status);
+int team_probe(Routine routine, shmem_team_t team, int pe, int tag, shmemx_status_t *status);
+shmemx_request_t team_request_send(Routine routine, shmem_team_t team, const void *source,
+                                   std::size_t size, int pe, int tag);
+shmemx_request_t team_request_recv(Routine routine, shmem_team_t team, void *dest, std::size_t size,
+                                   int pe, int tag);
 
 } // namespace weft::api

@@ -1,5 +1,4 @@
-// Starting each kind of request.
-#include "api/extensions/messages.hpp"
+// Starting the requests of standard puts, gets and collectives.
 #include "api/extensions/requests.hpp"
 #include "diagnose/check/checker.hpp"
 
@@ -25,20 +24,6 @@ struct Transfer final : Request {
   comm::Context &context;
   const shmemx_status_t outcome;
   fabric::Tracker tracker;
-};
-
-struct Reception final : Request {
-  Reception(Routine routine, comm::Mailbox &mailbox, std::optional<WorldPe> from, MutableBytes into)
-      : Request(routine), mailbox(mailbox), receive(routine, from, into) {}
-
-  bool test(Routine) override { return receive.is_done; }
-  bool cancel() override { return mailbox.cancel(receive); }
-  shmemx_status_t status() const override {
-    return {number(receive.posted.envelope.from), receive.posted.envelope.size};
-  }
-
-  comm::Mailbox &mailbox;
-  comm::StartedReceive receive;
 };
 
 struct Collective final : Request {
@@ -80,15 +65,6 @@ shmemx_request_t request_transfer(shmem_ctx_t ctx, Operation op) {
   op.tracker = modes.checker ? nullptr : &request->tracker;
   perform(ctx, op);
   return running(op.routine).requests.add(request);
-}
-
-shmemx_request_t request_recv(Routine routine, void *dest, std::size_t size, int pe) {
-  runtime::Runtime &runtime = running(routine);
-  const auto request =
-      std::make_shared<Reception>(routine, runtime.mailbox, sender_named(routine, pe),
-                                  private_buffer(routine, "dest", dest, size));
-  runtime.mailbox.start(request->receive);
-  return runtime.requests.add(request);
 }
 
 shmemx_request_t request_barrier(Routine routine, shmem_team_t team) {

@@ -21,8 +21,6 @@ shmemx_request_t request_get(Routine routine, shmem_ctx_t ctx, void *dest, const
   return request_transfer(ctx, Operation::get(routine, dest, source, bytes_in<T>(count), pe));
 }
 
-shmemx_request_t request_recv(Routine routine, void *dest, std::size_t size, int pe);
-
 shmemx_request_t request_barrier(Routine routine, shmem_team_t team);
 shmemx_request_t start_broadcast(Routine routine, shmem_team_t team, void *dest, const void *source,
                                  Elements elements, int root);

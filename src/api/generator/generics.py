@@ -43,7 +43,7 @@ def _communication(row: Row) -> str:
 
 def _second_argument(row: Row) -> str:
     parameters = routine_of(row).parameters
-    if re.search("put|accumulate", row.implementation):  # Their source can be an array literal.
+    if re.search("put|accumulate|scatter", row.name):  # Their source can be an array literal.
         return f"WEFT_PUT_DEST(WEFT_ARG{len(parameters) + 2}, __VA_ARGS__)"
     return "WEFT_ARG2(__VA_ARGS__)"
 

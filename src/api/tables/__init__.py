@@ -1,7 +1,7 @@
 """The public API: signatures and prose, each family once."""
 
-from . import (atomics, collectives, memory, messaging, more_atomics, open_mpi, resources, rma,
-               setup, synchronization, teams, vendors)
+from . import (atomics, collectives, files, irregular, memory, messaging, more_atomics, open_mpi,
+               resources, rma, setup, synchronization, teams, vendors)
 
 # Each chapter's entry points are one translation unit. Makefile.mk lists the same names.
 CHAPTERS = {
@@ -11,9 +11,11 @@ CHAPTERS = {
     "synchronization": synchronization.FAMILIES,
     "collectives": collectives.MOVING,
     # These share their kernels.
-    "reductions": (*collectives.COMBINING, messaging.COLLECTIVE, open_mpi.FIXED_WIDTH),
+    "reductions": (*collectives.COMBINING, messaging.COLLECTIVE, open_mpi.FIXED_WIDTH,
+                   collectives.REDUCE_SCATTER),
     "vendors": (*vendors.FAMILIES, open_mpi.COMPATIBILITY),
     "extensions": more_atomics.FAMILIES + messaging.FAMILIES + resources.FAMILIES,
+    "irregular": irregular.FAMILIES + files.FAMILIES,
 }
 
 FAMILIES = tuple(family for families in CHAPTERS.values() for family in families)

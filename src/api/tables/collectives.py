@@ -1,9 +1,11 @@
 """Collectives over teams, and their deprecated forms over active sets."""
 
+from dataclasses import replace
+
 from .elements import (ACTIVE_SET_WORDS, ARITHMETIC, BYTES, COMPLEX, FLOATING, FORTRAN_COMPLEX,
                        FORTRAN_FLOATING, FORTRAN_INTEGER, FORTRAN_QUAD, FORTRAN_SET_WORDS, INTEGER,
                        REAL, SIGNED)
-from .model import Element, Family, Row
+from .model import Element, Family, Row, new
 
 _SET = "int PE_start, int logPE_stride, int PE_size"
 _TYPED = "shmem_team_t team, TYPE *dest, const TYPE *source"
@@ -156,6 +158,23 @@ REDUCE = Family(
     see_also=("shmem_sum_inscan", "shmem_broadcast"),
     other_names=("shmem_reduce",),
     fortran=tuple(to_all.for_elements(types) for (_, to_all), types in _REDUCTIONS),
+)
+
+REDUCE_SCATTER = Family(
+    name="shmemx_sum_reduce_scatter",
+    activity="collective",
+    summary="combine arrays from every PE, and give each PE one block of the result",
+    header="shmemx.h",
+    rows=new(*(replace(row.renamed(row.name.replace("shmem_", "shmemx_") + "_scatter"),
+                       calls="reduce_scatter") for (row, _), _ in _REDUCTIONS)),
+    description="""
+    *source* holds a block of *nreduce* elements for each PE of *team*. The blocks for PE k are
+    combined as by `shmem_sum_reduce` and its kin, and only PE k receives the result, in the
+    *nreduce* elements of *dest*. That may be the start of *source*.
+    """ + _TOGETHER,
+    returns="0 on success.",
+    see_also=("shmem_sum_reduce", "shmem_alltoall"),
+    other_names=("shmemx_reduce_scatter",),
 )
 
 SCAN = Family(

@@ -1,9 +1,10 @@
-"""Requests, notices and messages."""
+"""Requests, notices, messages and triggered operations."""
 
 from dataclasses import replace
 
 from .collectives import ALLTOALL, BROADCAST, REDUCE
-from .model import Family, Row
+from .elements import BYTES, EXTENDED_ATOMIC, REAL
+from .model import Element, Family, Row, new
 from .rma import transfer
 
 
@@ -33,16 +34,18 @@ REQUEST = Family(
         Row("void shmemx_progress(void)"),
     ),
     description="""
-    A request stands for one put, get, receive or collective that has been started. Its buffers
+    A request stands for one transfer, message or collective that has been started. Its buffers
     belong to the library until a test or a wait finds it complete. That also sets the handle to
     `SHMEMX_REQUEST_NULL`, and using a copy of the old one is an error. A null request counts as
     complete. One thread at a time may use a request.
 
     Unless *status* is null, its fields `pe` and `size` become the sender and the bytes of a
-    message, or the target and the bytes of a put or get. Otherwise they are `SHMEMX_ANY_PE` and 0.
+    received message, or the target and the bytes of a send, put or get. A file's request gives only
+    its bytes. Otherwise they are `SHMEMX_ANY_PE` and 0.
 
-    `shmemx_request_cancel` withdraws a receive that no message has matched yet, and nulls its
-    handle. Any other request goes on, and must still be completed.
+    `shmemx_request_cancel` withdraws a receive that no message has matched yet, or a triggered
+    operation that has not fired, and nulls its handle. Any other request goes on, and must still be
+    completed.
 
     Requests advance without any call. `shmemx_progress` does what can be done now, which is sooner,
     and gives up the processor on a crowded host. It suits a loop that polls.
@@ -135,6 +138,8 @@ MESSAGE = Family(
     activity="wait",
     rows=(
         Row("void shmemx_send(const void *source, size_t size, int pe)", activity="transfer"),
+        Row("shmemx_request_t shmemx_request_send(const void *source, size_t size, int pe)",
+            activity="transfer", is_new=True),
         Row(f"void shmemx_recv(void *dest, size_t size, int pe, {_STATUS})"),
         Row("shmemx_request_t shmemx_request_recv(void *dest, size_t size, int pe)"),
         Row(f"int shmemx_probe(int pe, {_STATUS})"),
@@ -143,6 +148,8 @@ MESSAGE = Family(
     `shmemx_send` sends *size* bytes from any memory to *pe*, which is numbered in the job, and
     returns when *source* may be reused. Up to `SHMEMX_EAGER_SIZE` bytes, or to the caller itself,
     it does not wait for a receive. A larger message does, and then moves straight to *dest*.
+    `shmemx_request_send` never waits, so PEs may send each other any amount before they receive.
+    Its request is complete when *source* may be reused.
 
     `shmemx_recv` waits for the next message from *pe*, or from any PE for `SHMEMX_ANY_PE`. One that
     is longer than *size* is an error. Unless *status* is null, its fields `pe` and `size` become
@@ -155,7 +162,76 @@ MESSAGE = Family(
     a quiet nor a barrier waits for a message.
     """ + _QUEUE,
     returns="`shmemx_probe` returns 1 if there is a message, and 0 if not. It never waits.",
-    see_also=("shmemx_request_wait", "shmemx_put_notify"),
+    see_also=("shmemx_request_wait", "shmemx_team_send", "shmemx_put_notify"),
 )
 
-FAMILIES = (REQUEST, TRANSFER, NOTIFY, MESSAGE)
+_SENT = "shmem_team_t team, const void *source, size_t size, int pe, int tag"
+_RECEIVED = "shmem_team_t team, void *dest, size_t size, int pe, int tag"
+
+TAGGED = Family(
+    name="shmemx_team_send",
+    summary="send and receive messages on a team, under tags",
+    header="shmemx.h",
+    activity="wait",
+    rows=new(
+        Row(f"void shmemx_team_send({_SENT})", activity="transfer"),
+        Row(f"shmemx_request_t shmemx_team_request_send({_SENT})", activity="transfer"),
+        Row(f"void shmemx_team_recv({_RECEIVED}, {_STATUS})"),
+        Row(f"shmemx_request_t shmemx_team_request_recv({_RECEIVED})"),
+        Row(f"int shmemx_team_probe(shmem_team_t team, int pe, int tag, {_STATUS})"),
+    ),
+    description="""
+    These are `shmemx_send` and its kin, with PEs numbered in *team*, in *status* too. A message
+    matches only a receive or probe with the same team and the same *tag*, which is any number that
+    is not negative. There is no wildcard for tags. Messages with one team and tag keep their order
+    between two PEs.
+
+    No other team's messages match, even if it has the same members, and nor do those of
+    `shmemx_send`. So a library that makes a team of its own cannot take another's mail.
+    """,
+    returns="`shmemx_team_probe` returns 1 if there is a message, and 0 if not. It never waits.",
+    see_also=("shmemx_send", "shmemx_team_create", "shmemx_request_wait"),
+)
+
+_WHEN = "int pe, const uint64_t *trigger, uint64_t threshold"
+_SIGNAL = "uint64_t *sig_addr, uint64_t signal, int sig_op, "
+
+
+def _triggered(name: str, arguments: str, over: tuple[Element, ...]) -> Row:
+    return Row(f"shmemx_request_t shmemx_{name}_when({arguments}{_WHEN})", over, context=True,
+               context_form=False, generic="TYPE" in name, is_new=True)
+
+
+TRIGGERED = Family(
+    name="shmemx_put_when",
+    summary="start a put or an atomic when a signal arrives",
+    header="shmemx.h",
+    activity="transfer",
+    rows=(
+        *(row for suffix, signal in (("", ""), ("_signal", _SIGNAL)) for row in (
+            _triggered(f"TYPENAME_put{suffix}",
+                       f"TYPE *dest, const TYPE *source, size_t nelems, {signal}", REAL),
+            _triggered(f"putSIZE{suffix}",
+                       f"void *dest, const void *source, size_t nelems, {signal}", BYTES))),
+        _triggered("TYPENAME_atomic", "TYPE *dest, TYPE value, int op, ", EXTENDED_ATOMIC),
+    ),
+    description="""
+    Each returns at once. Its operation starts, with no further call, once the caller's own copy of
+    the symmetric word *trigger* is at least *threshold*. The word must stay so until then.
+
+    The operations are `shmem_put`, `shmem_put_signal`, and an atomic update whose *op* is one of
+    those of `shmemx_atomic_accumulate`. A put reads *source* only after it has fired, so it can
+    pass on the data that came with the signal. Operations that fire together may arrive in any
+    order, and no fence, quiet or barrier is sure to cover one.
+
+    The request is complete when the operation has taken effect on *pe*. Until it fires,
+    `shmemx_request_cancel` withdraws it, as does the last `shmem_finalize`.
+
+    It fires within microseconds while the PE polls, or has just begun to wait for another PE, and
+    otherwise within about a millisecond.
+    """,
+    returns="The request.",
+    see_also=("shmemx_request_wait", "shmem_put_signal", "shmemx_atomic_accumulate"),
+)
+
+FAMILIES = (REQUEST, TRANSFER, NOTIFY, MESSAGE, TAGGED, TRIGGERED)

@@ -68,6 +68,10 @@ class Row:
         return self.calls or re.sub("^shmemx?_|SIZE", "", self.generic_name)
 
 
+def new(*rows: Row) -> tuple[Row, ...]:
+    return tuple(replace(row, is_new=True) for row in rows)
+
+
 @dataclass(frozen=True)
 class Family:
     """Routines that share a manual page. Its example is man/examples/NAME.c or NAME.f90.

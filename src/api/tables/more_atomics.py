@@ -69,11 +69,17 @@ ACCUMULATE = Family(
     header="shmemx.h",
     activity="transfer",
     rows=(Row("void shmemx_TYPENAME_atomic_accumulate(TYPE *dest, const TYPE *source, "
-              "size_t nelems, int op, int pe)", EXTENDED_ATOMIC, context=True, generic=True),),
+              "size_t nelems, int op, int pe)", EXTENDED_ATOMIC, context=True, generic=True),
+          Row("void shmemx_TYPENAME_atomic_fetch_accumulate(TYPE *fetch, TYPE *dest, "
+              "const TYPE *source, size_t nelems, int op, int pe)", EXTENDED_ATOMIC, context=True,
+              generic=True, is_new=True)),
     description="""
     Combines each of the *nelems* elements of the local array *source* into *pe*'s copy of the
     symmetric array *dest*. Each element is updated atomically; the array as a whole is not. On
     return *source* may be reused, and the updates complete as a put does.
+
+    `shmemx_atomic_fetch_accumulate` also stores each element's earlier value in the local array
+    *fetch*, and is complete on return.
 
     *op* is `SHMEMX_OP_REPLACE`, `SHMEMX_OP_SUM`, `SHMEMX_OP_PROD`, `SHMEMX_OP_MIN` or
     `SHMEMX_OP_MAX`. For integers it may also be the bitwise `SHMEMX_OP_AND`, `SHMEMX_OP_OR` or

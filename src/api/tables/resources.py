@@ -45,6 +45,23 @@ SPLIT = Family(
     see_also=("shmem_team_split_strided", "shmemx_team_malloc"),
 )
 
+CREATE = Family(
+    name="shmemx_team_create",
+    summary="make a team from a list of PEs, without the others",
+    header="shmemx.h",
+    activity="management",
+    rows=(Row("int shmemx_team_create(const int *pes, int npes, const shmem_team_config_t *config, "
+              "long config_mask, shmem_team_t *new_team)", is_new=True),),
+    description="""
+    The *npes* distinct PEs in *pes*, which are numbered in the job, form a team in that order.
+    Each of them calls this with the same list, and it is a barrier among them. No other PE need
+    call; one that does receives `SHMEM_TEAM_INVALID` at once. Two threads must not make teams from
+    one list at the same time. The configuration is that of `shmem_team_split_strided`.
+    """,
+    returns="0.",
+    see_also=("shmem_team_split_strided", "shmemx_team_split_color", "shmemx_team_send"),
+)
+
 TEAM_MEMORY = Family(
     name="shmemx_team_malloc",
     summary="allocate memory that is symmetric over one team",
@@ -122,4 +139,4 @@ ADDRESS = Family(
     see_also=("shmem_ptr", "shmem_malloc"),
 )
 
-FAMILIES = (INIT, SPLIT, TEAM_MEMORY, REGION, ADDRESS)
+FAMILIES = (INIT, SPLIT, CREATE, TEAM_MEMORY, REGION, ADDRESS)

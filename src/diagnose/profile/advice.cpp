@@ -39,11 +39,23 @@ void advise_on_sites(Advice &advice, const Profile &profile, auto word) {
 std::string on_round_trips(const CallTally &site) {
   if (site.round_trips < many)
     return "";
+  const std::string routine = lowercase(site.routine);
+  const bool is_get = routine.find("atomic") == std::string::npos;
   return fmt::format("made {} small blocking {}. Between hosts each costs a round trip: start them "
-                     "with the _nbi form and call shmem_quiet once, or move more in each.",
-                     site.round_trips,
-                     lowercase(site.routine).find("atomic") == std::string::npos ? "gets"
-                                                                                 : "fetches");
+                     "with the _nbi form and call shmem_quiet once, or {}.",
+                     site.round_trips, is_get ? "gets" : "fetches",
+                     is_get ? "get many at once with shmemx_gather"
+                            : "let the PE that has the data do the work, with shmemx_call");
+}
+
+std::string on_locks(const Profile &profile, const CallTally &site) {
+  if (!lowercase(site.routine).ends_with("set_lock") || site.calls < many ||
+      percent(site.seconds, total_seconds(profile)) < 25)
+    return "";
+  return fmt::format(
+      "was called {} times. If the lock guards one PE's data, send that PE the update "
+      "with shmemx_call, whose handlers need no lock.",
+      site.calls);
 }
 
 std::string on_quiets(const Profile &profile, const CallTally &site) {
@@ -62,8 +74,11 @@ std::string on_collectives(const Profile &profile, const CallTally &site) {
   if (site.activity != "collective" || calls < many || share < 25)
     return "";
   return fmt::format("took {:.0f}% of the time, in {} calls on each PE. Do more in each call, or "
-                     "signal only the PEs that depend on this one.",
-                     share, calls);
+                     "{}.",
+                     share, calls,
+                     lowercase(site.routine).find("alltoall") == std::string::npos
+                         ? "signal only the PEs that depend on this one"
+                         : "if blocks are padded or their sizes go first, use shmemx_exchange");
 }
 
 void advise_on_balance(Advice &advice, const Profile &profile) {
@@ -97,6 +112,7 @@ Advice advise(const Profile &profile) {
   advise_on_sites(advice, profile, on_round_trips);
   advise_on_sites(advice, profile, [&](const auto &site) { return on_quiets(profile, site); });
   advise_on_sites(advice, profile, [&](const auto &site) { return on_collectives(profile, site); });
+  advise_on_sites(advice, profile, [&](const auto &site) { return on_locks(profile, site); });
   advise_on_balance(advice, profile);
   advise_on_hot_spot(advice, profile);
   return advice;

@@ -90,6 +90,16 @@ ROWS = [
     *(Row(f"{kernel}-{suffix}", f"{kernel} of {label}", kernel, size)
       for kernel in ("broadcast", "fcollect", "alltoall")
       for suffix, label, size in (("8", "8 B", 8), ("8k", "8 KiB", 8 * KIB), ("1m", "1 MiB", MIB))),
+    *(Row(name, title, kernel, size, is_extension=True) for name, title, kernel, size in (
+        ("call", "16-byte remote call, random add over 32 MiB (peers: atomic)", "call_random",
+         32 * MIB),
+        ("gather", "gather over 32 MiB, each element (peers: get_nbi)", "gather_random", 32 * MIB),
+        *((f"alltoallv-{suffix}", f"alltoallv of about {label} (peers: MPI)", "alltoall_uneven",
+           size)
+          for suffix, label, size in (("8", "8 B", 8), ("8k", "8 KiB", 8 * KIB),
+                                      ("1m", "1 MiB", MIB))),
+        ("file-4k", "file write of 4 KiB (peers: one pwrite)", "write_file", 4 * KIB),
+        ("file-1m", "file write of 1 MiB (peers: one pwrite)", "write_file", MIB))),
     Row("barrier-4pes", "barrier, 4 PEs", "barrier", pes=4),
     Row("barrier-busy", "barrier, 4 PEs, beside busy loops", "barrier", pes=4, has_busy_loops=True),
     Row("barrier-8pes", "barrier, 8 PEs", "barrier", pes=8),

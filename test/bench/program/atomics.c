@@ -16,6 +16,16 @@ double fetch_add(Trial trial) {
   return seconds;
 }
 
+/* Undoing the partner's sequence must leave nothing. */
+void verify_random_adds(Trial trial) {
+  const size_t words = trial.bytes / sizeof(long);
+  unsigned long long state = partner();
+  for (long i = 0; i < trial.count; i++)
+    trial.memory[random_index(&state, words)]--;
+  for (size_t i = 0; i < words; i++)
+    verify("the surplus in a word of the table", trial.memory[i], 0);
+}
+
 /* Every PE adds to random words of its partner's table. */
 double add_random(Trial trial) {
   const int pe = partner();
@@ -32,13 +42,7 @@ double add_random(Trial trial) {
   for (long i = 0; i < trial.count; i++)
     shmem_long_atomic_add(&table[random_index(&state, words)], 1, pe);
   const double seconds = stop_clock_together();
-
-  /* Undoing the partner's sequence must leave nothing. */
-  state = pe;
-  for (long i = 0; i < trial.count; i++)
-    table[random_index(&state, words)]--;
-  for (size_t i = 0; i < words; i++)
-    verify("the surplus in a word of the table", table[i], 0);
+  verify_random_adds(trial);
   return seconds;
 }
 

@@ -30,6 +30,18 @@ Kernel get_from_computing, get_from_rested, fetch_add_on_computing, plain_ping_p
 
 /* These go beyond it. Each file of beyond/ defines them for one kind of library. */
 Kernel signal_round_trip, notice_round_trip, message_round_trip;
+Kernel call_random, gather_random, alltoall_uneven, write_file;
+
+/* What those have in common. Sizes and offsets are in bytes. */
+typedef struct {
+  size_t *sizes;
+  size_t *offsets;
+} Blocks;
+double time_uneven(Trial trial, void move(void *dest, Blocks in, void *source, Blocks out));
+/* `write` puts `count` copies of the data, end to end, into a file that exists. */
+double time_file(Trial trial, void write(const char *path, Trial trial));
+Kernel pwrite_file;
+void verify_random_adds(Trial trial);
 
 /* What a kernel returns when this job cannot run it. */
 #define UNAVAILABLE (-1.0)

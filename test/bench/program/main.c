@@ -47,6 +47,10 @@ static const struct {
     {"signal_round_trip", signal_round_trip},
     {"notice_round_trip", notice_round_trip},
     {"message_round_trip", message_round_trip},
+    {"call_random", call_random},
+    {"gather_random", gather_random},
+    {"alltoall_uneven", alltoall_uneven},
+    {"write_file", write_file},
 };
 
 int me, n_pes;

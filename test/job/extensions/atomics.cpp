@@ -183,6 +183,28 @@ TEST_P(MoreAtomics, AccumulateOfEveryTypeAndOperation) {
   ACCUMULATE(int, int, LOR, 1, 1, 1, 0)
   ACCUMULATE(int, int, LXOR, 0, 1, 1, 0)
 }
+
+template <class T>
+void check_fetch_accumulate(const Route &route, auto accumulate) {
+  T *dest = take<T>(3);
+  const std::vector<T> start{6, 5, 0}, terms{3, 0, 10};
+  std::vector<T> earlier(3);
+  accumulate(route, earlier.data(), dest, start.data(), 3, SHMEMX_OP_REPLACE, route.next());
+  accumulate(route, earlier.data(), dest, terms.data(), 3, SHMEMX_OP_SUM, route.next());
+  EXPECT_EQ(earlier, start);
+  accumulate(route, earlier.data(), dest, start.data(), 3, SHMEMX_OP_MIN, route.next());
+  EXPECT_EQ(earlier, (std::vector<T>{9, 5, 10}));
+  shmem_sync_all();
+  EXPECT_EQ(std::vector(dest, dest + 3), start);
+}
+
+TEST_P(MoreAtomics, FetchingAccumulateIsCompleteOnReturn) {
+#define FETCHING(name, T)                                                                          \
+  check_fetch_accumulate<T>(route, ROUTED_X(name##_atomic_fetch_accumulate));
+  for (const Route &route : {routes().front(), routes().back()}) {
+    EXTENDED_ATOMIC_TYPES(FETCHING)
+  }
+}
 // NOLINTEND(bugprone-macro-parentheses)
 
 TEST_P(MoreAtomics, FloatsCompareAsNumbers) {

@@ -152,6 +152,62 @@ TEST_P(ColouredTeams, HaveAnyMembersInAnyOrder) {
   shmem_team_destroy(reversed);
 }
 
+TEST_P(ColouredTeams, FromAListNeedOnlyTheirMembers) {
+  int *space = take<int>(5000 * (n_pes() + 1));
+  std::vector<int> members;
+  for (int pe = last_pe(); pe >= 0; pe--)
+    if (pe != 1)
+      members.insert(members.begin() + std::ssize(members) / 2, pe);
+  if (me() == 1)
+    return;
+  // Two from one list are different teams, so their collectives may cross.
+  shmem_team_t made[2];
+  for (shmem_team_t &team : made)
+    ASSERT_EQ(
+        shmemx_team_create(members.data(), static_cast<int>(members.size()), nullptr, 0, &team), 0);
+  shmemx_request_t barriers[] = {shmemx_request_barrier(made[me() % 2]),
+                                 shmemx_request_barrier(made[1 - me() % 2])};
+  shmemx_request_wait_all(barriers, 2, nullptr);
+  for (shmem_team_t team : made) {
+    check_members(team, members, space);
+    shmem_team_destroy(team);
+  }
+}
+
+TEST(ListedTeams, DoNotShareMailWithASplitOfAShorterList) {
+  if (n_pes() < 2 || me() > 1)
+    return;
+  const int pes[] = {0, 1};
+  shmem_team_t alone, part = SHMEM_TEAM_INVALID, pair;
+  shmemx_team_create(pes, 1, nullptr, 0, &alone);
+  shmemx_team_create(pes, 2, nullptr, 0, &pair);
+  if (me() == 0) {
+    shmem_team_split_strided(alone, 0, 1, 1, nullptr, 0, &part);
+    shmemx_team_send(part, nullptr, 0, 0, 0);
+    EXPECT_EQ(shmemx_team_probe(pair, SHMEMX_ANY_PE, 0, nullptr), 0);
+    shmemx_team_recv(part, nullptr, 0, 0, 0, nullptr);
+  }
+  for (shmem_team_t team : {part, alone, pair})
+    shmem_team_destroy(team);
+}
+
+TEST_P(ColouredTeams, ByCraysNames) {
+  int *space = take<int>(5000 * (n_pes() + 1));
+  std::vector<int> members;
+  for (int pe = last_pe() / 2 * 2; pe >= 0; pe -= 2)
+    members.push_back(pe);
+  shmem_team_t even = SHMEM_TEAM_WORLD, reversed = SHMEM_TEAM_INVALID;
+  shmemx_team_create_strided(0, 2, static_cast<int>(members.size()), &even);
+  ASSERT_EQ(even == SHMEM_TEAM_INVALID, me() % 2 == 1);
+  if (me() % 2 == 1)
+    return;
+  shmemx_team_split(even, 0, -me(), &reversed);
+  shmemx_team_destroy(&even);
+  EXPECT_EQ(even, SHMEM_TEAM_INVALID);
+  check_members(reversed, members, space);
+  shmemx_team_destroy(&reversed);
+}
+
 TEST(ColouredTeam, OfAnInvalidParentIsInvalid) {
   shmem_team_t team = SHMEM_TEAM_WORLD;
   EXPECT_NE(shmemx_team_split_color(SHMEM_TEAM_INVALID, 0, 0, nullptr, 0, &team), 0);

@@ -65,6 +65,7 @@ struct Model {
 // The kinds of phase.
 void exchange_traffic(Model &model);
 void run_collectives(Model &model);
+void run_irregular(Model &model);
 void change_blocks(Model &model);
 void change_teams(Model &model);
 

@@ -43,11 +43,10 @@ TEST_P(RandomProgram, MatchesTheModel) {
     world.pes.push_back(pe);
   fill(model, model.blocks.emplace_back(Block{&world, global_block, sizeof global_block}), 0);
 
-  constexpr std::pair<const char *, void (*)(Model &)> kinds[] = {{"teams", change_teams},
-                                                                  {"allocation", change_blocks},
-                                                                  {"traffic", exchange_traffic},
-                                                                  {"collectives", run_collectives},
-                                                                  {"traffic", exchange_traffic}};
+  constexpr std::pair<const char *, void (*)(Model &)> kinds[] = {
+      {"teams", change_teams},       {"allocation", change_blocks},
+      {"traffic", exchange_traffic}, {"collectives", run_collectives},
+      {"traffic", exchange_traffic}, {"irregular", run_irregular}};
   for (size_t phase = 0; phase < phases; phase++) {
     const auto [name, run] = phase < std::size(kinds) ? kinds[phase] : model.dice.pick(kinds);
     SCOPED_TRACE(testing::Message() << "phase " << phase << ", " << name);

@@ -61,6 +61,16 @@ void split_by_colour(Model &model, const Team &parent) {
   add_teams(model, parent, own, [&](int rank) { return places[rank]; });
 }
 
+void create_from_list(Model &model, const Team &parent) {
+  std::vector<int> pes;
+  for (const int pe : parent.pes)
+    if (pes.empty() || !model.dice.one_in(3))
+      pes.insert(pes.begin() + model.dice.below(pes.size() + 1), pe);
+  Team &team = model.teams.emplace_back(Team{pes, SHMEM_TEAM_INVALID});
+  if (team.has(me()))
+    shmemx_team_create(pes.data(), team.size(), &config, mask, &team.handle);
+}
+
 } // namespace
 
 void release(const Team &team) {
@@ -69,7 +79,8 @@ void release(const Team &team) {
 }
 
 void change_teams(Model &model) {
-  constexpr void (*splits[])(Model &, const Team &) = {split_strided, split_2d, split_by_colour};
+  constexpr void (*splits[])(Model &, const Team &) = {split_strided, split_2d, split_by_colour,
+                                                       create_from_list};
   for (int change = 0; change < 3; change++) {
     const Team &parent = model.dice.one_in(2) ? model.world() : model.dice.pick(model.teams);
     model.dice.pick(splits)(model, parent);

@@ -19,3 +19,20 @@ static long receive_message(Ball ball) {
 double message_round_trip(Trial trial) {
   return time_round_trips(trial, send_message, receive_message);
 }
+
+static void alltoallv(void *dest, Blocks in, void *source, Blocks out) {
+  int lists[4][n_pes];
+  for (int pe = 0; pe < n_pes; pe++) {
+    lists[0][pe] = (int)out.sizes[pe], lists[1][pe] = (int)out.offsets[pe];
+    lists[2][pe] = (int)in.sizes[pe], lists[3][pe] = (int)in.offsets[pe];
+  }
+  MPI_Alltoallv(source, lists[0], lists[1], MPI_BYTE, dest, lists[2], lists[3], MPI_BYTE,
+                MPI_COMM_WORLD);
+}
+
+double alltoall_uneven(Trial trial) { return time_uneven(trial, alltoallv); }
+
+/* The nearest that can be done without an extension. */
+double call_random(Trial trial) { return add_random(trial); }
+double gather_random(Trial trial) { return get_random(trial); }
+double write_file(Trial trial) { return pwrite_file(trial); }

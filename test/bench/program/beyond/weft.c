@@ -1,4 +1,4 @@
-/* Round trips by the routines of OpenSHMEM 1.5 and by Weft's extensions. */
+/* Kernels that use the routines of OpenSHMEM 1.5 and by Weft's extensions. */
 #include "../bench.h"
 
 #include <shmemx.h>
@@ -43,3 +43,69 @@ static long receive_message(Ball ball) {
 double message_round_trip(Trial trial) {
   return time_round_trips(trial, send_message, receive_message);
 }
+
+static void add_to_word(const void *payload, size_t size, int pe, void *table) {
+  const long *words = payload;
+  (void)size, (void)pe;
+  ((long *)table)[words[0]] += words[1];
+}
+
+/* As add_random, by calls with an index and a value. */
+double call_random(Trial trial) {
+  const size_t words = trial.bytes / sizeof(long);
+  long *table = trial.memory;
+  unsigned long long state = me;
+  require_memory(trial, trial.bytes);
+  clear(table, trial.bytes);
+  const int handler = shmemx_call_register(add_to_word, table), pe = partner();
+  start_clock();
+  for (long i = 0; i < trial.count; i++) {
+    const long payload[] = {(long)random_index(&state, words), 1};
+    shmemx_call(handler, payload, sizeof payload, pe);
+  }
+  shmemx_call_barrier();
+  const double seconds = stop_clock();
+  shmemx_call_deregister(handler);
+  verify_random_adds(trial);
+  return seconds;
+}
+
+double gather_random(Trial trial) {
+  enum { AT_ONCE = 1024 };
+  const size_t words = trial.bytes / sizeof(long);
+  unsigned long long state = me;
+  size_t indices[AT_ONCE];
+  int pes[AT_ONCE];
+  long values[AT_ONCE];
+  require_memory(trial, trial.bytes);
+  fill(trial.memory, words);
+  start_clock();
+  for (long done = 0; done < trial.count; done += AT_ONCE) {
+    const long count = trial.count - done < AT_ONCE ? trial.count - done : AT_ONCE;
+    for (long i = 0; i < count; i++)
+      indices[i] = random_index(&state, words), pes[i] = partner();
+    shmemx_long_gather(values, trial.memory, indices, pes, count);
+    for (long i = 0; i < count; i++)
+      verify("a gathered word", values[i], pattern(partner(), indices[i]));
+  }
+  return stop_clock_together();
+}
+
+static void alltoallv(void *dest, Blocks in, void *source, Blocks out) {
+  shmemx_team_alltoallv(dest, in.offsets, in.sizes, source, out.offsets, out.sizes,
+                        SHMEM_TEAM_WORLD, NULL);
+}
+
+double alltoall_uneven(Trial trial) { return time_uneven(trial, alltoallv); }
+
+/* The PEs write in turns, through PE 0. */
+static void write_together(const char *path, Trial trial) {
+  shmemx_file_t file;
+  verify("open's error",
+         shmemx_file_open(SHMEM_TEAM_WORLD, path, SHMEMX_FILE_UPDATE, NULL, 0, &file), 0);
+  for (long i = me; i < trial.count; i += n_pes)
+    shmemx_file_write(file, i * trial.bytes, trial.memory, trial.bytes);
+  verify("close's error", shmemx_file_close(&file), 0);
+}
+
+double write_file(Trial trial) { return time_file(trial, write_together); }

@@ -1,0 +1,100 @@
+// Part of <shmem.hpp>: files.
+#ifndef WEFT_CXX_FILES_HPP
+#define WEFT_CXX_FILES_HPP
+
+#include <weft/cxx/objects.hpp>
+
+#include <string>
+#include <system_error>
+#include <vector>
+
+namespace shmem {
+
+// Opening it, closing it, append() and sync() are collective over its team. They throw
+// std::system_error on every PE, or on none. Offsets and strides are in bytes.
+class file {
+public:
+  enum mode {
+    read_only = SHMEMX_FILE_READ,
+    update = SHMEMX_FILE_UPDATE,
+    replace = SHMEMX_FILE_REPLACE
+  };
+
+  WEFT_OVERLOAD file(const team &on, std::string path, mode how,
+                     const std::vector<int> &io_pes = {})
+      : path_(std::move(path)) {
+    check(shmemx_file_open(on.get(), path_.c_str(), how, io_pes.data(),
+                           static_cast<int>(io_pes.size()), &handle_));
+  }
+  WEFT_OVERLOAD file(file &&other) noexcept
+      : path_(std::move(other.path_)), handle_(std::exchange(other.handle_, SHMEMX_FILE_NULL)) {}
+  // It closes the file, unless an exception is unwinding: a replacement must then not appear.
+  // NOLINTNEXTLINE(bugprone-exception-escape)
+  WEFT_OVERLOAD ~file() noexcept(false) {
+    if (handle_)
+      std::uncaught_exceptions() > exceptions_ ? weft_discard_later(handle_) : close();
+  }
+
+  WEFT_OVERLOAD shmemx_file_t get() const { return handle_; }
+  WEFT_OVERLOAD uint64_t size() const { return shmemx_file_size(handle_); }
+  WEFT_OVERLOAD void sync() const { check(shmemx_file_sync(handle_)); }
+  WEFT_OVERLOAD void close() { check(shmemx_file_close(&handle_)); }
+  WEFT_OVERLOAD void discard() { check(shmemx_file_discard(&handle_)); }
+
+  template <class Range>
+  WEFT_OVERLOAD void append(const Range &source) const {
+    check(shmemx_file_append(handle_, std::data(source), detail::bytes_in(source)));
+  }
+
+  template <class Range>
+  WEFT_OVERLOAD void write(uint64_t offset, const Range &source) const {
+    shmemx_file_write(handle_, offset, std::data(source), detail::bytes_in(source));
+  }
+  template <class Range>
+  WEFT_OVERLOAD request request_write(uint64_t offset, Range &source) const {
+    return request(
+        shmemx_file_request_write(handle_, offset, std::data(source), detail::bytes_in(source)));
+  }
+
+  // A read returns how many whole elements there were.
+  template <class Range>
+  WEFT_OVERLOAD std::size_t read(uint64_t offset, Range &&dest) const {
+    return shmemx_file_read(handle_, offset, std::data(dest), detail::bytes_in(dest)) /
+           element<Range>;
+  }
+  template <class Range>
+  WEFT_OVERLOAD request request_read(uint64_t offset, Range &dest) const {
+    return request(
+        shmemx_file_request_read(handle_, offset, std::data(dest), detail::bytes_in(dest)));
+  }
+
+  // In the file, the elements' starts are `stride` apart.
+  template <class Range>
+  WEFT_OVERLOAD void write(uint64_t offset, const Range &source, std::size_t stride) const {
+    shmemx_file_write_strided(handle_, offset, std::data(source), element<const Range>,
+                              std::size(source), stride, element<const Range>);
+  }
+  template <class Range>
+  WEFT_OVERLOAD std::size_t read(uint64_t offset, Range &&dest, std::size_t stride) const {
+    return shmemx_file_read_strided(handle_, offset, std::data(dest), element<Range>,
+                                    std::size(dest), stride, element<Range>) /
+           element<Range>;
+  }
+
+private:
+  template <class Range>
+  static constexpr std::size_t element = detail::size_of<detail::element_of<Range>>;
+
+  void check(int error) const {
+    if (error != 0)
+      throw std::system_error(error, std::generic_category(), path_);
+  }
+
+  std::string path_;
+  shmemx_file_t handle_ = SHMEMX_FILE_NULL;
+  int exceptions_ = std::uncaught_exceptions();
+};
+
+} // namespace shmem
+
+#endif

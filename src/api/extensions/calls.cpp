@@ -1,0 +1,145 @@
+#include "api/extensions/calls.hpp"
+
+#include "api/extensions/messages.hpp"
+#include "collectives/collectives.hpp"
+#include "collectives/operators.hpp"
+#include "diagnose/check/agreement.hpp"
+
+namespace weft::api {
+namespace {
+
+using runtime::Runtime;
+
+// Keys that set the call barrier's parts apart from other collectives on the world.
+enum CallBarrierKey : std::uint64_t { counting_wave = 2, leaving_together };
+
+bool run_handlers(Routine routine, Runtime &runtime) {
+  if (!runtime.handlers.has_work())
+    return false;
+  const diagnose::Interlude interlude;
+  return runtime.handlers.run(routine);
+}
+
+void serve_until(Routine routine, Runtime &runtime, auto &&condition, auto &&explain) {
+  comm::Engine &engine = runtime.wiring.engine;
+  while (!condition())
+    if (run_handlers(routine, runtime))
+      engine.attend();
+    else
+      engine.wait([&] { return runtime.handlers.has_work() || condition(); }, explain);
+}
+
+// For each batch of new calls, a PE runs all that have come. So the further it falls behind, the
+// less it adds.
+void pace(Routine routine, Runtime &runtime, WorldPe to) {
+  comm::Engine &engine = runtime.wiring.engine;
+  comm::CallRunner &handlers = runtime.handlers;
+  const bool is_in_handler = handlers.is_running_here();
+  const auto is_clear = [&] { return engine.calls.is_clear(to, is_in_handler); };
+  if (!is_clear()) {
+    ++engine.calls.waiters;
+    serve_until(routine, runtime, is_clear, [&] {
+      return Awaited{routine, fmt::format("for PE {} to run its calls", number(to))};
+    });
+    --engine.calls.waiters;
+  }
+  engine.attend();
+  if (const std::uint64_t turns = handlers.turns();
+      !is_in_handler && !run_handlers(routine, runtime))
+    engine.wait([&] { return !handlers.is_running() || handlers.turns() != turns; },
+                [&] {
+                  return Awaited{routine, "for another thread's handler to return"};
+                });
+}
+
+struct CallCounts {
+  std::uint64_t made;
+  std::uint64_t finished;
+};
+
+// One wave, which this PE joins once it has nothing to do. It runs on a fiber, since a PE that has
+// yet to join may be waiting for this one to run its calls.
+CallCounts sum_counts(Routine routine, Runtime &runtime) {
+  comm::Engine &engine = runtime.wiring.engine;
+  do
+    engine.attend();
+  while (run_handlers(routine, runtime) || engine.calls.flush());
+
+  CallCounts sums{engine.calls.made(), runtime.handlers.finished()};
+  std::atomic<bool> is_done = false;
+  engine.start_task(reinterpret_cast<std::uintptr_t>(&runtime.handlers), [&, routine] {
+    Doorbell &doorbell = runtime.wiring.engine.doorbell;
+    runtime::Call world = runtime.call_in_background(routine, runtime.teams.world(), counting_wave);
+    collectives::reduce(world, mutable_bytes_of(sums).data(), bytes_of(sums),
+                        collectives::reduction<std::uint64_t, ReduceOp::sum>);
+    is_done = true;
+    doorbell.ring();
+  });
+  serve_until(
+      routine, runtime, [&] { return is_done.load(); },
+      [&] {
+        return Awaited{routine, "for the rest of the job"};
+      });
+  return sums;
+}
+
+} // namespace
+
+int call_register(Routine routine, shmemx_handler_t handler, void *argument) {
+  Runtime &runtime = running(routine);
+  if (!handler)
+    fail(routine, "handler is a null pointer");
+  runtime::Call world = runtime.call_world(routine);
+  if (modes.checker)
+    diagnose::check_same_call(world, "");
+  runtime.wiring.engine.calls.open();
+  const int added = runtime.handlers.add(routine, handler, argument);
+  collectives::barrier(world);
+  return added;
+}
+
+void call_deregister(Routine routine, int handler) {
+  if (Runtime *runtime = runtime::global.running; runtime && !runtime->global_exit.has_begun())
+    runtime->handlers.remove(routine, handler);
+}
+
+void call_slowly(int handler, const void *payload, std::size_t size, int pe, Routine routine) try {
+  const Entry entry(routine, Activity::transfer);
+  runtime::default_context().check_pe(routine, pe);
+  Runtime &runtime = running(routine);
+  if (!runtime.handlers.was_added(handler))
+    runtime.handlers.fail_unknown(routine, handler);
+  private_buffer(routine, "payload", payload, size);
+  if (size > comm::CallHead::largest_payload)
+    fail(routine, "size is {}, but a payload must be under 1 TiB", size);
+  count_message(runtime, size, WorldPe(pe), comm::Path::batch);
+  if (runtime.wiring.engine.calls.append(WorldPe(pe), {static_cast<unsigned>(handler), size},
+                                         payload))
+    pace(routine, runtime, WorldPe(pe));
+} catch (const std::exception &error) {
+  fail_on(routine, error);
+}
+
+int call_poll(Routine routine) {
+  Runtime &runtime = running(routine);
+  if (runtime.handlers.has_work())
+    runtime.wiring.engine.attend();
+  else
+    wait_briefly();
+  return run_handlers(routine, runtime);
+}
+
+// Mattern's method of four counters. If as many calls have been made, by one wave, as had finished
+// by the wave before, then between the two there was none left. No handler runs in the barrier that
+// follows, so a call that a PE makes after this routine waits until its target has left it too.
+void call_barrier(Routine routine) {
+  Runtime &runtime = running(routine);
+  runtime.prepare_for_call(routine);
+  CallCounts last = sum_counts(routine, runtime);
+  for (CallCounts next{}; (next = sum_counts(routine, runtime)).made != last.finished;)
+    last = next;
+  runtime::default_context().quiet_for_barrier(routine);
+  collectives::barrier(runtime.call(routine, runtime.teams.world(), leaving_together));
+}
+
+} // namespace weft::api

@@ -1,0 +1,29 @@
+// Remote calls. Handlers run only within the last three of these.
+#pragma once
+
+#include "api/common.hpp"
+
+namespace weft::api {
+
+int call_register(Routine routine, shmemx_handler_t handler, void *argument);
+void call_deregister(Routine routine, int handler);
+
+// The arguments are in the entry point's order, so that it need not move them.
+void call_slowly(int handler, const void *payload, std::size_t size, int pe, Routine routine);
+
+[[gnu::always_inline]] inline void remote_call(Routine routine, int handler, const void *payload,
+                                               std::size_t size, int pe) {
+  runtime::Runtime *runtime = runtime::global.running;
+  // The reach is zero when the library is not initialised, and when calls are being observed.
+  if (static_cast<unsigned>(pe) >= runtime::default_context().reach() || !runtime ||
+      !runtime->handlers.was_added(handler) || size > fabric::Batch::largest ||
+      (!payload && size > 0) ||
+      !runtime->wiring.engine.calls.try_append(WorldPe(pe), {static_cast<unsigned>(handler), size},
+                                               payload)) [[unlikely]]
+    call_slowly(handler, payload, size, pe, routine);
+}
+
+int call_poll(Routine routine);
+void call_barrier(Routine routine);
+
+} // namespace weft::api

@@ -1,0 +1,61 @@
+// The receiving side of remote calls: the table of handlers, and running them one at a time.
+// Batches wait as unexpected messages until a thread of the program's asks for that.
+#pragma once
+
+#include "base/error.hpp"
+#include "comm/call_sender.hpp"
+
+#include <weft/extensions.h>
+
+namespace weft::comm {
+
+// Any thread may call anything here, a handler's too.
+class CallRunner {
+public:
+  explicit CallRunner(Messenger &messenger) : messenger_(messenger) {}
+
+  // Numbers count up and are not reused, so PEs that register in one order agree on them.
+  int add(Routine routine, shmemx_handler_t function, void *argument);
+  void remove(Routine routine, int handler);
+  bool was_added(int handler) const {
+    return static_cast<unsigned>(handler) < added_.load(std::memory_order_relaxed);
+  }
+  [[noreturn]] void fail_unknown(Routine routine, int handler) const;
+
+  // Takes a turn: runs as many calls as have arrived by now, unless a handler is running. Returns
+  // whether there were any.
+  bool run(Routine routine);
+  std::uint64_t turns() const { return turns_; }
+  bool has_work() { return !is_running() && messenger_.unreceived(Traffic::call) > 0; }
+
+  bool is_running() const { return runner_.load(std::memory_order_relaxed) != pthread_t{}; }
+  bool is_running_here() const { return runner_.load(std::memory_order_relaxed) == pthread_self(); }
+
+  // Of the handlers that have returned.
+  std::uint64_t finished() const { return finished_; }
+
+  void clear(); // For the last finalize.
+
+private:
+  struct Handler {
+    shmemx_handler_t function;
+    void *argument;
+  };
+
+  void run_batch(Routine routine, WorldPe from, Bytes calls);
+  void take_fragment(Routine routine, WorldPe from, Bytes fragment, bool is_last);
+
+  Messenger &messenger_;
+  std::atomic<unsigned> added_ = 0;
+  std::atomic<std::uint64_t> finished_ = 0;
+  std::atomic<std::uint64_t> turns_ = 0;
+  std::atomic<pthread_t> runner_{};
+
+  std::recursive_mutex lock_; // Guards the rest, and is held while handlers run.
+  std::vector<Handler> handlers_;
+  std::size_t first_of_this_init_ = 0;
+  std::vector<std::byte> batch_;
+  std::unordered_map<WorldPe, std::vector<std::byte>> fragments_;
+};
+
+} // namespace weft::comm

@@ -1,0 +1,122 @@
+// The sending side of remote calls. A PE's calls to each other PE fill a batch, which travels as
+// one tagged message. A call that is too long for one travels as fragments.
+//
+// A batch leaves when it is full, when the program waits or polls with no new call to add, or when
+// the progress thread finds it old. Nothing here waits, and any thread may call anything.
+#pragma once
+
+#include "comm/messenger.hpp"
+
+namespace weft::comm {
+
+// A batch is calls back to back. Each is this, and then its payload, padded to a multiple of this.
+struct CallHead {
+  static constexpr int most_handlers = 1 << 24;
+  static constexpr std::size_t largest_payload = 1024_GiB - 1;
+
+  std::size_t record_size() const { return sizeof(CallHead) + round_up(size, sizeof(CallHead)); }
+
+  std::uint64_t handler : 24;
+  std::uint64_t size : 40;
+};
+
+class CallSender {
+public:
+  CallSender(Messenger &messenger, Progress &engine) : messenger_(messenger), engine_(engine) {}
+
+  // Before the first call.
+  void open();
+
+  // The hot path: the lock's owner adds to a batch that has room. If not, it does nothing.
+  [[gnu::always_inline]] bool try_append(WorldPe to, CallHead head, const void *payload) {
+    BiasedLock::Owner *owner = lock_.lock_if_owner();
+    if (!owner)
+      return false;
+    Lane *lane = lanes_[number(to)].get();
+    const bool has_room = lane && lane->has_room(head);
+    if (has_room) [[likely]]
+      write(*lane, head, payload);
+    owner->unlock();
+    return has_room;
+  }
+
+  // Returns whether a batch has filled. Then the caller must wait for is_clear().
+  bool append(WorldPe to, CallHead head, const void *payload);
+  // Sends what credit allows. Returns whether nothing is left queued for the PE, and few batches
+  // are for others.
+  bool is_clear(WorldPe to, bool is_for_handler);
+  // While a thread waits for that, the program does not count as idle.
+  std::atomic<int> waiters = 0;
+
+  // These return whether anything has left. The second sends only if no call has been made since
+  // it was last asked.
+  bool flush();
+  bool flush_if_idle() { return busy_count_ > 0 && flush_if_no_news(); }
+
+  // For the progress thread. The first sends what has grown old, and returns whether to come again.
+  bool review(Clock::time_point now);
+  bool needs_review() const { return busy_count_ > 0 || made() != made_at_review_; }
+
+  std::uint64_t made() const { return made_.load(std::memory_order_relaxed); }
+
+  // For the last finalize. Returns whether any call has been dropped.
+  bool clear();
+
+private:
+  struct Batch {
+    std::unique_ptr<std::byte[]> bytes;
+    std::size_t size;
+    Form form;
+  };
+  struct Lane {
+    bool has_room(CallHead head) const {
+      return head.record_size() <= static_cast<std::size_t>(end - next);
+    }
+
+    std::byte *next = nullptr; // These two are in the last batch, or null if that is sealed.
+    std::byte *end = nullptr;
+    WorldPe to{};
+    bool has_pleaded = false;
+    std::list<Batch> batches;
+    ListLinks<Lane> links;
+  };
+
+  bool flush_if_no_news();
+
+  // These need the lock.
+  [[gnu::always_inline]] void write(Lane &lane, CallHead head, const void *payload) {
+    std::byte *record = std::exchange(lane.next, lane.next + head.record_size());
+    __builtin_prefetch(record + 2 * shortest_cache_line, 1);
+    std::memcpy(record, &head, sizeof head);
+    if (head.size == 8) {
+      std::memcpy(record + sizeof head, payload, 8);
+    } else if (head.size == 16) {
+      std::memcpy(record + sizeof head, payload, 16);
+    } else if (head.size > 0) {
+      std::memset(lane.next - sizeof head, 0, sizeof head); // The padding is sent too.
+      std::memcpy(record + sizeof head, payload, head.size);
+    }
+    made_.store(made() + 1, std::memory_order_relaxed);
+  }
+  void write_fragments(Lane &lane, CallHead head, const void *payload, std::size_t capacity);
+  void begin_batch(Lane &lane, std::size_t capacity);
+  static void seal(Lane &lane, Form form = Form::whole);
+  bool push(Lane &lane, bool pleads);
+  bool push_all(bool pleads);
+
+  Messenger &messenger_;
+  Progress &engine_;
+
+  BiasedLock lock_;
+  std::vector<std::unique_ptr<Lane>> lanes_; // By PE.
+  std::atomic<std::uint64_t> made_ = 0;
+  IntrusiveList<Lane, &Lane::links> busy_; // The lanes that have batches.
+  std::atomic<std::size_t> busy_count_ = 0;
+
+  std::atomic<std::uint64_t> made_at_look_ = 0;
+  std::atomic<std::uint64_t> made_at_review_ = 0;
+  Clock::time_point next_review_{}; // These two are the progress thread's.
+  std::size_t reviews_since_flush_ = 0;
+};
+
+} // namespace weft::comm

@@ -1,0 +1,58 @@
+#include "io/server.hpp"
+
+namespace weft::io {
+namespace {
+
+constexpr Routine serving = "a file's I/O PE";
+
+} // namespace
+
+void Server::listen() {
+  const auto [traffic, tag] = link_.commands();
+  posted_.emplace(traffic, tag, std::nullopt, mutable_bytes_of(command_));
+  link_.mailbox.post_unattended(*posted_, [this] {
+    link_.engine.fibers.start(queue(), [this] {
+      obey(posted_->envelope.from);
+      listen();
+    });
+  });
+}
+
+void Server::obey(WorldPe client) {
+  const Command command = command_;
+  if (command.kind == Command::drain)
+    return link_.mailbox.send(serving, client, {}, link_.replies());
+
+  Buffer &buffer = buffers_[turn_++ % buffers_.size()];
+  link_.disk.wait(serving, buffer.last_use);
+  if (!buffer.bytes)
+    buffer.bytes = std::make_unique_for_overwrite<std::byte[]>(Command::largest_data);
+  std::byte *bytes = buffer.bytes.get();
+
+  std::size_t size = 0;
+  if (command.kind == Command::read) {
+    link_.disk.run(serving, [&] { size = store.read(command.pattern, bytes); });
+    return link_.mailbox.send(serving, client, {bytes, size}, link_.replies());
+  }
+  size = link_.mailbox.receive(serving, client, {bytes, Command::largest_data}, link_.data()).size;
+  buffer.last_use = link_.disk.submit([=, this] {
+    command.kind == Command::batch ? store.write_batch({bytes, size})
+                                   : store.write(command.pattern, bytes);
+  });
+}
+
+// On its own fiber, since the last command's task may not yet have posted the next receive.
+void Server::stop(Routine routine) {
+  std::atomic<bool> has_stopped = false;
+  link_.engine.start_task(queue(), [&] {
+    link_.mailbox.cancel(*posted_);
+    has_stopped = true;
+  });
+  link_.engine.wait([&] { return has_stopped.load(); },
+                    [&] {
+                      return Awaited{routine, "for its I/O to end"};
+                    });
+  link_.disk.run(routine, [this] { store.flush(); });
+}
+
+} // namespace weft::io

@@ -1,0 +1,50 @@
+// Merges small writes, from whichever PEs, before they reach the file. A stripe is written when all
+// of it has come, or when its memory is needed for another. Only the disk thread may use this.
+#pragma once
+
+#include "io/open_file.hpp"
+#include "io/pattern.hpp"
+
+#include <map>
+#include <memory>
+#include <vector>
+
+namespace weft::io {
+
+class Store {
+public:
+  static constexpr std::size_t most_stripes = 32;
+
+  explicit Store(OpenFile &file) : file_(file) {}
+
+  // Each pattern lies in one stripe, and its blocks lie end to end in memory.
+  void write(const Pattern &pattern, const std::byte *packed);
+  void write_batch(Bytes batch); // Patterns, each followed by its blocks.
+  // Returns how many bytes there were before the end of the file.
+  std::size_t read(const Pattern &pattern, std::byte *packed);
+  void flush();
+
+private:
+  struct Stripe {
+    void mark(std::size_t start, std::size_t stop);
+    // The next byte from `start` on that has, or has not, been written; or else `end`.
+    std::size_t find(std::size_t start, bool is_written) const;
+
+    std::uint64_t age = 0;
+    std::unique_ptr<std::byte[]> bytes = std::make_unique_for_overwrite<std::byte[]>(stripe_size);
+    std::vector<std::uint64_t> written =
+        std::vector<std::uint64_t>(stripe_size / 64); // A bit a byte.
+    std::size_t written_count = 0;
+    std::size_t begin = stripe_size; // These two enclose what has been written.
+    std::size_t end = 0;
+  };
+
+  Stripe &stripe_at(std::uint64_t index);
+  void write_back(std::uint64_t index);
+
+  OpenFile &file_;
+  std::map<std::uint64_t, Stripe> stripes_;
+  std::uint64_t stripes_made_ = 0;
+};
+
+} // namespace weft::io

@@ -1,0 +1,75 @@
+/* The data and the checks of the uneven all-to-all and of file writes, whichever library runs them.
+ */
+#define _POSIX_C_SOURCE 200809L
+#include "bench.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Blocks have a half, one, or one and a half times the trial's bytes, in whole words. */
+static size_t size_between(Trial trial, int from, int to) {
+  return (trial.bytes / sizeof(long) * (1 + (2 * from + to) % 3) + 1) / 2 * sizeof(long);
+}
+
+double time_uneven(Trial trial, void move(void *dest, Blocks in, void *source, Blocks out)) {
+  const size_t slot = 2 * trial.bytes, words = n_pes * slot / sizeof(long);
+  size_t offsets[n_pes], sent[n_pes], received[n_pes];
+  long *source = trial.memory, *dest = source + words + PAGE_WORDS;
+  require_memory(trial, (2 * words + PAGE_WORDS) * sizeof(long));
+  fill(source, words);
+  clear(dest, words * sizeof(long));
+  for (int pe = 0; pe < n_pes; pe++) {
+    offsets[pe] = pe * slot;
+    sent[pe] = size_between(trial, me, pe);
+    received[pe] = size_between(trial, pe, me);
+  }
+  start_clock();
+  for (long i = 0; i < trial.count; i++)
+    move(dest, (Blocks){received, offsets}, source, (Blocks){sent, offsets});
+  const double seconds = stop_clock_together();
+  for (int pe = 0; pe < n_pes; pe++)
+    for (size_t i = 0; i < size_between(trial, pe, me) / sizeof(long); i++)
+      verify("a word of a block", dest[offsets[pe] / sizeof(long) + i],
+             pattern(pe, offsets[me] / sizeof(long) + i));
+  return seconds;
+}
+
+/* Only PE 0 looks at the path. The file is new, so its pages must be allocated. */
+double time_file(Trial trial, void write(const char *path, Trial trial)) {
+  char path[4096];
+  const size_t words = trial.bytes / sizeof(long);
+  snprintf(path, sizeof path, "%s/weft-bench-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
+  const int file = is_origin() ? mkstemp(path) : -1;
+  require_memory(trial, trial.bytes);
+  for (size_t i = 0; i < words; i++)
+    trial.memory[i] = pattern(0, i);
+  start_clock();
+  write(path, trial);
+  const double seconds = stop_clock();
+  if (!is_origin())
+    return seconds;
+
+  unlink(path);
+  verify("the file's size", lseek(file, 0, SEEK_END), trial.count * (long)trial.bytes);
+  for (long i = 0, word = 0; i < trial.count; i += 1 + i / 16) {
+    verify("the bytes read", pread(file, &word, sizeof word, (i * words + i % words) * sizeof word),
+           sizeof word);
+    verify("a word of the file", word, pattern(0, i % words));
+  }
+  close(file);
+  return seconds;
+}
+
+static void write_alone(const char *path, Trial trial) {
+  if (!is_origin())
+    return;
+  const int file = open(path, O_WRONLY);
+  for (long i = 0; i < trial.count; i++)
+    verify("the bytes written", pwrite(file, trial.memory, trial.bytes, i * trial.bytes),
+           (long)trial.bytes);
+  close(file);
+}
+
+double pwrite_file(Trial trial) { return time_file(trial, write_alone); }
