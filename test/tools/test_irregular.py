@@ -93,7 +93,8 @@ class Checking(CheckedTestCase):
                    "of the global target", source=SOURCE)
 
     def test_a_trigger_that_never_fires(self):
-        self.finds("never_fires", "at @never_fires waits for shmemx_long_atomic_when", source=SOURCE)
+        self.finds("never_fires", "at @never_fires waits for shmemx_long_atomic_when",
+                   source=SOURCE)
 
 
 class Profile(TestCase):

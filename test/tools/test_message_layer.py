@@ -80,7 +80,10 @@ class Resources(LayerTestCase):
                 self.assertEqual((result.returncode, result.stdout), (0, "3\n" * 3), result.stderr)
 
     def test_scattered_adds_need_sockets_for_hosts_and_not_for_pes(self):
-        self.assertLessEqual(max(self.numbers("scatter", pes=32, env=hosts(2))), 2)
+        # A PE that loses its processor after its first add sends that one straight to its target.
+        by_host = self.numbers("scatter", pes=32, env=hosts(2))
+        self.assertLessEqual(sum(by_host), 2 * len(by_host))
+        self.assertLessEqual(max(by_host), 6)
         by_pe = self.numbers("scatter", pes=32, env=hosts(2, SHMEM_AGGREGATE_BY="pe"))
         self.assertGreaterEqual(max(by_pe), 12)
 

@@ -31,8 +31,8 @@ double time_uneven(Trial trial, void move(void *dest, Blocks in, void *source, B
   const double seconds = stop_clock_together();
   for (int pe = 0; pe < n_pes; pe++)
     for (size_t i = 0; i < size_between(trial, pe, me) / sizeof(long); i++)
-      verify("a word of a block", dest[offsets[pe] / sizeof(long) + i],
-             pattern(pe, offsets[me] / sizeof(long) + i));
+      verify("a word of a block", dest[pe * slot / sizeof(long) + i],
+             pattern(pe, me * slot / sizeof(long) + i));
   return seconds;
 }
 
@@ -54,9 +54,9 @@ double time_file(Trial trial, void write(const char *path, Trial trial)) {
   unlink(path);
   verify("the file's size", lseek(file, 0, SEEK_END), trial.count * (long)trial.bytes);
   for (long i = 0, word = 0; i < trial.count; i += 1 + i / 16) {
-    verify("the bytes read", pread(file, &word, sizeof word, (i * words + i % words) * sizeof word),
+    verify("the bytes read", pread(file, &word, sizeof word, (i + 1) * trial.bytes - sizeof word),
            sizeof word);
-    verify("a word of the file", word, pattern(0, i % words));
+    verify("a word of the file", word, pattern(0, words - 1));
   }
   close(file);
   return seconds;

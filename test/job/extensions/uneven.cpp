@@ -112,7 +112,9 @@ void check_reduce_scatter(const Group &group, size_t count, bool is_in_place, au
   T *source = take<T>(count * n_pes()), *dest = is_in_place ? source : take<T>(count);
   if (!group.join())
     return;
-  const auto term = [](int rank, size_t at) { return T(1 + (rank < 3 ? (rank + at) % 3 : 0)); };
+  const auto term = [](int rank, size_t at) {
+    return T(1 + (rank < 3 ? (rank + int(at)) % 3 : 0));
+  };
   for (size_t at = 0; at < count * group.size; at++)
     source[at] = term(group.rank(), at);
   EXPECT_EQ(routine(group.team, dest, source, count), 0);
