@@ -31,6 +31,8 @@ constexpr Clock::duration turn_of_sharer = 20us;
 constexpr int sleep_share = 32;
 constexpr Clock::duration shortest_sleep = 20us;
 constexpr Clock::duration longest_sleep = 5ms;
+// Each waking takes the processor from a busy disk thread.
+constexpr Clock::duration shortest_beside_disk = 500us;
 // Waking costs about 15 us, so the PEs that share a processor must sleep longer the more they are,
 // or they leave none of it to the PE that they wait for.
 constexpr Clock::duration shortest_per_sharer = 50us;
@@ -108,6 +110,8 @@ void Waiter::pause_longer() {
   const bool found_work = polls_network && progress_->poll(now);
   if (serve_other_pes() || found_work)
     idle_since_ = {};
+  else if (progress_ && progress_->is_disk_busy)
+    sleep(idle);
   else if (!policy.oversubscribed && polls_network && idle < poll_without_yielding)
     spins_left_ = spins_between_looks();
   else if (yields.are_banned(now))
@@ -117,7 +121,7 @@ void Waiter::pause_longer() {
 }
 
 int Waiter::spins_between_looks() const {
-  if (policy.oversubscribed)
+  if (policy.oversubscribed || (progress_ && progress_->is_disk_busy))
     return 0;
   if (!progress_ || !progress_->has_network)
     return spins;
@@ -145,7 +149,8 @@ void Waiter::sleep(Clock::duration so_far) {
   const auto limit = sleep_for_wait_of(std::exchange(has_just_listened_, false) ? 0s : so_far);
   if (!progress_)
     return sleep_for(limit);
-  const bool found_work = progress_->sleep(ticket_, limit);
+  const bool found_work = progress_->sleep(
+      ticket_, progress_->is_disk_busy ? std::max(limit, shortest_beside_disk) : limit);
   if (serve_other_pes() || found_work)
     idle_since_ = {};
 }

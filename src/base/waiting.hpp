@@ -45,6 +45,9 @@ public:
   const bool has_network;
   const bool has_neighbours;
   Doorbell &doorbell;
+  // The disk thread has work. It may share the waiter's processor, and a yield would give it only
+  // half of that.
+  std::atomic<bool> is_disk_busy = false;
 
 protected:
   Progress(bool has_network, bool has_neighbours, Doorbell &doorbell)

@@ -40,6 +40,10 @@ bool Engine::sleep(Doorbell::Ticket ticket, Clock::duration limit) {
 
 void Engine::start_task(std::uint64_t queue, std::function<void()> task) {
   fibers.start(queue, std::move(task));
+  leave_tasks_running();
+}
+
+void Engine::leave_tasks_running() {
   fibers.run();
   if (fibers.has_tasks())
     thread.hand_over();

@@ -29,6 +29,9 @@ public:
   // Runs blocking code on a fiber, after the earlier tasks of its queue.
   void start_task(std::uint64_t queue, std::function<void()> task);
 
+  // For a thread that has started one on `fibers` itself, and will not wait for it.
+  void leave_tasks_running();
+
   // Counts the posted receives that no thread waits in. The progress thread looks after them.
   void note_unattended_receives(int change);
 

@@ -149,13 +149,14 @@ Clock::duration ProgressThread::visit(fabric::Transport &transport, Clock::durat
   return dormant_tick;
 }
 
+// Short naps would keep taking the processor from a busy disk thread.
 Clock::duration ProgressThread::visit_requests() {
   if (!engine_.has_background_work())
     return dormant_tick;
   if (engine_.was_attended())
     return tick;
   if (!engine_.serve_in_background())
-    return nap_for_requests_ = longer(nap_for_requests_);
+    return nap_for_requests_ = engine_.is_disk_busy ? tick : longer(nap_for_requests_);
   note_traffic();
   return nap_for_requests_ = 0s;
 }

@@ -4,6 +4,8 @@ namespace weft::io {
 
 void Client::add_to_batch(const Access &part) {
   std::vector<std::byte> &batch = batches_[server_of(part.pattern)];
+  if (batch.empty())
+    batch.swap(spare_);
   const std::size_t size = sizeof part.pattern + part.pattern.total();
   batch.resize(batch.size() + size);
   std::byte *record = &batch[batch.size() - size];
@@ -19,15 +21,16 @@ void Client::send(Routine routine, WorldPe server, const Command &command, Bytes
 }
 
 void Client::send_batch(Routine routine, WorldPe server) {
-  const auto taken = batches_.extract(server);
+  auto taken = batches_.extract(server);
   if (!taken)
     return;
   const Bytes batch = taken.mapped();
   batched_ -= batch.size();
   if (is_own(server))
-    link_.disk.run(routine, [&] { own_->store.write_batch(batch); });
+    own_->write_own_batch(routine, batch);
   else
     send(routine, server, {Command::batch}, batch);
+  (spare_ = std::move(taken.mapped())).clear();
 }
 
 void Client::send_batches(Routine routine) {
@@ -105,13 +108,13 @@ std::shared_ptr<Transfer> Client::start(std::function<std::size_t()> work) {
   };
   auto transfer = std::make_shared<Transfer>();
   count(1);
-  link_.engine.start_task(reinterpret_cast<std::uintptr_t>(this),
-                          [=, &engine = link_.engine, work = std::move(work)] {
-                            transfer->size = work();
-                            count(-1);
-                            transfer->is_done = true; // The file may be gone after this.
-                            engine.doorbell.ring();
-                          });
+  link_.engine.fibers.start(reinterpret_cast<std::uintptr_t>(this),
+                            [=, &engine = link_.engine, work = std::move(work)] {
+                              transfer->size = work();
+                              count(-1);
+                              transfer->is_done = true; // The file may be gone after this.
+                              engine.doorbell.ring();
+                            });
   return transfer;
 }
 

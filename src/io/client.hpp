@@ -24,6 +24,7 @@ public:
 
   // Does a small write at once, if nothing is ahead of it and its batch has room.
   bool try_write(const Access &access);
+  // The caller must then wait, or tell the engine that it will not.
   std::shared_ptr<Transfer> start_write(Routine routine, const Access &access);
   std::shared_ptr<Transfer> start_read(Routine routine, const Access &access);
   std::size_t wait(Routine routine, const Transfer &transfer) const;
@@ -57,7 +58,8 @@ private:
   std::uint64_t end_of_writes_ = 0;
 
   std::map<WorldPe, std::vector<std::byte>> batches_;
-  std::size_t batched_ = 0; // In all of them.
+  std::size_t batched_ = 0;      // In all of them.
+  std::vector<std::byte> spare_; // Fresh memory costs more in page faults than filling it does.
   std::set<WorldPe> undrained_;
 };
 

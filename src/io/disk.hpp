@@ -5,6 +5,7 @@
 #include "comm/engine.hpp"
 
 #include <condition_variable>
+#include <map>
 
 namespace weft::io {
 
@@ -20,10 +21,7 @@ public:
   void run(Routine routine, std::function<void()> job) { wait(routine, submit(std::move(job))); }
 
   // For the search for a deadlock: how many jobs it has done, if that is all of them.
-  std::optional<std::uint64_t> count_if_idle() const {
-    const Ticket done = done_;
-    return done == submitted_ ? std::optional(done) : std::nullopt;
-  }
+  std::optional<std::uint64_t> count_if_idle();
 
 private:
   [[noreturn]] void work();
@@ -32,7 +30,8 @@ private:
   std::mutex lock_;
   std::condition_variable has_job_;
   std::deque<std::function<void()>> jobs_;
-  std::atomic<Ticket> submitted_ = 0;
+  std::multimap<Ticket, Fiber *> parked_;
+  Ticket submitted_ = 0;
   std::atomic<Ticket> done_ = 0;
 };
 

@@ -18,17 +18,21 @@ void Server::listen() {
   });
 }
 
+Server::Buffer &Server::next_buffer() {
+  Buffer &buffer = buffers_[turn_++ % buffers_.size()];
+  link_.disk.wait(serving, buffer.last_use);
+  if (!buffer.bytes)
+    buffer.bytes = std::make_unique_for_overwrite<std::byte[]>(Command::largest_data);
+  return buffer;
+}
+
 void Server::obey(WorldPe client) {
   const Command command = command_;
   if (command.kind == Command::drain)
     return link_.mailbox.send(serving, client, {}, link_.replies());
 
-  Buffer &buffer = buffers_[turn_++ % buffers_.size()];
-  link_.disk.wait(serving, buffer.last_use);
-  if (!buffer.bytes)
-    buffer.bytes = std::make_unique_for_overwrite<std::byte[]>(Command::largest_data);
+  Buffer &buffer = next_buffer();
   std::byte *bytes = buffer.bytes.get();
-
   std::size_t size = 0;
   if (command.kind == Command::read) {
     link_.disk.run(serving, [&] { size = store.read(command.pattern, bytes); });
@@ -41,17 +45,35 @@ void Server::obey(WorldPe client) {
   });
 }
 
-// On its own fiber, since the last command's task may not yet have posted the next receive.
-void Server::stop(Routine routine) {
-  std::atomic<bool> has_stopped = false;
-  link_.engine.start_task(queue(), [&] {
-    link_.mailbox.cancel(*posted_);
-    has_stopped = true;
+void Server::in_turn(Routine routine, const std::function<void()> &task) {
+  std::atomic<bool> is_done = false;
+  Fiber *const waiter = Fiber::current();
+  link_.engine.fibers.start(queue(), [&, waiter] {
+    task();
+    is_done = true;
+    if (waiter)
+      waiter->wake();
   });
-  link_.engine.wait([&] { return has_stopped.load(); },
+  while (waiter && !is_done)
+    waiter->park();
+  link_.engine.wait([&] { return is_done.load(); },
                     [&] {
-                      return Awaited{routine, "for its I/O to end"};
+                      return Awaited{routine, "for other PEs' I/O"};
                     });
+}
+
+void Server::write_own_batch(Routine routine, Bytes batch) {
+  in_turn(routine, [&] {
+    Buffer &buffer = next_buffer();
+    const Bytes copy(buffer.bytes.get(), batch.size());
+    node::copy(buffer.bytes.get(), batch);
+    buffer.last_use = link_.disk.submit([=, this] { store.write_batch(copy); });
+  });
+}
+
+// In turn, since the last command's task may not yet have posted the next receive.
+void Server::stop(Routine routine) {
+  in_turn(routine, [this] { link_.mailbox.cancel(*posted_); });
   link_.disk.run(routine, [this] { store.flush(); });
 }
 

@@ -40,6 +40,9 @@ class Server {
 public:
   Server(const Link &link, OpenFile &file) : store(file), link_(link) { listen(); }
 
+  // It takes its turn among the other PEs' batches. Or one would run far ahead of the rest, and
+  // its pieces leave the store before theirs had come.
+  void write_own_batch(Routine routine, Bytes batch);
   // Once every client has drained. The store is then idle too.
   void stop(Routine routine);
 
@@ -52,6 +55,8 @@ private:
   };
 
   std::uint64_t queue() const { return reinterpret_cast<std::uintptr_t>(this); }
+  void in_turn(Routine routine, const std::function<void()> &task);
+  Buffer &next_buffer();
   void listen();
   void obey(WorldPe client);
 

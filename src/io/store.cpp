@@ -43,15 +43,28 @@ Store::Stripe &Store::stripe_at(std::uint64_t index) {
                  return entry.second.age;
                })->first);
   Stripe &fresh = stripes_[index];
+  if (spare_.empty()) {
+    fresh.bytes = std::make_unique_for_overwrite<std::byte[]>(stripe_size);
+    fresh.written.resize(stripe_size / 64);
+  } else {
+    fresh = std::move(spare_.back());
+    spare_.pop_back();
+  }
   fresh.age = ++stripes_made_;
   return fresh;
 }
 
 void Store::write_back(std::uint64_t index) {
-  const auto taken = stripes_.extract(index);
+  auto taken = stripes_.extract(index);
   if (!taken)
     return;
-  const Stripe &stripe = taken.mapped();
+  Stripe &stripe = taken.mapped();
+  write_runs(index, stripe);
+  std::fill(&stripe.written[stripe.begin / 64], &stripe.written[(stripe.end - 1) / 64] + 1, 0);
+  spare_.push_back({std::move(stripe.bytes), std::move(stripe.written)});
+}
+
+void Store::write_runs(std::uint64_t index, const Stripe &stripe) {
   const std::uint64_t base = index * stripe_size;
   const auto for_each_run = [&](auto visit) {
     for (std::size_t start = stripe.begin, stop = 0; start < stripe.end;

@@ -30,10 +30,9 @@ private:
     // The next byte from `start` on that has, or has not, been written; or else `end`.
     std::size_t find(std::size_t start, bool is_written) const;
 
+    std::unique_ptr<std::byte[]> bytes;
+    std::vector<std::uint64_t> written; // A bit for each byte.
     std::uint64_t age = 0;
-    std::unique_ptr<std::byte[]> bytes = std::make_unique_for_overwrite<std::byte[]>(stripe_size);
-    std::vector<std::uint64_t> written =
-        std::vector<std::uint64_t>(stripe_size / 64); // A bit a byte.
     std::size_t written_count = 0;
     std::size_t begin = stripe_size; // These two enclose what has been written.
     std::size_t end = 0;
@@ -41,9 +40,11 @@ private:
 
   Stripe &stripe_at(std::uint64_t index);
   void write_back(std::uint64_t index);
+  void write_runs(std::uint64_t index, const Stripe &stripe);
 
   OpenFile &file_;
   std::map<std::uint64_t, Stripe> stripes_;
+  std::vector<Stripe> spare_; // Their memory has been faulted in already.
   std::uint64_t stripes_made_ = 0;
 };
 

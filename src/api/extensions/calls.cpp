@@ -67,7 +67,7 @@ CallCounts sum_counts(Routine routine, Runtime &runtime) {
 
   CallCounts sums{engine.calls.made(), runtime.handlers.finished()};
   std::atomic<bool> is_done = false;
-  engine.start_task(reinterpret_cast<std::uintptr_t>(&runtime.handlers), [&, routine] {
+  engine.fibers.start(reinterpret_cast<std::uintptr_t>(&runtime.handlers), [&, routine] {
     Doorbell &doorbell = runtime.wiring.engine.doorbell;
     runtime::Call world = runtime.call_in_background(routine, runtime.teams.world(), counting_wave);
     collectives::reduce(world, mutable_bytes_of(sums).data(), bytes_of(sums),

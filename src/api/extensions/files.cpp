@@ -68,6 +68,13 @@ struct FileRequest final : runtime::Request {
   const std::shared_ptr<io::Transfer> transfer;
 };
 
+shmemx_request_t as_request(Routine routine, std::shared_ptr<io::Transfer> transfer) {
+  runtime::Runtime &runtime = running(routine);
+  if (!transfer->is_done)
+    runtime.wiring.engine.leave_tasks_running();
+  return runtime.requests.add(std::make_shared<FileRequest>(routine, std::move(transfer)));
+}
+
 } // namespace
 
 int file_open(Routine routine, shmem_team_t team, const char *path, int mode, const int *io_pes,
@@ -145,17 +152,15 @@ std::size_t read_file(const FileTransfer &transfer) {
 }
 
 shmemx_request_t start_writing(const FileTransfer &transfer) {
-  const Routine routine = transfer.routine;
-  const auto open = writable(routine, transfer.file);
-  return running(routine).requests.add(std::make_shared<FileRequest>(
-      routine, open->file.client().start_write(routine, access_of(transfer, false))));
+  const auto open = writable(transfer.routine, transfer.file);
+  return as_request(transfer.routine,
+                    open->file.client().start_write(transfer.routine, access_of(transfer, false)));
 }
 
 shmemx_request_t start_reading(const FileTransfer &transfer) {
-  const Routine routine = transfer.routine;
-  const auto open = running(routine).files.find(routine, transfer.file);
-  return running(routine).requests.add(std::make_shared<FileRequest>(
-      routine, open->file.client().start_read(routine, access_of(transfer, true))));
+  const auto open = running(transfer.routine).files.find(transfer.routine, transfer.file);
+  return as_request(transfer.routine,
+                    open->file.client().start_read(transfer.routine, access_of(transfer, true)));
 }
 
 } // namespace weft::api
