@@ -39,7 +39,7 @@ void Client::send_batches(Routine routine) {
 }
 
 void Client::write(Routine routine, const Access &access) {
-  // This PE's own disk thread reads the caller's memory. It always has the next part at hand.
+  // This PE's own disk reads the caller's memory. It always has the next part at hand.
   Disk::Ticket latest = 0;
   for_each_part(access, [&](const Access &part) {
     const WorldPe server = server_of(part.pattern);
@@ -140,10 +140,7 @@ std::shared_ptr<Transfer> Client::start_read(Routine routine, const Access &acce
 }
 
 std::size_t Client::wait(Routine routine, const Transfer &transfer) const {
-  link_.engine.wait([&] { return transfer.is_done.load(); },
-                    [&] {
-                      return Awaited{routine, "for a file's I/O PE"};
-                    });
+  link_.disk.help_until(routine, transfer.is_done);
   return transfer.size;
 }
 

@@ -37,7 +37,7 @@ private:
   bool is_first_server_ = false;
   std::optional<OpenFile> file_; // These two are only on an I/O PE.
   std::optional<Server> server_;
-  int error_ = 0; // The file's, when the disk thread was last asked.
+  int error_ = 0; // The file's, as of the last job that asked.
   std::optional<Client> client_;
   std::atomic<std::uint64_t> size_ = 0;
 };

@@ -83,7 +83,8 @@ OpenFile::~OpenFile() {
 void OpenFile::write(std::uint64_t offset, Bytes data) {
   const int file = file_.get();
   for (std::size_t done = 0; done < data.size() && error_ == 0;)
-    if (const ssize_t count = pwrite(file, &data[done], data.size() - done, offset + done);
+    if (const ssize_t count =
+            TEMP_FAILURE_RETRY(pwrite(file, &data[done], data.size() - done, offset + done));
         succeeds(count))
       done += count;
 }
@@ -92,7 +93,8 @@ std::size_t OpenFile::read(std::uint64_t offset, MutableBytes into) {
   const int file = file_.get();
   std::size_t done = 0;
   while (done < into.size()) {
-    const ssize_t count = pread(file, &into[done], into.size() - done, offset + done);
+    const ssize_t count =
+        TEMP_FAILURE_RETRY(pread(file, &into[done], into.size() - done, offset + done));
     if (!succeeds(count) || count == 0)
       break;
     done += count;

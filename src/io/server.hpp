@@ -1,5 +1,5 @@
 // An I/O PE's part of a file: it takes other PEs' commands one at a time, on a fiber, and gives the
-// work to the disk thread.
+// work to the disk as jobs.
 //
 //   client                               server
 //     | -- write, or batch -------------> |
@@ -7,7 +7,7 @@
 //     | -- read ------------------------> |
 //     | <================ data, if any == |
 //     | -- drain -----------------------> |
-//     | <-------------------- nothing --- |  the client's earlier writes are with the disk thread
+//     | <-------------------- nothing --- |  the client's earlier writes are jobs by now
 #pragma once
 
 #include "comm/mailbox.hpp"
@@ -46,7 +46,7 @@ public:
   // Once every client has drained. The store is then idle too.
   void stop(Routine routine);
 
-  Store store; // For jobs of the disk thread's.
+  Store store; // Only for the disk's jobs.
 
 private:
   struct Buffer {
@@ -63,7 +63,7 @@ private:
   const Link &link_;
   Command command_{};
   std::optional<comm::PostedReceive> posted_;
-  std::array<Buffer, 4> buffers_; // While the disk thread writes one, the next fills.
+  std::array<Buffer, 4> buffers_; // While a job writes one, the next fills.
   std::size_t turn_ = 0;
 };
 

@@ -1,5 +1,5 @@
 // Merges small writes, from whichever PEs, before they reach the file. A stripe is written when all
-// of it has come, or when its memory is needed for another. Only the disk thread may use this.
+// of it has come, or when its memory is needed for another. Only the disk's jobs may use this.
 #pragma once
 
 #include "io/open_file.hpp"
