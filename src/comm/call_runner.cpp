@@ -1,11 +1,13 @@
 #include "comm/call_runner.hpp"
 
+#include <climits>
+
 namespace weft::comm {
 
 int CallRunner::add(Routine routine, shmemx_handler_t function, void *argument) {
   const std::lock_guard guard(lock_);
-  if (handlers_.size() == CallHead::most_handlers)
-    fail(routine, "a job can register only {} handlers", CallHead::most_handlers);
+  if (handlers_.size() == INT_MAX)
+    fail(routine, "a job can register only {} handlers", INT_MAX);
   batch_.resize(fabric::Batch::largest);
   handlers_.push_back({function, argument});
   return static_cast<int>(added_++);
@@ -25,32 +27,43 @@ void CallRunner::fail_unknown(Routine routine, int handler) const {
                           : "shmemx_call_register has not returned it");
 }
 
+[[gnu::always_inline]] inline void CallRunner::run_one(Routine routine, WorldPe from, int handler,
+                                                       Bytes payload) {
+  if (static_cast<unsigned>(handler) >= handlers_.size() || !handlers_[handler].function)
+      [[unlikely]]
+    fail(routine,
+         "PE {} has called handler {}, which is unknown here; deregister a handler only after "
+         "shmemx_call_barrier",
+         number(from), +handler);
+  const auto [function, argument] = handlers_[handler];
+  function(payload.data(), payload.size(), number(from), argument);
+}
+
 void CallRunner::run_batch(Routine routine, WorldPe from, Bytes calls) {
-  std::uint64_t count = 0;
-  for (std::size_t at = 0; at + sizeof(CallHead) <= calls.size(); ++count) {
-    CallHead head;
-    std::memcpy(&head, &calls[at], sizeof head);
-    if (head.size > calls.size() - at - sizeof head)
-      fail(routine, "a call from PE {} is cut short", number(from));
-    if (head.handler >= handlers_.size() || !handlers_[head.handler].function)
-      fail(routine,
-           "PE {} has called handler {}, which is unknown here; deregister a handler only after "
-           "shmemx_call_barrier",
-           number(from), head.handler + 0);
-    const auto [function, argument] = handlers_[head.handler];
-    function(calls.data() + at + sizeof head, head.size, number(from), argument);
-    at += head.record_size();
+  while (const auto run = take<CallRun>(calls)) {
+    const std::size_t step = CallRun::padded(run->size);
+    if (run->count * step > calls.size())
+      fail(routine, "a batch of calls from PE {} is cut short", number(from));
+    for (unsigned left = run->count; left > 0; --left, calls = calls.subspan(step))
+      run_one(routine, from, run->handler, calls.first(run->size));
+    finished_ += run->count;
   }
-  finished_ += count;
 }
 
 void CallRunner::take_fragment(Routine routine, WorldPe from, Bytes fragment, bool is_last) {
-  std::vector<std::byte> &call = fragments_[from];
-  if (Bytes rest = fragment; call.empty())
-    call.reserve(take<CallHead>(rest).value_or(CallHead{}).record_size());
-  call.insert(call.end(), fragment.begin(), fragment.end());
-  if (is_last)
-    run_batch(routine, from, fragments_.extract(from).mapped());
+  const auto [entry, is_first] = long_calls_.try_emplace(from);
+  auto &[handler, payload] = entry->second;
+  if (is_first) {
+    const LongCall head = take<LongCall>(fragment).value_or(LongCall{{-1, 0, 0}, 0});
+    handler = head.run.handler;
+    payload.reserve(head.size);
+  }
+  payload.insert(payload.end(), fragment.begin(), fragment.end());
+  if (!is_last)
+    return;
+  run_one(routine, from, handler, payload);
+  long_calls_.erase(entry);
+  ++finished_;
 }
 
 bool CallRunner::run(Routine routine) {
@@ -67,7 +80,7 @@ bool CallRunner::run(Routine routine) {
     const auto [from, size] = receive.envelope;
     const Bytes bytes(batch_.data(), std::min(size, batch_.size()));
     taken += Message(Traffic::call, call_tag, bytes).cost();
-    if (receive.form == Form::whole && !fragments_.contains(from))
+    if (receive.form == Form::whole && !long_calls_.contains(from))
       run_batch(routine, from, bytes);
     else
       take_fragment(routine, from, bytes, receive.form == Form::whole);
@@ -82,7 +95,7 @@ void CallRunner::clear() {
   const std::lock_guard guard(lock_);
   std::ranges::fill(handlers_, Handler{});
   first_of_this_init_ = handlers_.size();
-  fragments_.clear();
+  long_calls_.clear();
   finished_ = 0;
 }
 

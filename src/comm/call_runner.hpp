@@ -42,6 +42,7 @@ private:
     void *argument;
   };
 
+  void run_one(Routine routine, WorldPe from, int handler, Bytes payload);
   void run_batch(Routine routine, WorldPe from, Bytes calls);
   void take_fragment(Routine routine, WorldPe from, Bytes fragment, bool is_last);
 
@@ -55,7 +56,8 @@ private:
   std::vector<Handler> handlers_;
   std::size_t first_of_this_init_ = 0;
   std::vector<std::byte> batch_;
-  std::unordered_map<WorldPe, std::vector<std::byte>> fragments_;
+  std::unordered_map<WorldPe, std::pair<int, std::vector<std::byte>>>
+      long_calls_; // Begun, by caller.
 };
 
 } // namespace weft::comm

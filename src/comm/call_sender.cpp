@@ -36,13 +36,14 @@ void CallSender::seal(Lane &lane, Form form) {
   last.size = lane.next - last.bytes.get();
   last.form = form;
   lane.next = lane.end = nullptr;
+  lane.run = nullptr;
 }
 
-void CallSender::write_fragments(Lane &lane, CallHead head, const void *payload,
-                                 std::size_t capacity) {
+void CallSender::write_fragments(Lane &lane, int handler, Bytes payload, std::size_t capacity) {
   begin_batch(lane, capacity);
-  std::memcpy(std::exchange(lane.next, lane.next + sizeof head), &head, sizeof head);
-  for (Bytes rest(static_cast<const std::byte *>(payload), head.size); !rest.empty();) {
+  const LongCall head{{handler, 0, 0}, payload.size()};
+  lane.next = std::ranges::copy(bytes_of(head), lane.next).out;
+  for (Bytes rest = payload; !rest.empty();) {
     if (lane.next == lane.end) {
       seal(lane, Form::fragment);
       begin_batch(lane, capacity);
@@ -55,23 +56,23 @@ void CallSender::write_fragments(Lane &lane, CallHead head, const void *payload,
   ++made_;
 }
 
-bool CallSender::append(WorldPe to, CallHead head, const void *payload) {
+bool CallSender::append(WorldPe to, int handler, Bytes payload) {
   const std::size_t capacity = std::min(messenger_.largest_body(to), fabric::Batch::largest);
   const std::lock_guard guard(lock_);
   std::unique_ptr<Lane> &lane = lanes_[number(to)];
   if (!lane)
     (lane = std::make_unique<Lane>())->to = to;
 
-  if (head.record_size() > capacity) {
+  if (sizeof(CallRun) + CallRun::padded(payload.size()) > capacity) {
     seal(*lane);
-    write_fragments(*lane, head, payload, capacity);
+    write_fragments(*lane, handler, payload, capacity);
     return true;
   }
-  if (!lane->has_room(head)) {
+  if (!lane->has_room(payload)) {
     seal(*lane);
     begin_batch(*lane, capacity);
   }
-  write(*lane, head, payload);
+  write(*lane, handler, payload);
   return lane->batches.size() > 1 || busy_count_ > most_busy_lanes;
 }
 

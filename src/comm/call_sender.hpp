@@ -9,15 +9,23 @@
 
 namespace weft::comm {
 
-// A batch is calls back to back. Each is this, and then its payload, padded to a multiple of this.
-struct CallHead {
-  static constexpr int most_handlers = 1 << 24;
-  static constexpr std::size_t largest_payload = 1024_GiB - 1;
+// A batch is runs of calls with one handler and one size. Each run is this, and then the payloads.
+struct CallRun {
+  // What a payload takes in a batch, which keeps the next one aligned.
+  static std::size_t padded(std::size_t size) {
+    return round_up(std::max<std::size_t>(size, 1), 8);
+  }
 
-  std::size_t record_size() const { return sizeof(CallHead) + round_up(size, sizeof(CallHead)); }
+  std::int32_t handler;
+  std::uint16_t size;
+  std::uint16_t count;
+};
+static_assert(sizeof(CallRun) == 8 && fabric::Batch::largest <= UINT16_MAX);
 
-  std::uint64_t handler : 24;
-  std::uint64_t size : 40;
+// This begins the fragments of a call that is too long for a batch.
+struct LongCall {
+  CallRun run; // Only its handler counts.
+  std::uint64_t size;
 };
 
 class CallSender {
@@ -28,20 +36,20 @@ public:
   void open();
 
   // The hot path: the lock's owner adds to a batch that has room. If not, it does nothing.
-  [[gnu::always_inline]] bool try_append(WorldPe to, CallHead head, const void *payload) {
+  [[gnu::always_inline]] bool try_append(WorldPe to, int handler, Bytes payload) {
     BiasedLock::Owner *owner = lock_.lock_if_owner();
     if (!owner)
       return false;
     Lane *lane = lanes_[number(to)].get();
-    const bool has_room = lane && lane->has_room(head);
+    const bool has_room = lane && lane->has_room(payload);
     if (has_room) [[likely]]
-      write(*lane, head, payload);
+      write(*lane, handler, payload);
     owner->unlock();
     return has_room;
   }
 
   // Returns whether a batch has filled. Then the caller must wait for is_clear().
-  bool append(WorldPe to, CallHead head, const void *payload);
+  bool append(WorldPe to, int handler, Bytes payload);
   // Sends what credit allows. Returns whether nothing is left queued for the PE, and few batches
   // are for others.
   bool is_clear(WorldPe to, bool is_for_handler);
@@ -69,12 +77,14 @@ private:
     Form form;
   };
   struct Lane {
-    bool has_room(CallHead head) const {
-      return head.record_size() <= static_cast<std::size_t>(end - next);
+    bool has_room(Bytes payload) const {
+      return sizeof(CallRun) + CallRun::padded(payload.size()) <=
+             static_cast<std::size_t>(end - next);
     }
 
-    std::byte *next = nullptr; // These two are in the last batch, or null if that is sealed.
+    std::byte *next = nullptr; // These are in the last batch, or null if that is sealed.
     std::byte *end = nullptr;
+    CallRun *run = nullptr;
     WorldPe to{};
     bool has_pleaded = false;
     std::list<Batch> batches;
@@ -84,21 +94,26 @@ private:
   bool flush_if_no_news();
 
   // These need the lock.
-  [[gnu::always_inline]] void write(Lane &lane, CallHead head, const void *payload) {
-    std::byte *record = std::exchange(lane.next, lane.next + head.record_size());
-    __builtin_prefetch(record + 2 * shortest_cache_line, 1);
-    std::memcpy(record, &head, sizeof head);
-    if (head.size == 8) {
-      std::memcpy(record + sizeof head, payload, 8);
-    } else if (head.size == 16) {
-      std::memcpy(record + sizeof head, payload, 16);
-    } else if (head.size > 0) {
-      std::memset(lane.next - sizeof head, 0, sizeof head); // The padding is sent too.
-      std::memcpy(record + sizeof head, payload, head.size);
+  [[gnu::always_inline]] void write(Lane &lane, int handler, Bytes payload) {
+    const std::size_t size = payload.size();
+    if (lane.run && lane.run->handler == handler && lane.run->size == size) [[likely]]
+      ++lane.run->count;
+    else
+      lane.run = new (std::exchange(lane.next, lane.next + sizeof(CallRun)))
+          CallRun{handler, static_cast<std::uint16_t>(size), 1};
+    std::byte *place = std::exchange(lane.next, lane.next + CallRun::padded(size));
+    __builtin_prefetch(place + 2 * shortest_cache_line, 1);
+    if (size == 8) {
+      std::memcpy(place, payload.data(), 8);
+    } else if (size == 16) {
+      std::memcpy(place, payload.data(), 16);
+    } else {
+      std::memset(lane.next - 8, 0, 8); // The padding is sent too.
+      node::copy(place, payload);
     }
     made_.store(made() + 1, std::memory_order_relaxed);
   }
-  void write_fragments(Lane &lane, CallHead head, const void *payload, std::size_t capacity);
+  void write_fragments(Lane &lane, int handler, Bytes payload, std::size_t capacity);
   void begin_batch(Lane &lane, std::size_t capacity);
   static void seal(Lane &lane, Form form = Form::whole);
   bool push(Lane &lane, bool pleads);

@@ -167,12 +167,11 @@ bool ProgressThread::has_only_main_transport() const {
          !engine_.has_background_work() && !is_oversubscribed();
 }
 
-// Patience returns to its usual value by small steps. With large ones, two PEs that both need their
-// threads would slow each other, since each one's wait for the other makes its own patience grow.
+// Patience returns to its usual value, quickly from below and slowly from above.
 void ProgressThread::set_alarm(Clock::time_point now) {
   const Clock::duration last = patience_;
   const Clock::duration patience =
-      std::max(std::min(last * 9 / 8, usual_patience), last - last / 32);
+      std::max(std::min(last * 3 / 2, usual_patience), last - last / 32);
   const itimerspec alarm{{}, to_timespec((now + patience).time_since_epoch())};
   timerfd_settime(alarm_.if_open(), TFD_TIMER_ABSTIME, &alarm, nullptr);
   postpone_at_ = now + std::min(patience - margin_of(patience), usual_patience);

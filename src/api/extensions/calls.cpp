@@ -109,12 +109,9 @@ void call_slowly(int handler, const void *payload, std::size_t size, int pe, Rou
   Runtime &runtime = running(routine);
   if (!runtime.handlers.was_added(handler))
     runtime.handlers.fail_unknown(routine, handler);
-  private_buffer(routine, "payload", payload, size);
-  if (size > comm::CallHead::largest_payload)
-    fail(routine, "size is {}, but a payload must be under 1 TiB", size);
+  const Bytes bytes = private_buffer(routine, "payload", payload, size);
   count_message(runtime, size, WorldPe(pe), comm::Path::batch);
-  if (runtime.wiring.engine.calls.append(WorldPe(pe), {static_cast<unsigned>(handler), size},
-                                         payload))
+  if (runtime.wiring.engine.calls.append(WorldPe(pe), handler, bytes))
     pace(routine, runtime, WorldPe(pe));
 } catch (const std::exception &error) {
   fail_on(routine, error);

@@ -51,7 +51,7 @@ TEST(Calls, OfEverySizeArriveWholeAlignedAndInOrder) {
 }
 
 TEST(Calls, FloodsToAllKeepEachPairsOrder) {
-  constexpr long count = 100'000; // More than a sender's credit.
+  constexpr long count = 200'000; // More than a sender's credit.
   std::vector<long> seen(n_pes());
   long strays = 0;
   const Handler handler(

@@ -34,7 +34,7 @@ TEST_P(Triggers, EveryTypeWaitsForItsThresholdAndThenReadsItsSource) {
   EXPECT_EQ(shmemx_request_test(requests.data(), nullptr), 0);
   std::memcpy(source.data(), data_of(me()), source.size());
   shmem_barrier_all();
-  shmem_signal_set(trigger, 5, next_pe());
+  shmem_signal_add(trigger, 4, next_pe());
   shmemx_request_wait_all(requests.data(), requests.size(), nullptr);
   shmem_sync_all();
   EXPECT_EQ(*signal, dests.size() / 2);
@@ -90,7 +90,7 @@ TEST_P(Triggers, ThreadsCancelThemOnlyUntilTheyFire) {
     for (int round = 1; round <= count; round++) {
       shmemx_request_t request =
           shmemx_atomic_when(sum, 1, SHMEMX_OP_SUM, 0, &triggers[thread], round);
-      shmem_signal_set(&triggers[thread], round, me());
+      shmem_signal_add(&triggers[thread], 1, me());
       if (round % 2 == 0)
         shmemx_progress();
       fired += round % 50 == 0 || shmemx_request_cancel(&request) == 0;
