@@ -5,6 +5,7 @@
 #include "../support/types.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace job {
 namespace {
@@ -189,6 +190,28 @@ TEST(ListedTeams, DoNotShareMailWithASplitOfAShorterList) {
   }
   for (shmem_team_t team : {part, alone, pair})
     shmem_team_destroy(team);
+}
+
+TEST_P(ColouredTeams, FromListsAreMadeAndUsedInTwoThreadsAtOnce) {
+  long *tickets = variable(0L), *terms = take<long>(2 * size_t(n_pes()));
+  in_threads([&](int thread) {
+    if (thread >= std::min(n_pes(), 2))
+      return;
+    std::vector<int> pes(n_pes());
+    std::iota(pes.begin(), pes.end(), 0);
+    std::rotate(pes.begin(), pes.begin() + thread, pes.end());
+    shmem_team_t team;
+    shmemx_team_create(pes.data(), n_pes(), nullptr, 0, &team);
+    // The tickets are all different, so their sum is known only for both threads together.
+    long *own = terms + thread * size_t(n_pes());
+    const long one = 1;
+    shmemx_atomic_fetch_accumulate(own, tickets, &one, 1, SHMEMX_OP_SUM, 0);
+    std::fill(own + 1, own + n_pes(), own[0]);
+    shmemx_sum_reduce_scatter(team, own, own, 1);
+    shmem_team_destroy(team);
+  });
+  const long count = long{std::min(n_pes(), 2)} * n_pes();
+  EXPECT_EQ(terms[0] + (n_pes() > 1 ? terms[n_pes()] : 0), count * (count - 1) / 2);
 }
 
 TEST_P(ColouredTeams, ByCraysNames) {

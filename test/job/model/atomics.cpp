@@ -72,12 +72,26 @@ void add_compare_swap(Dice &dice, Actor &actor, const Target &word) {
 }
 
 template <class T>
+void add_fetch_accumulate(Dice &dice, Actor &actor, const Target &word) {
+  const T old = in_model<T>(word), value = dice.word();
+  in_model<T>(word) += value;
+  actor.add([=] {
+    T fetched = 0;
+    shmemx_atomic_fetch_accumulate(word.ctx(), &fetched, reinterpret_cast<T *>(word.address()),
+                                   &value, 1, SHMEMX_OP_SUM, word.rank());
+    EXPECT_EQ(fetched, old);
+  });
+}
+
+template <class T>
 void add_to_own_word(Dice &dice, Actor &actor, Target word) {
   word.offset = word.offset / sizeof(T) * sizeof(T);
   word.size = sizeof(T);
   actor.clear_way(word, Access::write);
   if (dice.one_in(8))
     add_compare_swap<T>(dice, actor, word);
+  else if (dice.one_in(16))
+    add_fetch_accumulate<T>(dice, actor, word);
   else
     add_operation(dice, actor, word, dice.pick(operations<T>), false);
 }

@@ -109,12 +109,26 @@ void sum(const Call &given) {
     routines[kind](team.handle, call.dest_words(), call.source_words(), count);
 }
 
+void sum_and_scatter(const Call &call) {
+  const auto &[dice, team, dest, source, size, request] = call;
+  const size_t count = size / sizeof(Word);
+  for (int to = 0; to < team.size(); to++)
+    for (size_t i = 0; i < count; i++) {
+      Word &sum = reinterpret_cast<Word *>(dest.copy(team.pes[to]))[i] = 0;
+      for (const int from : team.pes)
+        sum += reinterpret_cast<const Word *>(source.copy(from))[to * count + i];
+    }
+  if (team.has(me()))
+    shmemx_sum_reduce_scatter(team.handle, call.dest_words(), call.source_words(), count);
+}
+
 } // namespace
 
 void run_collectives(Model &model) {
   constexpr std::pair<const char *, void (*)(const Call &)> kinds[] = {
-      {"broadcast", broadcast},        {"collect", collect}, {"alltoall", alltoall},
-      {"alltoalls", alltoall_strided}, {"sum", sum},         {"sum", sum}};
+      {"broadcast", broadcast},           {"collect", collect}, {"alltoall", alltoall},
+      {"alltoalls", alltoall_strided},    {"sum", sum},         {"sum", sum},
+      {"reduce-scatter", sum_and_scatter}};
   Dice &dice = model.dice;
   std::array<shmemx_request_t, 24> requests{};
 

@@ -90,6 +90,7 @@ void relay(Model &model, const Team &team, const Range &range) {
 // Random parts of the first half go into slots of the second.
 void exchange_unevenly(Model &model, const Team &team, const Range &range) {
   static long sync[SHMEM_ALLTOALL_SYNC_SIZE];
+  const bool is_crays = model.dice.one_in(2);
   const size_t half = range.size / 2, slot = half / team.size();
   if (slot == 0)
     return;
@@ -108,8 +109,19 @@ void exchange_unevenly(Model &model, const Team &team, const Range &range) {
   }
   if (!team.has(me()))
     return;
-  shmemx_team_alltoallv(range.address(), slots.data(), received.data(), range.address(),
-                        starts.data(), sizes.data(), team.handle, sync);
+  if (is_crays) {
+    shmemx_team_alltoallv(range.address(), slots.data(), received.data(), range.address(),
+                          starts.data(), sizes.data(), team.handle, sync);
+  } else {
+    std::vector<const void *> sources(team.size());
+    std::ranges::transform(starts, sources.begin(),
+                           [&](size_t start) { return range.address() + start; });
+    auto *packed = static_cast<std::byte *>(
+        shmemx_exchange(team.handle, sources.data(), sizes.data(), received.data()));
+    for (size_t from = 0, at = 0; from < received.size(); at += received[from++])
+      std::memcpy(range.address() + slots[from], packed + at, received[from]);
+    std::free(packed);
+  }
   EXPECT_EQ(received, expected);
 }
 
