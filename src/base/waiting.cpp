@@ -108,13 +108,12 @@ void Waiter::pause_longer() {
     return sleep(idle);
 
   const bool found_work = polls_network && progress_->poll(now);
+  const bool is_disk_busy = progress_ && progress_->is_disk_busy;
   if (serve_other_pes() || found_work)
     idle_since_ = {};
-  else if (progress_ && progress_->is_disk_busy)
-    sleep(idle);
-  else if (!policy.oversubscribed && polls_network && idle < poll_without_yielding)
+  else if (!is_disk_busy && !policy.oversubscribed && polls_network && idle < poll_without_yielding)
     spins_left_ = spins_between_looks();
-  else if (yields.are_banned(now))
+  else if (is_disk_busy || yields.are_banned(now))
     sleep(idle);
   else
     yields.yield(late_yield + policy.sharers * turn_of_sharer);

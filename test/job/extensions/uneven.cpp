@@ -3,6 +3,7 @@
 #include "../support/memory.hpp"
 #include "../support/types.hpp"
 
+#include <array>
 #include <complex>
 #include <memory>
 #include <numeric>
@@ -113,7 +114,7 @@ void check_reduce_scatter(const Group &group, size_t count, bool is_in_place, au
   if (!group.join())
     return;
   const auto term = [](int rank, size_t at) {
-    return T(1 + (rank < 3 ? (rank + int(at)) % 3 : 0));
+    return std::array{T(1), T(2), T(3)}[rank < 3 ? (rank + at) % 3 : 0];
   };
   for (size_t at = 0; at < count * group.size; at++)
     source[at] = term(group.rank(), at);
