@@ -262,13 +262,21 @@ std::optional<memory::Location> Exchanger::location_to_offer(WorldPe to, Bytes d
 
 [[gnu::noinline]] void Exchanger::exchange(const Conversation &conversation, const Send &outgoing,
                                            const Receive &incoming) {
-  if (outgoing.data.size() > always_one_message || incoming.into.size() > always_one_message ||
-      incoming.combine || incoming.size)
+  if (outgoing.data.size() > always_one_message || incoming.combine ||
+      (incoming.into.size() > always_one_message && !incoming.size))
     return exchange_large(conversation, outgoing, incoming);
   if (outgoing.to != nobody)
     send_whole(conversation, conversation.members[outgoing.to], outgoing.data);
-  if (incoming.from != nobody)
-    await_whole(conversation, conversation.members[incoming.from], incoming.into);
+  if (incoming.from == nobody)
+    return;
+  const WorldPe from = conversation.members[incoming.from];
+  if (!incoming.size) [[likely]]
+    await_whole(conversation, from, incoming.into);
+  else if (const auto whole =
+               engine_.receive_directly(from, Traffic::collective, conversation.tag, incoming.into))
+    *incoming.size = whole->size;
+  else
+    exchange_large(conversation, {}, incoming);
 }
 
 void Exchanger::exchange_several(const Conversation &conversation, std::span<const Step> steps) {

@@ -93,6 +93,8 @@ ROWS = [
     *(Row(name, title, kernel, size, is_extension=True) for name, title, kernel, size in (
         ("call", "16-byte remote call, random add over 32 MiB (peers: atomic)", "call_random",
          32 * MIB),
+        ("call-cached", "16-byte remote call, random add over 64 KiB (peers: atomic)",
+         "call_random", 64 * KIB),
         ("gather", "gather over 32 MiB, each element (peers: get_nbi)", "gather_random", 32 * MIB),
         *((f"alltoallv-{suffix}", f"alltoallv of about {label} (peers: MPI)", "alltoall_uneven",
            size)
