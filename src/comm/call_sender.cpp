@@ -79,7 +79,7 @@ bool CallSender::append(WorldPe to, int handler, Bytes payload) {
 // Sends the sealed batches, as far as credit goes. Returns whether any has left.
 bool CallSender::push(Lane &lane, bool pleads) {
   bool has_sent = false;
-  for (; lane.batches.size() > (lane.next ? 1 : 0); lane.batches.pop_front(), has_sent = true) {
+  for (; lane.has_sealed_batch(); lane.batches.pop_front(), has_sent = true) {
     const auto &[bytes, size, form] = lane.batches.front();
     if (messenger_.send(lane.to, {Traffic::call, call_tag, {bytes.get(), size}, form}) ==
         Messenger::Outcome::out_of_credit) {
@@ -113,7 +113,7 @@ bool CallSender::is_clear(WorldPe to, bool is_for_handler) {
   push(lane, is_for_handler);
   if (busy_count_ > most_busy_lanes)
     push_all(is_for_handler);
-  return lane.batches.size() <= (lane.next ? 1 : 0) && busy_count_ <= most_busy_lanes;
+  return !lane.has_sealed_batch() && busy_count_ <= most_busy_lanes;
 }
 
 bool CallSender::flush() {

@@ -81,6 +81,7 @@ private:
       return sizeof(CallRun) + CallRun::padded(payload.size()) <=
              static_cast<std::size_t>(end - next);
     }
+    bool has_sealed_batch() const { return batches.size() > (next ? 1 : 0); }
 
     std::byte *next = nullptr; // These are in the last batch, or null if that is sealed.
     std::byte *end = nullptr;

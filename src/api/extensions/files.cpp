@@ -26,10 +26,10 @@ std::shared_ptr<TeamFile> writable(Routine routine, shmemx_file_t handle) {
   return open;
 }
 
-runtime::Call begin_on(Routine routine, const TeamFile &open) {
+runtime::Call begin_on(Routine routine, const TeamFile &open, std::string_view family = {}) {
   runtime::Call call = running(routine).call(routine, open.team);
   if (modes.checker)
-    diagnose::check_same_call(call, "");
+    diagnose::check_same_call(call, "", family);
   return call;
 }
 
@@ -126,9 +126,7 @@ int file_close(Routine routine, shmemx_file_t *file, bool commits) {
   if (pointee(routine, "file", file) == SHMEMX_FILE_NULL || runtime.global_exit.has_begun())
     return 0;
   const auto open = runtime.files.find(routine, *file);
-  runtime::Call call = runtime.call(routine, open->team);
-  if (modes.checker)
-    diagnose::check_same_call(call, "", "shmemx_file_close");
+  runtime::Call call = begin_on(routine, *open, "shmemx_file_close");
   runtime.files.remove(std::exchange(*file, SHMEMX_FILE_NULL));
   return open->file.close(routine, call, commits);
 }
