@@ -23,6 +23,7 @@ EXTRA_DIST = README.md docs quickstart
 include src/Makefile.mk
 include src/diagnose/Makefile.mk
 include src/api/Makefile.mk
+include src/hooks/Makefile.mk
 include src/tools/Makefile.mk
 include oshrun/Makefile.mk
 include share/Makefile.mk

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/common.hpp"
+#include "diagnose/polls.hpp"
 #include "node/atomics.hpp"
 
 #include <bit>
@@ -40,7 +41,8 @@ constexpr bool changed_nothing(AtomicOp op, Bits earlier, Bits operand, Bits exp
 
 // Passing the value through makes this a tail call, which costs the other cases nothing.
 template <class Bits>
-[[gnu::noinline]] Bits polled(Bits value) {
+[[gnu::noinline]] Bits polled(const void *word, Bits value, int pe, Routine routine) {
+  diagnose::note_poll(routine, word, sizeof value, pe);
   count_possible_poll();
   return value;
 }
@@ -71,10 +73,13 @@ template <AtomicOp Op, class Bits>
   const Atomic atomic{Op, sizeof operand, operand, expected};
   if (!modes.any) [[likely]] {
     context(ctx).atomic(routine, {target_name(Op), word}, atomic, &earlier, pe);
+    if (changed_nothing(Op, earlier, operand, expected))
+      diagnose::note_poll(routine, word, sizeof earlier, pe);
     return earlier;
   }
   observe(ctx, Operation::atomic(routine, word, atomic, &earlier, pe));
-  return changed_nothing(Op, earlier, operand, expected) ? polled(earlier) : earlier;
+  return changed_nothing(Op, earlier, operand, expected) ? polled(word, earlier, pe, routine)
+                                                         : earlier;
 }
 
 template <class T, AtomicOp Op>
@@ -94,7 +99,7 @@ template <class T, AtomicOp Op>
   if (std::byte *mapped = atomic_shortcut(ctx, word, pe)) [[likely]] {
     const Bits<T> earlier = node::apply(Op, mapped, bits(value), bits(expected));
     if (changed_nothing(Op, earlier, bits(value), bits(expected))) [[unlikely]]
-      return std::bit_cast<T>(polled(earlier));
+      return std::bit_cast<T>(polled(word, earlier, pe, routine));
     return std::bit_cast<T>(earlier);
   }
   return std::bit_cast<T>(fetch_elsewhere<Op>(word, bits(value), pe, ctx, routine, bits(expected)));

@@ -28,8 +28,9 @@ const runtime::Team &member_of(Routine routine, shmem_team_t team) {
 CollectiveCall::CollectiveCall(Routine routine, shmem_team_t team)
     : call_(running(routine).call(routine, member_of(routine, team))) {}
 
-CollectiveCall::CollectiveCall(Routine routine, const runtime::Team &team)
-    : call_(running(routine).call_in_background(routine, team)) {}
+CollectiveCall::CollectiveCall(Routine routine, const runtime::Team &team,
+                               diagnose::race::Started *started)
+    : call_(running(routine).call_in_background(routine, team)), started_(started) {}
 
 CollectiveCall::CollectiveCall(Routine routine, int start, int log_stride, int size,
                                const long *sync)
@@ -55,27 +56,33 @@ void CollectiveCall::check_range(const char *name, const void *address, std::siz
 
 std::pair<MutableBytes, Bytes> CollectiveCall::buffers(void *dest, std::size_t dest_bytes,
                                                        const void *source, std::size_t source_bytes,
-                                                       bool in_place) const {
+                                                       bool in_place,
+                                                       const diagnose::race::Meeting &meeting) {
   const MutableBytes into(static_cast<std::byte *>(dest), dest_bytes);
   const Bytes from(static_cast<const std::byte *>(source), source_bytes);
+  if (modes.checker) [[unlikely]]
+    diagnose::check_buffers(call_.routine(), into, from, in_place);
+  const memory::Segments &segments = runtime::global.segments;
+  if (!segments.locate(dest, dest_bytes) || !segments.locate(source, source_bytes)) [[unlikely]] {
+    check_range("dest", dest, dest_bytes);
+    if (dest_bytes > 0 && !segments.locate(dest, 1) && memory::executable().holds_constant(dest, 1))
+      comm::fail_not_symmetric(call_.routine(), {"dest", dest}, dest_bytes, segments);
+    check_range("source", source, source_bytes);
+  }
   if (modes.any) [[unlikely]] {
     Entry::add_bytes(source_bytes);
-    if (modes.checker)
-      diagnose::check_buffers(call_.routine(), into, from, in_place);
+    if (modes.races)
+      modes.races->meet(call_, {into, from, meeting.strides, meeting.is_awaited}, started_);
   }
-  const memory::Segments &segments = runtime::global.segments;
-  if (segments.locate(dest, dest_bytes) && segments.locate(source, source_bytes)) [[likely]]
-    return {into, from};
-  check_range("dest", dest, dest_bytes);
-  if (dest_bytes > 0 && !segments.locate(dest, 1) && memory::executable().holds_constant(dest, 1))
-    comm::fail_not_symmetric(call_.routine(), {"dest", dest}, dest_bytes, segments);
-  check_range("source", source, source_bytes);
   return {into, from};
 }
 
 void CollectiveCall::sync() {
-  if (modes.checker) [[unlikely]]
+  if (modes.checker) [[unlikely]] {
     diagnose::check_same_sync(call_);
+    if (modes.races)
+      modes.races->meet(call_, {.sort = diagnose::race::Step::sync}, started_);
+  }
   collectives::barrier(call_);
 }
 
@@ -93,7 +100,7 @@ void CollectiveCall::broadcast(void *dest, const void *source, Elements elements
   const bool is_root = call_.rank() == root;
   const std::size_t bytes = elements.bytes();
   const auto [into, from] = buffers(dest, is_root && rule == Root::keeps_dest ? 0 : bytes, source,
-                                    is_root ? bytes : 0, true);
+                                    is_root ? bytes : 0, true, {.is_awaited = is_root});
   collectives::broadcast(call_, into, from, root);
   if (is_root && rule == Root::gets_copy)
     node::copy(dest, from);
@@ -137,7 +144,8 @@ void CollectiveCall::alltoall_strided(void *dest, const void *source, Strides pe
   const auto extent = [&](std::size_t stride) {
     return std::min<std::size_t>(saturating_product(stride, all.count - 1), PTRDIFF_MAX) + element;
   };
-  const auto [into, from] = buffers(dest, extent(all.dest), source, extent(all.source), false);
+  const auto [into, from] =
+      buffers(dest, extent(all.dest), source, extent(all.source), false, {.strides = all});
   collectives::alltoall_strided(call_, into.data(), from.data(), all);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "diagnose/entry.hpp"
+#include "diagnose/race/detector.hpp"
 #include "runtime/runtime.hpp"
 
 namespace weft::api {
@@ -11,6 +12,7 @@ using comm::Operation;
 using diagnose::Activity;
 using diagnose::Entry;
 using diagnose::modes;
+using diagnose::race::Use;
 using runtime::context;
 using runtime::running;
 
@@ -56,6 +58,17 @@ template <bool IsAtomic = false>
 inline void perform(shmem_ctx_t ctx, const Operation &op) {
   context(ctx).check_open(op.routine);
   modes.any ? diagnose::perform_in_call(context(ctx), op) : context(ctx).perform(op);
+}
+
+// These two tell the race detector of a buffer that a blocking call uses, and of a collective that
+// no PE leaves before all have come.
+inline void note_buffer(Routine routine, Use use, Bytes buffer) {
+  if (modes.races) [[unlikely]]
+    modes.races->touch(routine, use, diagnose::race::extent_of(buffer));
+}
+inline void note_meeting(runtime::Call &call) {
+  if (modes.races) [[unlikely]]
+    modes.races->meet(call);
 }
 
 // A count that arrives signed, as Fortran's and those of some old routines do.

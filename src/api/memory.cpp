@@ -1,6 +1,7 @@
 #include "api/memory.hpp"
 
 #include "api/common.hpp"
+#include "collectives/collectives.hpp"
 #include "diagnose/check/agreement.hpp"
 #include "diagnose/check/checker.hpp"
 #include "diagnose/check/warning.hpp"
@@ -18,10 +19,20 @@ void *with_heap(Routine routine, auto action) {
   return action(*runtime.heap, runtime.call_world(routine));
 }
 
-void *noted(void *block, std::size_t size) {
+void *noted(Routine routine, void *block, std::size_t size) {
   if (modes.checker && block)
     modes.checker->objects.note_allocated(block, size, Entry::site());
+  if (modes.races) // Or another PE could race on the block before its own PE can name it.
+    collectives::barrier(running(routine).call_world(routine));
   return block;
+}
+
+void note_pointer(WorldPe pe) {
+  modes.checker->network.note_pointer();
+  if (modes.races) {
+    modes.races->program.note_pointer(pe);
+    modes.races->caller(); // The hooks may have taken that memory for private.
+  }
 }
 
 void check_allocation(runtime::Call &world, std::size_t size, std::size_t alignment, Fill fill) {
@@ -30,6 +41,7 @@ void check_allocation(runtime::Call &world, std::size_t size, std::size_t alignm
       fmt::format("size {}{}", size,
                   alignment == 1 ? "" : fmt::format(", alignment {}", alignment)),
       fill == Fill::zero ? "calloc" : "malloc");
+  note_meeting(world);
   if (alignment != 1 && (!std::has_single_bit(alignment) || alignment < sizeof(void *)))
     diagnose::warn(world.routine(),
                    "alignment must be a power of two, and a multiple of sizeof(void *)");
@@ -45,6 +57,7 @@ void check_release(runtime::Call &world, const runtime::Heap &heap, void *block,
                   runtime::global.segments[memory::heap_segment].offset_of(block),
                   size == 0 ? "" : fmt::format(", size {}", size)),
       "realloc");
+  note_meeting(world);
 }
 
 void *allocate(Routine routine, std::size_t size, std::size_t alignment, Fill fill) {
@@ -53,7 +66,7 @@ void *allocate(Routine routine, std::size_t size, std::size_t alignment, Fill fi
       return nullptr;
     if (modes.checker)
       check_allocation(world, size, alignment, fill);
-    return noted(heap.allocate(std::move(world), size, alignment, fill), size);
+    return noted(routine, heap.allocate(std::move(world), size, alignment, fill), size);
   });
 }
 
@@ -89,7 +102,7 @@ void *heap_realloc(Routine routine, void *block, std::size_t size) {
       heap.free(std::move(world), block);
     if (modes.checker && (size == 0 || (resized && resized != block)))
       modes.checker->objects.note_freed(block, Entry::site());
-    return noted(resized, size);
+    return noted(routine, resized, size);
   });
 }
 
@@ -113,7 +126,7 @@ void *team_ptr(Routine routine, shmem_team_t team, const void *address, int pe) 
   if (const auto location = paths.locate_on(found->members[pe], address)) {
     std::byte *mapped = paths.mapping_of(found->members[pe], *location);
     if (modes.checker && mapped && found->members[pe] != paths.me)
-      modes.checker->network.note_pointer();
+      note_pointer(found->members[pe]);
     return mapped;
   }
   const WorldPe target = found->members[pe];

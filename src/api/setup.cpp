@@ -59,11 +59,7 @@ void finalize(Routine routine) {
   runtime::finalize(routine);
 }
 
-void global_exit(Routine routine, int status) {
-  if (modes.profiler && runtime::global.running)
-    report(routine, "no profile or trace is written, since that takes shmem_finalize on every PE");
-  runtime::global_exit(status);
-}
+void global_exit(Routine, int status) { runtime::global_exit(status); }
 
 void pcontrol(Routine, int level) { diagnose::Profiler::switch_recording(level > 0); }
 

@@ -11,6 +11,8 @@ void fence_elsewhere(Routine routine, shmem_ctx_t ctx) try {
     modes.checker->network.fence(context(ctx), running(routine).wiring.paths.me);
   }
   context(ctx).fence(routine);
+  if (modes.races)
+    modes.races->fence(context(ctx));
 } catch (const std::exception &error) {
   fail_on(routine, error);
 }

@@ -39,6 +39,8 @@ bool take_lock(Routine routine, auto *variable, auto take) {
   const bool is_taken = take(lock);
   if (is_taken)
     modes.checker->locks.note_taken(variable, sizeof *variable);
+  if (is_taken && modes.races)
+    modes.races->after_lock(lock.home(), variable);
   return is_taken;
 }
 
@@ -55,8 +57,13 @@ int test_lock(Routine routine, auto *variable) {
 
 void clear_lock(Routine routine, auto *variable) {
   auto lock = lock_at(routine, variable);
-  if (modes.checker) [[unlikely]]
+  if (modes.checker) [[unlikely]] {
     modes.checker->locks.before_clearing(routine, variable, sizeof *variable);
+    if (modes.races) {
+      runtime::default_context().quiet(routine);
+      modes.races->before_unlock(routine, runtime::default_context(), lock.home(), variable);
+    }
+  }
   lock.release();
 }
 

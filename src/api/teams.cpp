@@ -44,7 +44,9 @@ void check_split(Routine routine, const Team *parent, fmt::format_string<Args...
 // A team needs no setting up, but programs written elsewhere count on a split being a barrier.
 int finish_split(Routine routine, const Team &parent) {
   runtime::default_context().quiet_for_barrier(routine);
-  collectives::barrier(running(routine).call(routine, parent));
+  runtime::Call call = running(routine).call(routine, parent);
+  note_meeting(call);
+  collectives::barrier(call);
   return 0;
 }
 
@@ -194,8 +196,13 @@ int team_create_ctx(Routine routine, shmem_team_t team, long options, shmem_ctx_
 void ctx_destroy(Routine routine, shmem_ctx_t ctx) {
   if (ctx == SHMEM_CTX_DEFAULT)
     fail(routine, "the default context cannot be destroyed");
-  if (ctx != SHMEM_CTX_INVALID && !running(routine).global_exit.has_begun())
-    running(routine).teams.destroy_context(routine, *ctx);
+  if (ctx == SHMEM_CTX_INVALID || running(routine).global_exit.has_begun())
+    return;
+  if (modes.races) { // Before another thread can be given the same object.
+    ctx->quiet(routine);
+    modes.races->threads.forget_context(static_cast<comm::Context *>(ctx));
+  }
+  running(routine).teams.destroy_context(routine, *ctx);
 }
 
 int ctx_get_team(Routine routine, shmem_ctx_t ctx, shmem_team_t *team) {

@@ -12,7 +12,7 @@ template <class T>
 [[gnu::noinline]] void put_one_elsewhere(T *dest, T value, int pe, shmem_ctx_t ctx,
                                          Routine routine) {
   if (modes.any) [[unlikely]]
-    return observe(ctx, Operation::put(routine, dest, &value, sizeof value, pe));
+    return observe(ctx, Operation::put(routine, dest, &value, sizeof value, pe).by_value());
   context(ctx).put(routine, dest, &value, sizeof value, pe, Completion::blocking);
 }
 
@@ -20,7 +20,7 @@ template <class T>
 [[gnu::noinline]] T get_one_elsewhere(const T *source, int pe, shmem_ctx_t ctx, Routine routine) {
   T value;
   if (modes.any) [[unlikely]]
-    observe(ctx, Operation::get(routine, &value, source, sizeof value, pe));
+    observe(ctx, Operation::get(routine, &value, source, sizeof value, pe).by_value());
   else
     context(ctx).get(routine, &value, source, sizeof value, pe, Completion::blocking);
   node::order_later_loads();

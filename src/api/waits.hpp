@@ -4,6 +4,7 @@
 #include "api/common.hpp"
 #include "comm/watch.hpp"
 #include "diagnose/check/checker.hpp"
+#include "diagnose/polls.hpp"
 
 namespace weft::api {
 
@@ -20,12 +21,31 @@ void check_watchable(Routine routine, const volatile T *variables, std::size_t c
     modes.checker->examine_words(routine, {"the variable", variables}, sizeof(T), count);
 }
 
+// The program has been told that a variable meets its condition, and may rely on its writers.
+template <class T>
+void note_seen(const volatile T *variable) {
+  if (modes.races) [[unlikely]]
+    modes.races->observe(variable, sizeof(T));
+}
+
+template <class T>
+void note_all_seen(const WatchSet<T> &set) {
+  for (std::size_t index = 0; modes.races && index < set.count; ++index)
+    if (set.includes(index))
+      note_seen(&set.variables[index]);
+}
+
+template <class T>
+void note_some_seen(const WatchSet<T> &set, const std::size_t *indices, std::size_t count) {
+  for (std::size_t index = 0; modes.races && index < count; ++index)
+    note_seen(&set.variables[indices[index]]);
+}
+
 // A program that tests in vain usually tests again at once, so give others their turn.
-template <class Result>
-Result after_test(Result result, Result in_vain) {
-  if (result == in_vain)
-    wait_briefly();
-  return result;
+template <class T>
+void after_vain_test(Routine routine, const volatile T *variable) {
+  diagnose::note_poll(routine, variable, sizeof(T));
+  wait_briefly();
 }
 
 // Returns the value that met the condition.
@@ -36,6 +56,7 @@ T await(Routine routine, const volatile T *variable, int comparison, T bound) {
   wait_for_others(
       [&] { return comm::compare(routine, value = comm::load(variable), comparison, bound); },
       [&] { return comm::awaited(routine, variable, comparison, bound); });
+  note_seen(variable);
   return value;
 }
 
@@ -52,7 +73,9 @@ void wait(Routine routine, const volatile T *variable, T unwanted) {
 template <class T>
 int test(Routine routine, const volatile T *variable, int comparison, T bound) {
   check_watchable(routine, variable, 1);
-  return after_test(comm::compare(routine, comm::load(variable), comparison, bound), false);
+  const bool is_met = comm::compare(routine, comm::load(variable), comparison, bound);
+  is_met ? note_seen(variable) : after_vain_test(routine, variable);
+  return is_met;
 }
 
 inline std::uint64_t signal_wait_until(Routine routine, const volatile std::uint64_t *signal,
@@ -62,8 +85,10 @@ inline std::uint64_t signal_wait_until(Routine routine, const volatile std::uint
 
 inline std::uint64_t signal_fetch(Routine routine, const volatile std::uint64_t *signal) {
   check_watchable(routine, signal, 1);
-  wait_briefly(); // Programs spin on this.
-  return comm::load(signal);
+  after_vain_test(routine, signal); // Programs spin on this.
+  const std::uint64_t value = comm::load(signal);
+  note_seen(signal);
+  return value;
 }
 
 // The routines on arrays come in pairs: one bound for all the variables, or a vector of bounds.
@@ -89,6 +114,7 @@ void wait_until_all(auto... arguments) {
   std::size_t met = 0;
   wait_for_others([&] { return (met = set.first_unmet(met)) == set.count; },
                   [&] { return set.explain(met, "all"); });
+  note_all_seen(set);
 }
 
 template <class T>
@@ -98,6 +124,7 @@ std::size_t wait_until_any(auto... arguments) {
   if (!set.is_empty())
     wait_for_others([&] { return (index = set.any()) != set.none; },
                     [&] { return set.explain(0, "any"); });
+  note_some_seen(set, &index, index != set.none);
   return index;
 }
 
@@ -109,25 +136,34 @@ std::size_t wait_until_some(Routine routine, const volatile T *variables, std::s
   if (!set.is_empty())
     wait_for_others([&] { return (found = set.some(indices)) > 0; },
                     [&] { return set.explain(0, "any"); });
+  note_some_seen(set, indices, found);
   return found;
 }
 
 template <class T>
 int test_all(auto... arguments) {
   const WatchSet<T> set = watch<T>(arguments...);
-  return after_test(set.first_unmet(0) == set.count, false);
+  const std::size_t unmet = set.first_unmet(0);
+  unmet == set.count ? note_all_seen(set) : after_vain_test(set.routine, &set.variables[unmet]);
+  return unmet == set.count;
 }
 
 template <class T>
 std::size_t test_any(auto... arguments) {
-  return after_test(watch<T>(arguments...).any(), WatchSet<T>::none);
+  const WatchSet<T> set = watch<T>(arguments...);
+  const std::size_t index = set.any();
+  index != set.none ? note_seen(&set.variables[index])
+                    : after_vain_test(set.routine, set.variables);
+  return index;
 }
 
 template <class T>
 std::size_t test_some(Routine routine, const volatile T *variables, std::size_t count,
                       std::size_t *indices, auto... condition) {
-  return after_test<std::size_t>(watch<T>(routine, variables, count, condition...).some(indices),
-                                 0);
+  const WatchSet<T> set = watch<T>(routine, variables, count, condition...);
+  const std::size_t found = set.some(indices);
+  found > 0 ? note_some_seen(set, indices, found) : after_vain_test(routine, variables);
+  return found;
 }
 
 template <class T>

@@ -179,6 +179,24 @@ constexpr Setting table[] = {
      .when_unset = "a new one for each job",
      .help = "The number from which SHMEM_CHECK draws its delays.",
      .parse = [](Settings &s, Text text) { s.check_seed = at_least(0, text); }},
+    {.name = "SHMEM_CHECK_RACES",
+     .when_unset = "auto",
+     .help = "Whether SHMEM_CHECK reports data races: on, off, or auto, which does unless the "
+             "program also uses MPI.",
+     .parse =
+         [](Settings &s, Text text) {
+           if (lowercase(text) != "auto")
+             s.check_races = on_or_off(text);
+         }},
+    {.name = "SHMEM_CHECK_IGNORE",
+     .when_unset = "none",
+     .help = "Races not to report: variables, functions, files or FILE:LINE, separated by commas. "
+             "Wildcards work.",
+     .parse = [](Settings &s, Text text) { s.check_ignore = split(text, ','); }},
+    {.name = "SHMEM_CHECK_WARNINGS",
+     .when_unset = "on",
+     .help = "Whether SHMEM_CHECK prints portability warnings: on or off.",
+     .parse = [](Settings &s, Text text) { s.check_warnings = on_or_off(text); }},
     {.name = "SHMEM_PROFILE",
      .when_unset = "off",
      .help = "Write a profile to this HTML file, and its data beside it as JSON.",

@@ -36,6 +36,9 @@ struct Settings {
   std::chrono::seconds peer_timeout{60};
   bool check = false;
   std::optional<int> check_seed;
+  std::optional<bool> check_races;
+  std::vector<std::string> check_ignore;
+  bool check_warnings = true;
   std::string profile; // These two are file names, or empty.
   std::string trace;
 

@@ -83,6 +83,9 @@ public:
 
   void perform(const Operation &op);
 
+  // A message to another host, which arrives before this context's next operation there.
+  void send_ahead(WorldPe pe, Bytes head, Bytes body) { channel_->send_ahead(pe, head, body); }
+
   // Fails as perform() would, if an argument is bad.
   Path path_of(const Operation &op) const;
 

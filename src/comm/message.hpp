@@ -35,6 +35,7 @@ enum FixedTag : std::uint64_t {
   plea_tag,     // A handler of the sender's is waiting for credit.
   watch_tag,    // Asks to be told whenever the receiver enters finalize.
   finalize_tag, // Tells it.
+  side_tag,     // Between the PEs' diagnostics.
 };
 
 struct Offer {

@@ -140,6 +140,10 @@ bool Messenger::obey(Peer &from, const Message &message) {
     if (finalizes_ > 0)
       due_.push_back({from.pe, finalize_tag, {finalizes_}});
     return true;
+  case side_tag:
+    if (side_listener_)
+      side_listener_(from.pe, message.body);
+    return true;
   default: return false;
   }
 }
@@ -361,7 +365,7 @@ void Messenger::announce_finalize() {
 // Credit is given back as for any receipt, but sent only when the next init has begun: the senders
 // may be gone.
 void Messenger::discard_unreceived() {
-  wait_until([&] { return poll(), inbox_.is_empty(); });
+  empty_inbox();
   const Guard guard(lock_);
   take_in(nullptr, nullptr);
   for (const auto &[traffic, tag] : matcher_.unexpected_tags())
@@ -369,6 +373,16 @@ void Messenger::discard_unreceived() {
       PostedReceive nowhere(traffic, tag, std::nullopt, {});
       has_found = take_unexpected(nowhere, nullptr);
     }
+}
+
+void Messenger::open_side_channel(std::function<void(WorldPe, Bytes)> listener) {
+  const Guard guard(lock_);
+  side_listener_ = std::move(listener);
+  has_side_channel_ = true;
+}
+
+void Messenger::empty_inbox() {
+  wait_until([&, begun = inbox_.count_begun()] { return poll(), inbox_.has_taken(begun); });
 }
 
 Messenger::Counts Messenger::counts() {

@@ -122,6 +122,12 @@ public:
   // For the last finalize, once no PE has a message of the program's on its way.
   void discard_unreceived();
 
+  // Control messages with side_tag go to the listener, under the lock.
+  void open_side_channel(std::function<void(WorldPe, Bytes)> listener);
+  bool has_side_channel() const { return has_side_channel_; }
+  // Takes in every message that a neighbour has begun to write by now.
+  void empty_inbox();
+
   // For the search for a deadlock. None of them counts inquiries.
   struct Counts {
     std::uint64_t events = 0; // It grows with each message that is sent or delivered.
@@ -242,6 +248,8 @@ private:
   std::vector<std::pair<Peer *, Traffic>> exhausted_;
   std::vector<WorldPe> to_tell_of_finalize_;
   std::uint32_t finalizes_ = 0;
+  std::function<void(WorldPe, Bytes)> side_listener_;
+  std::atomic<bool> has_side_channel_ = false;
 
   // The first few neighbours whose programs send small messages get their express lines watched.
   std::array<Peer *, 4> watched_{};

@@ -5,8 +5,8 @@
 namespace weft::comm {
 
 void Context::perform(const Operation &op) {
-  const auto &[kind, routine, dest, source, strides, pe, completion, word, update, tracker,
-               notice] = op;
+  const auto &[kind, routine, dest, source, strides, pe, completion, word, update, tracker, notice,
+               is_by_value] = op;
   if (kind == Operation::Kind::atomic)
     atomic(routine, {op.word_name(), word}, update, dest, pe, completion);
   else if (tracker)

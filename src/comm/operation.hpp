@@ -31,6 +31,13 @@ struct Operation {
     return {kind, routine, dest, source, strides, pe, completion, signal, signal_update};
   }
 
+  // For a routine that takes or returns the value itself, and so has no buffer of the program's.
+  Operation by_value() const {
+    Operation op = *this;
+    op.is_by_value = true;
+    return op;
+  }
+
   bool has_word() const { return update.width > 0; }
   std::size_t bytes() const { return strides.total(); }
   bool is_strided() const { return strides.count != 1; }
@@ -53,6 +60,7 @@ struct Operation {
   // For a contiguous put or get. A notice to a neighbour is the caller's to send, afterwards.
   fabric::Tracker *tracker = nullptr;
   std::optional<std::uint64_t> notice = {};
+  bool is_by_value = false;
 };
 
 } // namespace weft::comm

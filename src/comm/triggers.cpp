@@ -45,8 +45,11 @@ bool Triggers::fire_due() {
   }
   if (!due.empty())
     engine_.fibers.start(reinterpret_cast<std::uintptr_t>(this), [this, due = std::move(due)] {
-      for (const auto &each : due)
+      for (const auto &each : due) {
+        if (each->before_start)
+          each->before_start();
         context_.perform(each->op);
+      }
       const std::vector<fabric::Tracker> trackers = context_.start_quiet();
       for (const auto &each : due) {
         each->trackers = trackers;

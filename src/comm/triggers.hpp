@@ -17,6 +17,7 @@ struct Triggered {
   const volatile std::uint64_t *const word;
   const std::uint64_t threshold;
 
+  std::function<void()> before_start; // Runs on a fiber, if it is set.
   std::atomic<bool> has_started = false;
   std::vector<fabric::Tracker> trackers; // After that, these follow it.
 };

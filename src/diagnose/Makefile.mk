@@ -11,6 +11,8 @@ src_libdiagnose_la_SOURCES = \
   src/diagnose/entry.cpp src/diagnose/entry.hpp \
   src/diagnose/libdw.hpp \
   src/diagnose/objects.cpp src/diagnose/objects.hpp \
+  src/diagnose/polls.cpp src/diagnose/polls.hpp \
+  src/diagnose/side_channel.cpp src/diagnose/side_channel.hpp \
   src/diagnose/stack.cpp src/diagnose/stack.hpp \
   src/diagnose/stalls.cpp src/diagnose/stalls.hpp \
   src/diagnose/symbols.cpp src/diagnose/symbols.hpp \
@@ -18,6 +20,7 @@ src_libdiagnose_la_SOURCES = \
   src/diagnose/check/agreement.cpp src/diagnose/check/agreement.hpp \
   src/diagnose/check/buffers.cpp src/diagnose/check/buffers.hpp \
   src/diagnose/check/checker.cpp src/diagnose/check/checker.hpp \
+  src/diagnose/check/findings.cpp src/diagnose/check/findings.hpp \
   src/diagnose/check/held_locks.cpp src/diagnose/check/held_locks.hpp \
   src/diagnose/check/held_writes.cpp src/diagnose/check/held_writes.hpp \
   src/diagnose/check/late_network.cpp src/diagnose/check/late_network.hpp \
@@ -30,7 +33,20 @@ src_libdiagnose_la_SOURCES = \
   src/diagnose/profile/json.cpp src/diagnose/profile/json.hpp \
   src/diagnose/profile/profiler.cpp src/diagnose/profile/profiler.hpp \
   src/diagnose/profile/recorder.cpp src/diagnose/profile/recorder.hpp \
-  src/diagnose/profile/tallies.cpp src/diagnose/profile/tallies.hpp
+  src/diagnose/profile/tallies.cpp src/diagnose/profile/tallies.hpp \
+  src/diagnose/race/access.cpp src/diagnose/race/access.hpp \
+  src/diagnose/race/byte_set.hpp \
+  src/diagnose/race/detector.cpp src/diagnose/race/detector.hpp \
+  src/diagnose/race/history.cpp src/diagnose/race/history.hpp \
+  src/diagnose/race/instrumentation.hpp \
+  src/diagnose/race/program.cpp src/diagnose/race/program.hpp \
+  src/diagnose/race/reports.cpp src/diagnose/race/reports.hpp \
+  src/diagnose/race/shadow.cpp src/diagnose/race/shadow.hpp \
+  src/diagnose/race/suppressions.cpp src/diagnose/race/suppressions.hpp \
+  src/diagnose/race/threads.cpp src/diagnose/race/threads.hpp \
+  src/diagnose/race/transfer.cpp src/diagnose/race/transfer.hpp \
+  src/diagnose/race/vector_clock.cpp src/diagnose/race/vector_clock.hpp \
+  src/diagnose/race/wording.cpp src/diagnose/race/wording.hpp
 
 # The page is compiled in, as a raw string.
 BUILT_SOURCES += src/diagnose/profile/page.inc

@@ -9,31 +9,63 @@
 #include "diagnose/deadlock.hpp"
 #include "diagnose/entry.hpp"
 #include "diagnose/profile/profiler.hpp"
+#include "diagnose/race/detector.hpp"
 #include "diagnose/stack.hpp"
 #include "diagnose/whereabouts.hpp"
 #include "runtime/runtime.hpp"
 
+#include <dlfcn.h>
+
 namespace weft::diagnose {
 namespace {
 
+// Weft cannot see the order that MPI's messages give.
+bool uses_mpi() { return dlsym(RTLD_DEFAULT, "MPI_Initialized"); }
+
+// A handler that is registered by a destructor runs after all the other destructors.
+void exit_with_failure_at_last() {
+  on_exit(
+      [](int status, void *) {
+        if (status == 0) {
+          flush_output();
+          _exit(EXIT_FAILURE);
+        }
+      },
+      nullptr);
+}
+
 class Parts final : public runtime::Diagnostics, StallObserver {
 public:
-  Parts() { answer_whereabouts(stalls_); }
+  Parts() {
+    answer_whereabouts(stalls_, objects_, [this] {
+      if (Profiler *profiler = open_profiler_; profiler && me() == 0)
+        profiler->publish_early();
+    });
+  }
 
   void on_joined(Routine routine, runtime::Runtime &runtime) override {
     if (!std::exchange(runtime_, &runtime))
       start(routine);
     stalls_.set_leaving(false);
     needs_finalize_ = lowercase(routine) != "start_pes";
-    if (checker_)
+    if (checker_) {
       checker_->threads.on_init();
-    if (profiler_)
+      channel_->set_prompt(true);
+    }
+    if (races_)
+      races_->open();
+    if (profiler_) {
       profiler_->start_clock();
+      open_profiler_ = &*profiler_;
+    }
   }
 
   void on_inner_finalize(Routine routine) override {
-    if (runtime::Call world = runtime_->call_world(routine); checker_)
+    runtime::Call world = runtime_->call_world(routine);
+    if (checker_)
       check_same_sync(world);
+    if (races_)
+      races_->meet(world);
   }
 
   void on_leaving(Routine routine) override {
@@ -48,6 +80,14 @@ public:
   }
 
   void on_all_leaving(Routine routine) override {
+    open_profiler_ = nullptr;
+    if (runtime::Call world = runtime_->call_world(routine); races_) {
+      races_->close(world);
+      if (me() == 0)
+        has_races_ |= checker_->findings.summarise_races();
+    }
+    if (checker_)
+      channel_->set_prompt(false);
     objects_.forget_blocks();
     if (last_call_.is_recorded)
       profiler_->end(last_call_);
@@ -55,14 +95,30 @@ public:
       profiler_->publish(runtime_->call_world(routine));
   }
 
-  void on_unload() override {
+  int on_global_exit(int status) override {
+    if (profiler_)
+      profiler_->publish_early();
+    if (races_)
+      races_->finish_reports();
+    return races_ && checker_->findings.summarise_races() && status == 0 ? EXIT_FAILURE : status;
+  }
+
+  void on_unload(bool is_failing) override {
+    if (races_ && is_failing)
+      races_->finish_reports();
     if (checker_)
       checker_->network.stop();
+    if (has_races_)
+      exit_with_failure_at_last();
   }
 
   void before_quiet(comm::Context &context, Routine routine, std::span<const int> pes) override {
+    if (races_)
+      races_->caller(); // What it has done must be on record before its sources are judged.
     if (checker_)
       checker_->network.quiet(context, routine, pes);
+    if (races_)
+      races_->quiet(context, pes);
   }
 
 private:
@@ -70,13 +126,18 @@ private:
 
   void start(Routine routine) {
     runtime::Wiring &wiring = runtime_->wiring;
-    if (wiring.paths.observer)
+    if (wiring.paths.observer) {
       variable_at(nullptr); // Reads the symbols now, so that a missing libdw is init's error.
+      channel_.emplace(wiring.engine);
+    }
     if (wiring.settings.check)
       start_checking(routine);
     if (wiring.settings.records())
-      modes.profiler = &profiler_.emplace(runtime_->call_world(routine), wiring.settings);
+      modes.profiler =
+          &profiler_.emplace(runtime_->call_world(routine), wiring.settings, *channel_);
     modes.any = checker_ || profiler_;
+    if (modes.any) // No PE may use the side channel before all listen.
+      collectives::barrier(runtime_->call_world(routine));
 
     const auto locks = [this] { return checker_ ? checker_->locks.describe() : ""; };
     search_.emplace(wiring.engine.messenger, stalls_,
@@ -98,14 +159,30 @@ private:
   }
 
   void start_checking(Routine routine) {
-    const int own = runtime_->wiring.settings.check_seed.value_or(random_word() % 1000000);
+    runtime::Wiring &wiring = runtime_->wiring;
+    const Settings &settings = wiring.settings;
+    struct Choices {
+      int seed;
+      int skips_races;
+    };
     runtime::Call world = runtime_->call_world(routine);
-    const int seed =
-        collectives::agree(world, me() == 0 ? own : 0, [](int a, int b) { return std::max(a, b); });
+    const int own_seed = settings.check_seed.value_or(random_word() % 1000000);
+    const auto [seed, skips_races] = collectives::agree(
+        world, Choices{me() == 0 ? own_seed : 0, !settings.check_races.value_or(!uses_mpi())},
+        [](Choices a, Choices b) {
+          return Choices{std::max(a.seed, b.seed), a.skips_races | b.skips_races};
+        });
     if (me() == 0)
       report("check", fmt::format("puts are delayed and reordered; SHMEM_CHECK_SEED={}", seed));
-    modes.checker =
-        &checker_.emplace(objects_, derive_tag(seed, me()), runtime_->wiring.engine.thread);
+    if (me() == 0 && !settings.check_races && uses_mpi())
+      report("check", "races are not checked, since the order that MPI gives cannot be seen; "
+                      "SHMEM_CHECK_RACES=on checks them anyway");
+
+    modes.checker = &checker_.emplace(objects_, derive_tag(seed, me()), wiring.engine.thread,
+                                      *channel_, settings.check_warnings);
+    if (!skips_races)
+      modes.races = &races_.emplace(wiring.paths, settings, *channel_, checker_->findings, objects_,
+                                    runtime::default_context());
     locate_failures([] { return at(site_of_caller()); });
   }
 
@@ -122,8 +199,12 @@ private:
   Objects objects_{runtime::global.segments};
   Stalls stalls_{objects_};
   std::optional<DeadlockSearch> search_;
+  std::optional<SideChannel> channel_;
   std::optional<Checker> checker_;
+  std::optional<race::Detector> races_;
+  bool has_races_ = false;
   std::optional<Profiler> profiler_;
+  std::atomic<Profiler *> open_profiler_ = nullptr; // For the watch thread, from init to finalize.
 };
 
 } // namespace

@@ -46,6 +46,8 @@ void Interlude::end() {
     modes.checker->threads.on_enter(call_->routine);
 }
 
+bool Entry::is_open() { return current; }
+
 // These two are never inlined, since a fiber may have changed threads since its last call.
 [[gnu::noinline]] Site Entry::site() {
   if (const Fiber *fiber = Fiber::current())
@@ -79,10 +81,13 @@ void perform_in_call(weft_context &context, const comm::Operation &op) {
   const comm::Path path = context.path_of(op);
   if (current->is_recorded)
     modes.profiler->count(*current, op, context.members()[op.pe], path);
-  if (modes.checker)
-    modes.checker->network.start(context, op, current->site);
-  else
-    context.perform(op);
+  if (!modes.checker)
+    return context.perform(op);
+  const auto transfer =
+      modes.races ? std::make_shared<race::Transfer>(*modes.races, context, op) : nullptr;
+  modes.checker->network.start(context, op, current->site, transfer);
+  if (transfer)
+    transfer->finish();
 }
 
 } // namespace weft::diagnose

@@ -11,11 +11,15 @@ namespace weft::diagnose {
 
 class Checker;
 class Profiler;
+namespace race {
+class Detector;
+}
 
 // Set by the first init.
 struct Modes {
   bool any = false;
   Checker *checker = nullptr;
+  race::Detector *races = nullptr; // Only beside a checker.
   Profiler *profiler = nullptr;
 };
 [[gnu::visibility("hidden")]] extern constinit Modes modes;
@@ -36,6 +40,7 @@ public:
   }
 
   // These are about the calling thread's call, if it is in one, or a fiber's request.
+  static bool is_open();
   static Site site();
   static void add_bytes(std::size_t bytes);
   static void add_transfer(std::size_t bytes, WorldPe target, comm::Path path);

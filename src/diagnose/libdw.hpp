@@ -28,16 +28,18 @@ struct Libdw {
   WEFT_FIND(dwfl_module_getsymtab);
   WEFT_FIND(dwfl_module_nextcu);
   WEFT_FIND(dwarf_attr);
+  WEFT_FIND(dwarf_attr_integrate);
+  WEFT_FIND(dwarf_child);
   WEFT_FIND(dwarf_diename);
   WEFT_FIND(dwarf_filesrc);
+  WEFT_FIND(dwarf_formstring);
   WEFT_FIND(dwarf_formudata);
-  WEFT_FIND(dwarf_getscopes);
-  WEFT_FIND(dwarf_getscopes_die);
   WEFT_FIND(dwarf_getsrc_die);
   WEFT_FIND(dwarf_getsrcfiles);
   WEFT_FIND(dwarf_haspc);
   WEFT_FIND(dwarf_lineno);
   WEFT_FIND(dwarf_linesrc);
+  WEFT_FIND(dwarf_siblingof);
   WEFT_FIND(dwarf_tag);
 #undef WEFT_FIND
 };

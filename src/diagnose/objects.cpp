@@ -93,6 +93,15 @@ void Objects::check(Routine routine, comm::Argument argument, std::size_t bytes,
   check_within(block->bytes, name);
 }
 
+Objects::Object Objects::object_at(const void *address) const {
+  if (const auto block = is_in_heap(address) ? block_before(byte_at(address)) : std::nullopt;
+      block && encloses(block->bytes, address, 1))
+    return {block->bytes, nullptr, block->allocated, true};
+  const Variable *variable = variable_at(address);
+  return {variable ? variable->bytes : Bytes(), variable, nullptr,
+          segments_.locate(address, 1).has_value()};
+}
+
 std::size_t Objects::room_at(const void *address) const {
   const auto room_in = [&](Bytes object) {
     return std::max<std::ptrdiff_t>(end_of(object) - byte_at(address), 0);

@@ -28,6 +28,15 @@ public:
   // "flags[3]", "element 3 of the block allocated at ...". It reads the same on every PE.
   std::string name_of(const volatile void *element, std::size_t size) const;
 
+  // The global or the block that holds an address. `bytes` is empty if neither is known.
+  struct Object {
+    Bytes bytes;
+    const Variable *variable;
+    Site allocated;
+    bool is_symmetric;
+  };
+  Object object_at(const void *address) const;
+
 private:
   struct Block {
     Bytes bytes;

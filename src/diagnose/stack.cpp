@@ -14,7 +14,7 @@ extern "C" [[gnu::visibility("hidden")]] const char __ehdr_start[], _etext[];
 namespace weft::diagnose {
 namespace {
 
-bool is_in_library(Site site) {
+bool is_librarys(Site site) {
   return std::less_equal<Site>()(__ehdr_start, site) && std::less<Site>()(site, _etext);
 }
 
@@ -23,8 +23,9 @@ bool is_in_system_library(Site site) {
   if (!dladdr(site, &object))
     return true;
   const std::string name = std::filesystem::path(object.dli_fname).filename();
-  constexpr const char *system[] = {"libc.so",    "libm.so",    "ld-linux",    "linux-vdso",
-                                    "libstdc++.", "libgomp.so", "libgfortran."};
+  constexpr const char *system[] = {"libc.so",    "libm.so",        "ld-linux",
+                                    "linux-vdso", "libstdc++.",     "libgomp.so",
+                                    "libomp.so",  "libweft-check.", "libgfortran."};
   return std::ranges::any_of(system, [&](const char *start) { return name.starts_with(start); });
 }
 
@@ -49,7 +50,7 @@ Stack Stack::here() {
 
 std::size_t Stack::first_outside_library() const {
   const auto all = frames();
-  return all.rend() - std::find_if(all.rbegin(), all.rend(), is_in_library);
+  return all.rend() - std::find_if(all.rbegin(), all.rend(), is_librarys);
 }
 
 Site Stack::program_site() const {
@@ -71,8 +72,38 @@ std::optional<std::string> Stack::routine() const {
 }
 
 Site call_site(const void *return_address) {
-  return is_in_library(return_address) ? Stack::here().program_site()
-                                       : static_cast<const char *>(return_address) - 1;
+  return is_librarys(return_address) ? Stack::here().program_site()
+                                     : static_cast<const char *>(return_address) - 1;
+}
+
+// The unwinder gives each frame's return address and its bounds, but not where in them it lies.
+[[gnu::no_sanitize_address]] const void *const *find_return_address(Site site) {
+  struct Search {
+    Site site;
+    const void *const *low = nullptr;
+    const void *const *high = nullptr;
+    const void *address = nullptr;
+  } search{site};
+  _Unwind_Backtrace(
+      [](_Unwind_Context *frame, void *argument) {
+        auto &[site, low, high, address] = *static_cast<Search *>(argument);
+        const auto *stack_pointer = reinterpret_cast<const void *const *>(_Unwind_GetCFA(frame));
+        const auto *next = reinterpret_cast<const char *>(_Unwind_GetIP(frame));
+        if (!low) {
+          low = next == static_cast<const char *>(site) + 1 ? stack_pointer : nullptr;
+          return _URC_NO_REASON;
+        }
+        high = stack_pointer;
+        address = next;
+        return _URC_END_OF_STACK;
+      },
+      &search);
+  if (!search.address || is_librarys(search.address) || is_in_system_library(search.address))
+    return nullptr;
+  for (const void *const *slot = search.high; slot-- != search.low;)
+    if (*slot == search.address)
+      return slot;
+  return nullptr;
 }
 
 Site site_of_caller() { return Entry::site() ? Entry::site() : Stack::here().program_site(); }

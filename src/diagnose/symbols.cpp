@@ -28,12 +28,14 @@ std::string readable(std::string symbol) {
   return demangled ? demangled.get() : symbol;
 }
 
-// Generic names in C++, and all under -finline-shmem, are inlined from these.
-bool is_wefts_header(const path &file) {
+// Generic names in C++, all routines under -finline-shmem, and much of the standard library are
+// inlined into the program's lines.
+bool is_library_header(const path &file) {
   const path name = file.filename();
+  const std::string folder = file.parent_path().lexically_normal().string() + '/';
   return name == "shmem.h" || name == "shmemx.h" || name == "pshmem.h" || name == "shmem.hpp" ||
-         (file.parent_path().filename() == "weft" && file.extension() == ".h") ||
-         file.parent_path().string().ends_with("/weft/cxx");
+         (folder.ends_with("/weft/") && file.extension() == ".h") ||
+         folder.ends_with("/weft/cxx/") || folder.find("/c++/") != folder.npos;
 }
 
 Dwarf_Word number_of(Dwarf_Die &entry, unsigned name) {
@@ -43,23 +45,37 @@ Dwarf_Word number_of(Dwarf_Die &entry, unsigned name) {
   return number;
 }
 
-// The functions that hold an address, from the innermost inlined one outwards.
-std::vector<Dwarf_Die> functions_at(Dwarf_Die *unit, Dwarf_Addr address) {
-  Dwarf_Die *found = nullptr;
-  if (dw().dwarf_getscopes(unit, address, &found) <= 0)
-    return {};
-  const Allocated<Dwarf_Die> innermost(found);
-  const int count = dw().dwarf_getscopes_die(innermost.get(), &found);
-  if (count <= 0)
-    return {};
-  const Allocated<Dwarf_Die> scopes(found);
+// A closure is local to a function, which its operator's symbol shows if it has one.
+std::string name_of(Dwarf_Die &function) {
+  const char *name = dw().dwarf_diename(&function);
+  Dwarf_Attribute attribute;
+  const char *symbol =
+      dw().dwarf_formstring(dw().dwarf_attr_integrate(&function, DW_AT_linkage_name, &attribute));
+  if (name && std::string_view(name).starts_with("operator()") &&
+      (!symbol || std::string_view(symbol).starts_with("_ZZ")))
+    return "lambda";
+  return name ? name : "";
+}
 
-  std::vector<Dwarf_Die> functions;
-  for (Dwarf_Die &scope : std::span(scopes.get(), count))
-    if (const int tag = dw().dwarf_tag(&scope);
-        tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine)
-      functions.push_back(scope);
-  return functions;
+// Adds the functions that hold an address, from the innermost inlined one outwards. gcc describes
+// a lambda within the function that defines it, whose code does not hold the lambda's, so only a
+// thorough search finds one.
+bool find_functions(Dwarf_Die parent, Dwarf_Addr address, bool is_thorough,
+                    std::vector<Dwarf_Die> &found) {
+  Dwarf_Die entry;
+  for (int end = dw().dwarf_child(&parent, &entry); end == 0;
+       end = dw().dwarf_siblingof(&entry, &entry)) {
+    const int tag = dw().dwarf_tag(&entry);
+    const bool holds = dw().dwarf_haspc(&entry, address) == 1;
+    if (!holds && !is_thorough && tag != DW_TAG_namespace)
+      continue;
+    const bool has_inner = find_functions(entry, address, is_thorough && !holds, found);
+    if (holds && (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine))
+      found.push_back(entry);
+    if (holds || has_inner)
+      return true;
+  }
+  return false;
 }
 
 struct Place {
@@ -68,41 +84,45 @@ struct Place {
   std::string function = {};
 };
 
-std::optional<Place> place_in(Dwarf_Die *unit, Dwarf_Addr address) {
+// The program's line, and then each from which that one's function was inlined.
+std::vector<Place> places_in(Dwarf_Die *unit, Dwarf_Addr address) {
   Dwarf_Line *row = dw().dwarf_getsrc_die(unit, address);
   const char *file = dw().dwarf_linesrc(row, nullptr, nullptr);
   Dwarf_Files *files = nullptr;
   if (!file || dw().dwarf_getsrcfiles(unit, &files, nullptr) != 0)
-    return std::nullopt;
-  Place place{file};
-  dw().dwarf_lineno(row, &place.line);
+    return {};
+  std::vector<Place> places{{file}};
+  dw().dwarf_lineno(row, &places.back().line);
 
-  for (Dwarf_Die &function : functions_at(unit, address)) {
+  std::vector<Dwarf_Die> functions;
+  if (!find_functions(*unit, address, false, functions))
+    find_functions(*unit, address, true, functions);
+  for (Dwarf_Die &function : functions) {
+    places.back().function = name_of(function);
     const auto line = static_cast<int>(number_of(function, DW_AT_call_line));
     file = dw().dwarf_filesrc(files, number_of(function, DW_AT_call_file), nullptr, nullptr);
-    if (line > 0 && file && is_wefts_header(place.file)) {
-      place = {file, line};
-    } else if (const char *name = dw().dwarf_diename(&function)) {
-      place.function = name;
+    if (line == 0 || !file)
       break;
-    }
+    if (is_library_header(places.back().file))
+      places.pop_back();
+    places.push_back({file, line});
   }
-  return place;
+  return places;
 }
 
 // Each unit is tried, since clang writes no index of their addresses.
-std::optional<Place> place_in(Dwfl_Module *module, Dwarf_Addr address) {
+std::vector<Place> places_in(Dwfl_Module *module, Dwarf_Addr address) {
   Dwarf_Addr bias = 0;
   for (Dwarf_Die *unit = nullptr; (unit = dw().dwfl_module_nextcu(module, unit, &bias));)
     if (dw().dwarf_haspc(unit, address - bias) == 1)
-      return place_in(unit, address - bias);
-  return std::nullopt;
+      return places_in(unit, address - bias);
+  return {};
 }
 
 struct Known {
   std::mutex lock; // libdw is not safe for threads.
   std::map<const link_map *, Dwfl_Module *> modules;
-  std::map<Site, std::string> sites;
+  std::map<Site, std::vector<std::string>> sites;
 };
 
 Known &known() {
@@ -124,23 +144,29 @@ Dwfl_Module *module_of(const link_map &object) {
   return entry->second;
 }
 
-std::string look_up(Site site) {
+std::vector<std::string> look_up(Site site) {
   Dl_info info{};
   link_map *object = nullptr;
   if (!dladdr1(site, &info, reinterpret_cast<void **>(&object), RTLD_DL_LINKMAP))
-    return "an unknown place";
+    return {"an unknown place"};
   const auto address = reinterpret_cast<Dwarf_Addr>(site);
   Dwfl_Module *module = module_of(*object);
 
-  const std::optional<Place> place = place_in(module, address);
-  std::string function = place ? place->function : "";
-  if (const char *symbol = function.empty() ? dw().dwfl_module_addrname(module, address) : nullptr)
-    function = readable(symbol);
-  const std::string where =
-      place ? fmt::format("{}:{}", path(place->file).filename().string(), place->line)
-            : fmt::format("{}+{:#x}", path(info.dli_fname).filename().string(),
-                          address - object->l_addr);
-  return function.empty() ? where : fmt::format("{} ({})", where, function);
+  const auto with_function = [&](const std::string &where, std::string function) {
+    if (const char *symbol =
+            function.empty() ? dw().dwfl_module_addrname(module, address) : nullptr)
+      function = readable(symbol);
+    return function.empty() ? where : fmt::format("{} ({})", where, function);
+  };
+  std::vector<std::string> texts;
+  for (const auto &[file, line, function] : places_in(module, address))
+    texts.push_back(
+        with_function(fmt::format("{}:{}", path(file).filename().string(), line), function));
+  if (texts.empty())
+    texts.push_back(with_function(
+        fmt::format("{}+{:#x}", path(info.dli_fname).filename().string(), address - object->l_addr),
+        ""));
+  return texts;
 }
 
 const std::byte *start_of(const Variable &variable) { return variable.bytes.data(); }
@@ -176,13 +202,15 @@ const std::vector<Variable> &all_variables() {
 
 } // namespace
 
-const std::string &describe(Site site) {
+const std::vector<std::string> &describe_inlined(Site site) {
   const std::lock_guard guard(known().lock);
-  std::string &text = known().sites[site];
-  if (text.empty())
-    text = look_up(site);
-  return text;
+  std::vector<std::string> &texts = known().sites[site];
+  if (texts.empty())
+    texts = look_up(site);
+  return texts;
 }
+
+const std::string &describe(Site site) { return describe_inlined(site).front(); }
 
 std::string at(Site site) { return site ? " at " + describe(site) : ""; }
 

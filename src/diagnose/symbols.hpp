@@ -5,6 +5,7 @@
 #include "base/types.hpp"
 
 #include <string>
+#include <vector>
 
 namespace weft::diagnose {
 
@@ -13,6 +14,9 @@ using Site = const void *;
 
 // "heat.c:42 (exchange)"; without -g, "heat+0x1a2b (exchange)", which addr2line can take.
 const std::string &describe(Site site);
+
+// The same, followed by each place from which the one before was inlined.
+const std::vector<std::string> &describe_inlined(Site site);
 
 // " at heat.c:42 (exchange)", or nothing for null.
 std::string at(Site site);

@@ -3,9 +3,13 @@
 
 #include "diagnose/stalls.hpp"
 
+#include <functional>
+
 namespace weft::diagnose {
 
-// Call once. It does nothing if the program has its own use for the signal.
-void answer_whereabouts(const Stalls &stalls);
+// Call once. It does nothing if the program has its own use for the signal. The job may be
+// ended as soon as this PE has answered, so `before_answering` runs first, on the watch thread.
+void answer_whereabouts(const Stalls &stalls, const Objects &objects,
+                        std::function<void()> before_answering);
 
 } // namespace weft::diagnose

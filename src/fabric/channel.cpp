@@ -204,6 +204,13 @@ void Channel::put_with_message(Place dest, Bytes source, Bytes head, Bytes body)
     outbox_.wait_for(data);
 }
 
+void Channel::send_ahead(WorldPe pe, Bytes head, Bytes body) {
+  outbox_.append(
+      pe, record_head_size + head.size() + body.size(), 0, Outbox::own_pe,
+      [&](Batch::Writer &batch, Target) { batch.write_message(Topic::tagged, head, body); });
+  fence();
+}
+
 void Channel::write_window(WorldPe pe, const Window &window, std::size_t offset, Bytes source) {
   outbox_.wait_for(outbox_.flush(start_transfer(Rma::Kind::put, source, pe, window, offset)));
 }

@@ -83,6 +83,8 @@ public:
   void put_signal(Place dest, Bytes source, Place signal, const Atomic &update,
                   Completion completion);
   void put_with_message(Place dest, Bytes source, Bytes head, Bytes body);
+  // The message is delivered before any later operation on that PE takes effect.
+  void send_ahead(WorldPe pe, Bytes head, Bytes body);
 
   // These two are complete on return.
   void write_window(WorldPe pe, const Window &window, std::size_t offset, Bytes source);

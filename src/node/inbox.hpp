@@ -117,8 +117,11 @@ public:
     inbox_.taken.store(after, std::memory_order_release);
   }
 
-  // Whether every message has been taken that a sender has begun to write.
-  bool is_empty() const { return inbox_.reserved.load().slots == next().slots; }
+  // The messages that senders have begun to write, and whether so many have been taken.
+  std::uint32_t count_begun() const { return inbox_.reserved.load().slots; }
+  bool has_taken(std::uint32_t count) const {
+    return static_cast<std::int32_t>(next().slots - count) >= 0;
+  }
 
 private:
   Inbox::Position next() const { return next_.load(std::memory_order_relaxed); }

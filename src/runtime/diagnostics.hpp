@@ -20,8 +20,11 @@ public:
   virtual void on_leaving(Routine routine) = 0;
   virtual void on_all_leaving(Routine routine) = 0;
 
-  // The fabric is about to close.
-  virtual void on_unload() = 0;
+  // Before this PE asks the others to exit. Returns the status with which to end the job.
+  virtual int on_global_exit(int status) = 0;
+
+  // The fabric is about to close. If this PE is failing, it has not left the job.
+  virtual void on_unload(bool is_failing) = 0;
 
 protected:
   ~Diagnostics() = default;

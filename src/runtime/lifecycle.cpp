@@ -198,8 +198,10 @@ int thread_level() { return life.thread_level; }
 bool is_thread_level_stated() { return life.is_thread_level_stated; }
 
 void global_exit(int status) {
-  if (life.runtime && !life.is_forked_child)
-    life.runtime->global_exit.lead(status);
+  if (life.runtime && !life.is_forked_child) {
+    const bool can_talk = global.running && !life.runtime->global_exit.has_begun();
+    life.runtime->global_exit.lead(can_talk ? life.diagnostics->on_global_exit(status) : status);
+  }
   std::exit(status);
 }
 
@@ -232,7 +234,7 @@ void on_unload() try {
       leave_job("exit", runtime, true);
     is_orderly = true;
   }
-  life.diagnostics->on_unload();
+  life.diagnostics->on_unload(!is_orderly);
   // libfabric is about to be unloaded under the progress thread.
   if (runtime.wiring.fabric && !tripwire::is_cut()) {
     runtime.wiring.fabric->expect_departures(true);

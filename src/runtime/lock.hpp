@@ -19,6 +19,8 @@ public:
   bool try_acquire();
   void release();
 
+  WorldPe home() const { return WorldPe(home_); }
+
 private:
   using Word = std::conditional_t<sizeof(Variable) == 8, std::uint32_t, std::uint16_t>;
 

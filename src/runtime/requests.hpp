@@ -6,6 +6,8 @@
 
 #include <weft/extensions.h>
 
+#include <functional>
+
 namespace weft::runtime {
 
 class Request {
@@ -22,6 +24,8 @@ public:
   virtual shmemx_status_t status() const { return {SHMEMX_ANY_PE, 0}; }
 
   const Routine started_by;
+  // If set, it runs on the thread that is told that the request is complete or cancelled.
+  std::function<void()> on_retire;
 };
 
 class Requests : public Handles<shmemx_request_t, Request> {

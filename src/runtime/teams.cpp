@@ -25,6 +25,7 @@ void Teams::make_predefined() {
                 "SHMEM_TEAM_WORLD");
   shared_ = make(comm::Members(paths_.host.neighbours()),
                  derive_tag(TagRoot::shared_team, openings_), "SHMEM_TEAM_SHARED");
+  shared_.is_from_shared = true;
   whole_set_ = make(world_.members, derive_tag(TagRoot::active_sets, openings_),
                     "the active set of all PEs");
 }
@@ -74,7 +75,10 @@ shmem_team_t Teams::add(const comm::Members &members, std::uint64_t tag, shmem_t
 }
 
 shmem_team_t Teams::split(Team &parent, const comm::Members &members, shmem_team_config_t config) {
-  return add(members, derive_tag(parent.tag, ++parent.splits), config, parent.list);
+  shmem_team_t team = add(members, derive_tag(parent.tag, ++parent.splits), config, parent.list);
+  if (team != SHMEM_TEAM_INVALID)
+    team->is_from_shared = parent.is_from_shared;
+  return team;
 }
 
 // Its members have made as many teams from this list as each other, so they agree on the tag.

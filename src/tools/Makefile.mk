@@ -2,9 +2,11 @@
 # installed ones, which are written at install time because only then are the folders final.
 
 FILL_IN_BUILD = \
+  -e 's|%pkgdatadir%|$(abs_builddir)/src/hooks|' \
   -e 's|%bindir%|$(abs_builddir)/bin|' -e 's|%libdir%|$(abs_builddir)/.libs|' \
   -e 's|%includedir%|$(abs_builddir)/include|' -e 's|%source_includedir%|$(abs_srcdir)/include|'
 FILL_INSTALLED = \
+  -e 's|%pkgdatadir%|$(pkgdatadir)|' \
   -e 's|%bindir%|$(bindir)|' -e 's|%libdir%|$(libdir)|' -e 's|%mandir%|$(mandir)|' \
   -e 's|%includedir%|$(includedir)|' -e 's|%source_includedir%||' \
   -e 's|%prefix%|$(prefix)|' -e 's|%version%|$(VERSION)|'
@@ -13,7 +15,7 @@ FILL_INSTALLED = \
 WRAPPER_TEMPLATE = $(srcdir)/src/tools/wrapper.sh.in
 WRAPPER_COMPILER = $(if $(filter oshcc,$1),CC,$(if $(filter oshfort,$1),FC,CXX))
 WRAPPER = $(SED) -e 's|%compiler%|$($(WRAPPER_COMPILER))|' \
-  -e 's|WEFT_LANGUAGE|WEFT_$(WRAPPER_COMPILER)|' \
+  -e 's|WEFT_LANGUAGE|WEFT_$(WRAPPER_COMPILER)|' -e 's|%language%|$(WRAPPER_COMPILER)|' \
   -e 's|%language_flags%|$(if $(filter oshfort,$1),$(FORTRAN_FLAGS))|' $2 $(WRAPPER_TEMPLATE)
 
 WRAPPERS = bin/oshcc bin/oshc++ bin/oshCC bin/oshcxx

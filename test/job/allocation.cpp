@@ -16,7 +16,8 @@ testing::AssertionResult is_symmetric(void *block, size_t size) {
     return testing::AssertionFailure() << "there is no block of " << size << " bytes";
   auto *first = static_cast<int8_t *>(block), *last = first + size - 1;
   shmem_int8_p(first, me() + 1, next_pe());
-  shmem_int8_p(last, me() + 1, next_pe());
+  if (last != first)
+    shmem_int8_p(last, me() + 1, next_pe());
   shmem_barrier_all();
   if (*first != previous_pe() + 1 || *last != previous_pe() + 1)
     return testing::AssertionFailure() << "puts missed a block of " << size << " bytes";

@@ -79,7 +79,7 @@ for variant in $variants; do
   reliable) export SHMEM_DATAGRAMS=off ;;
   software) export SHMEM_OFI_ATOMICS=software ;;
   nic) export SHMEM_OFI_ATOMICS=nic ;;
-  checked) export SHMEM_CHECK=1 ;;
+  checked) export SHMEM_CHECK=1 SHMEM_CHECK_IGNORE=litmus.cpp ;; # It races on purpose.
   profiled) export SHMEM_PROFILE="$build/test/job/run.html" SHMEM_TRACE="$build/test/job/run.trace" ;;
   asan) oshrun=$build/test/sanitizers/address/oshrun suite=$build/test/sanitizers/address/suite ;;
   tsan) oshrun=$build/test/sanitizers/thread/oshrun suite=$build/test/sanitizers/thread/suite ;;

@@ -158,7 +158,8 @@ class Warnings(CheckedTestCase):
 
 class Lateness(CheckedTestCase):
     def verdict(self, scenario, twin, env=MEMORY):
-        result = checked("late.c", scenario, twin, env=env)
+        races = {"SHMEM_CHECK_RACES": "on" if twin == "right" else "off"}
+        result = checked("late.c", scenario, twin, env={**env, **races})
         self.assert_clean(result)
         return result.stdout.strip()
 
@@ -186,8 +187,8 @@ class Lateness(CheckedTestCase):
 
     def test_the_printed_seed_repeats_the_order(self):
         def order(seed):
-            runs = [checked("late.c", "shuffle", "right", pes=1, env={"SHMEM_CHECK_SEED": seed})
-                    for _ in range(5)]
+            env = {"SHMEM_CHECK_SEED": seed, "SHMEM_CHECK_RACES": "off"}
+            runs = [checked("late.c", "shuffle", "right", pes=1, env=env) for _ in range(5)]
             return statistics.mode(run.stdout for run in runs), runs[0].stderr
 
         _, said = order("")

@@ -27,6 +27,14 @@ class Whereabouts(TestCase, oshrun_support.TestCase):
             result = oshrun("--timeout", 2, "-np", 5, hanging(), "scattered", env=env)
             self.assert_fails(result, rf"\A.*its --timeout\n{SCATTERED}\Z", status=124)
 
+    def test_pes_that_poll(self):
+        for env in MEMORY, MIXED:
+            result = oshrun("--timeout", 2, "-np", 3, hanging(), "pollers", env=env)
+            self.assert_fails(result, marked("hanging.c", (
+                "PE 0: shmem_long_test at @test polls flag\n"
+                "oshrun: PEs 1-2: shmem_long_atomic_compare_swap at @swap polls lock on PE 0\n")),
+                status=124)
+
     def test_sigquit(self):
         job = self.start("-np", "5", "sh", "-c", 'ulimit -c 0; exec "$0" scattered', hanging(),
                          preexec_fn=lambda: signal.signal(signal.SIGQUIT, signal.SIG_DFL))

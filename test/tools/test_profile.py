@@ -54,7 +54,7 @@ class Counts(TestCase):
         # Between hosts only the puts of 64 KiB are too large for a batch.
         for env, paths in [(MEMORY, (128, 0, 0)), (MIXED, (56, 66, 6)), (FABRIC, (4, 112, 12)),
                            ({**FABRIC, "SHMEM_AGGREGATE": "off"}, (4, 0, 124)),
-                           ({"SHMEM_CHECK": "1"}, (128, 0, 0))]:
+                           ({"SHMEM_CHECK": "1", "SHMEM_CHECK_IGNORE": "data"}, (128, 0, 0))]:
             with self.subTest(env):
                 data = Run("known", env=env).data
                 self.assertEqual(data["traffic"],
@@ -147,10 +147,42 @@ class Files(TestCase):
         self.assert_fails(launch("--trace", "/dev/full", program("profiled.c", "-g"), "neighbours"),
                           "cannot write /dev/full: No space")
 
-    def test_a_global_exit_says_why_there_is_none(self):
-        result = launch(program("profiled.c", "-g"), "give_up", pes=1, cwd=new_folder(),
-                        env={"SHMEM_PROFILE": "p.html"})
-        self.assert_fails(result, "no profile or trace is written", status=0)
+    def test_a_job_that_is_cut_short_still_writes_them(self):
+        for scenario, status in ("give_up", 3), ("hang", 124):
+            for env in MEMORY, MIXED:
+                with self.subTest(scenario, env=env):
+                    folder = new_folder()
+                    result = run("oshrun", "--timeout", 2, "-np", 3, "--profile", "p.html",
+                                 "--trace", "t", program("profiled.c", "-g"), scenario, env=env,
+                                 cwd=folder)
+                    self.assert_fails(result, "wrote .*p.html", status=status)
+                    rows = {row["routine"]: row
+                            for row in json.loads((folder / "p.json").read_text())["routines"]}
+                    self.assertEqual(rows["shmem_long_p"]["calls"], 3)
+                    self.assertTrue(json.loads((folder / "t").read_text())["traceEvents"])
+                    if scenario == "hang":
+                        self.assertGreater(rows["shmem_signal_wait_until"]["seconds"], 0.5)
+
+
+class Places(TestCase):
+    def test_callers_of_a_helper_and_lambdas(self):
+        for compiler in filter(shutil.which, ["g++", "clang++"]):
+            for level in "-O0", "-O2":
+                with self.subTest(compiler=compiler, level=level):
+                    folder = new_folder()
+                    launch("--profile", "p.html",
+                           program("helpers.cpp", "-g", level, compiler=compiler), pes=1, cwd=folder)
+                    rows = "".join(
+                        "{calls} {routine} {site} {caller}\n".format(**row)
+                        for row in json.loads((folder / "p.json").read_text())["sites"])
+                    for row in ["1 shmem_long_p @helper @once", "3 shmem_long_p @helper @thrice",
+                                "atomic_inc @stored \n", "atomic_fetch @generic \n"]:
+                        self.assertRegex(rows, marked("helpers.cpp", row))
+                    self.assertIn("(lambda)", rows)
+
+    def test_the_share_of_waiting_is_of_all_threads_time(self):
+        share = re.search(r"(\d+)% of it waiting", Run("waiting_threads", pes=1).result.stderr)[1]
+        self.assertIn(int(share), range(30, 101))
 
 
 # Appended to the page: it points at a cell, switches the measure, and reports what it then sees.

@@ -27,8 +27,8 @@ TEST(Reports, ALargeJobsMatrixHasSeveralPesToACell) {
 
 TEST(Reports, AdviceOnACollectiveNeedsBothManyCallsAndMuchTime) {
   const auto advice_on = [](std::uint64_t calls, double seconds) {
-    const CallTally site{"shmem_sync_all", "a.c:1", "collective", calls, 0, 0, seconds};
-    return advise({{}, std::vector<PeTally>(2, {{1, seconds}, Traffic(2), {site}})});
+    const CallTally site{"shmem_sync_all", "a.c:1", "", "collective", calls, 0, 0, seconds};
+    return advise({{}, std::vector<PeTally>(2, {{1, 1, seconds}, Traffic(2), {site}})});
   };
   EXPECT_TRUE(advice_on(1000, 0.5).at(0).starts_with("shmem_sync_all at a.c:1 took 50% of the"));
   EXPECT_EQ(advice_on(999, 0.5), Lines());

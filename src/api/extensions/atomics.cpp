@@ -30,8 +30,10 @@ void extended_atomic(Routine routine, shmem_ctx_t ctx, void *word, const Atomic 
     node::apply(atomic, mapped, fetched);
   else
     perform(ctx, Operation::atomic(routine, word, atomic, fetched, pe, completion));
-  if (fetched)
+  if (fetched) {
+    diagnose::note_poll(routine, word, atomic.width, pe);
     count_possible_poll();
+  }
 }
 
 AtomicOp swap_under(Routine routine, int comparison) {
@@ -52,6 +54,8 @@ void accumulate(Routine routine, shmem_ctx_t ctx, std::optional<void *> fetched,
   context(ctx).path_of(whole);
   std::byte *earlier =
       fetched ? private_buffer(routine, "fetch", *fetched, whole.bytes()).data() : nullptr;
+
+  note_buffer(routine, Use::read, {static_cast<const std::byte *>(source), whole.bytes()});
 
   for (std::size_t offset = 0; offset < whole.bytes(); offset += element.width) {
     const auto *value = static_cast<const std::byte *>(source) + offset;

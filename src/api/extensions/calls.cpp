@@ -83,6 +83,22 @@ CallCounts sum_counts(Routine routine, Runtime &runtime) {
   return sums;
 }
 
+// Under race checking, this stands in for each handler. A handler comes after its call, and after
+// the handlers that ran before it on other threads.
+struct OrderedHandler {
+  static void run(const void *payload, std::size_t size, int pe, void *self) {
+    diagnose::race::Detector &races = *modes.races;
+    races.after_receiving(WorldPe(pe), comm::call_tag);
+    races.program.acquire(races.caller(), comm::call_tag);
+    const auto [handler, argument] = *static_cast<OrderedHandler *>(self);
+    handler(payload, size, pe, argument);
+    races.program.release(races.caller(), comm::call_tag);
+  }
+
+  shmemx_handler_t handler;
+  void *argument;
+};
+
 } // namespace
 
 int call_register(Routine routine, shmemx_handler_t handler, void *argument) {
@@ -92,6 +108,12 @@ int call_register(Routine routine, shmemx_handler_t handler, void *argument) {
   runtime::Call world = runtime.call_world(routine);
   if (modes.checker)
     diagnose::check_same_call(world, "");
+  note_meeting(world);
+  if (modes.races) {
+    static auto &kept = *new std::deque<OrderedHandler>;
+    argument = &kept.emplace_back(OrderedHandler{handler, argument});
+    handler = OrderedHandler::run;
+  }
   runtime.wiring.engine.calls.open();
   const int added = runtime.handlers.add(routine, handler, argument);
   collectives::barrier(world);
@@ -111,6 +133,9 @@ void call_slowly(int handler, const void *payload, std::size_t size, int pe, Rou
     runtime.handlers.fail_unknown(routine, handler);
   const Bytes bytes = private_buffer(routine, "payload", payload, size);
   count_message(runtime, size, WorldPe(pe), comm::Path::batch);
+  note_buffer(routine, Use::read, bytes);
+  if (modes.races)
+    modes.races->before_sending(routine, WorldPe(pe), comm::call_tag);
   if (runtime.wiring.engine.calls.append(WorldPe(pe), handler, bytes))
     pace(routine, runtime, WorldPe(pe));
 } catch (const std::exception &error) {
@@ -136,7 +161,11 @@ void call_barrier(Routine routine) {
   for (CallCounts next{}; (next = sum_counts(routine, runtime)).made != last.finished;)
     last = next;
   runtime::default_context().quiet_for_barrier(routine);
-  collectives::barrier(runtime.call(routine, runtime.teams.world(), leaving_together));
+  runtime::Call world = runtime.call(routine, runtime.teams.world(), leaving_together);
+  if (modes.races)
+    modes.races->program.acquire(modes.races->caller(), comm::call_tag);
+  note_meeting(world);
+  collectives::barrier(world);
 }
 
 } // namespace weft::api

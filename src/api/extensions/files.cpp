@@ -30,6 +30,7 @@ runtime::Call begin_on(Routine routine, const TeamFile &open, std::string_view f
   runtime::Call call = running(routine).call(routine, open.team);
   if (modes.checker)
     diagnose::check_same_call(call, "", family);
+  note_meeting(call);
   return call;
 }
 
@@ -68,11 +69,21 @@ struct FileRequest final : runtime::Request {
   const std::shared_ptr<io::Transfer> transfer;
 };
 
-shmemx_request_t as_request(Routine routine, std::shared_ptr<io::Transfer> transfer) {
-  runtime::Runtime &runtime = running(routine);
+diagnose::race::Extent memory_of(const FileTransfer &transfer) {
+  const auto [routine, file, offset, buffer, block, count, file_stride, memory_stride] = transfer;
+  return {reinterpret_cast<std::uintptr_t>(buffer), block, count,
+          static_cast<std::ptrdiff_t>(memory_stride)};
+}
+
+shmemx_request_t as_request(const FileTransfer &asked, Use use,
+                            std::shared_ptr<io::Transfer> transfer) {
+  runtime::Runtime &runtime = running(asked.routine);
   if (!transfer->is_done)
     runtime.wiring.engine.leave_tasks_running();
-  return runtime.requests.add(std::make_shared<FileRequest>(routine, std::move(transfer)));
+  const auto request = std::make_shared<FileRequest>(asked.routine, std::move(transfer));
+  if (modes.races)
+    modes.races->touch_until(*request, use, memory_of(asked));
+  return runtime.requests.add(request);
 }
 
 } // namespace
@@ -94,6 +105,8 @@ int file_open(Routine routine, shmem_team_t team, const char *path, int mode, co
   runtime::Call parent = runtime.call(routine, own);
   diagnose::check_same_call(parent, fmt::format("mode {}, io_pes {{{}}}", mode,
                                                 fmt::join(io_pes, io_pes + io_pe_count, ", ")));
+
+  note_meeting(parent);
 
   own.tag = derive_tag(own.tag, ++runtime.teams.find(routine, team)->splits);
   own.name = fmt::format("the team that opened {}", path);
@@ -117,6 +130,7 @@ int file_append(Routine routine, shmemx_file_t file, const void *source, std::si
   const auto open = writable(routine, file);
   const Bytes data = private_buffer(routine, "source", source, size);
   Entry::add_bytes(size);
+  note_buffer(routine, Use::read, data);
   runtime::Call call = begin_on(routine, *open);
   return open->file.append(routine, call, data);
 }
@@ -140,24 +154,29 @@ void write_file(const FileTransfer &transfer) {
   io::Client &client = open->file.client();
   if (const io::Access access = access_of(transfer, false); !client.try_write(access))
     client.wait(transfer.routine, *client.start_write(transfer.routine, access));
+  if (modes.races)
+    modes.races->touch(transfer.routine, Use::read, memory_of(transfer));
 }
 
 std::size_t read_file(const FileTransfer &transfer) {
   const auto open = running(transfer.routine).files.find(transfer.routine, transfer.file);
   io::Client &client = open->file.client();
-  return client.wait(transfer.routine,
-                     *client.start_read(transfer.routine, access_of(transfer, true)));
+  const std::size_t size = client.wait(
+      transfer.routine, *client.start_read(transfer.routine, access_of(transfer, true)));
+  if (modes.races)
+    modes.races->touch(transfer.routine, Use::write, memory_of(transfer));
+  return size;
 }
 
 shmemx_request_t start_writing(const FileTransfer &transfer) {
   const auto open = writable(transfer.routine, transfer.file);
-  return as_request(transfer.routine,
+  return as_request(transfer, Use::read,
                     open->file.client().start_write(transfer.routine, access_of(transfer, false)));
 }
 
 shmemx_request_t start_reading(const FileTransfer &transfer) {
   const auto open = running(transfer.routine).files.find(transfer.routine, transfer.file);
-  return as_request(transfer.routine,
+  return as_request(transfer, Use::write,
                     open->file.client().start_read(transfer.routine, access_of(transfer, true)));
 }
 

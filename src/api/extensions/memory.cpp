@@ -13,6 +13,7 @@ runtime::Call begin_on_team(Routine routine, shmem_team_t team, std::size_t size
   runtime::default_context().quiet_for_barrier(routine);
   if (modes.checker)
     diagnose::check_same_call(call, size > 0 ? fmt::format("size {}", size) : "");
+  note_meeting(call);
   return call;
 }
 
@@ -89,6 +90,7 @@ void region_put(Routine routine, const shmemx_region_t *region, std::size_t offs
       running(routine).regions.put(routine, pointee(routine, "region", region), offset,
                                    private_buffer(routine, "source", source, size));
   Entry::add_transfer(size, owner, path);
+  note_buffer(routine, Use::read, {static_cast<const std::byte *>(source), size});
 }
 
 void region_get(Routine routine, void *dest, const shmemx_region_t *region, std::size_t offset,
@@ -97,6 +99,7 @@ void region_get(Routine routine, void *dest, const shmemx_region_t *region, std:
       running(routine).regions.get(routine, private_buffer(routine, "dest", dest, size),
                                    pointee(routine, "region", region), offset);
   Entry::add_transfer(size, owner, path);
+  note_buffer(routine, Use::write, {static_cast<std::byte *>(dest), size});
 }
 
 } // namespace weft::api

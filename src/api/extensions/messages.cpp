@@ -24,6 +24,16 @@ struct Circle {
     return {members.rank_of(envelope.from).value_or(SHMEMX_ANY_PE), envelope.size};
   }
 
+  // These two are for the race detector.
+  void before_sending(WorldPe to) const {
+    if (modes.races) [[unlikely]]
+      modes.races->before_sending(routine, to, address.tag);
+  }
+  void after_seeing(comm::Envelope envelope) const {
+    if (modes.races) [[unlikely]]
+      modes.races->after_receiving(envelope.from, address.tag);
+  }
+
   Routine routine;
   runtime::Runtime &runtime;
   comm::Members members;
@@ -70,6 +80,24 @@ struct Reception final : runtime::Request {
   bool cancel() override { return circle.runtime.mailbox.cancel(receive.posted); }
   shmemx_status_t status() const override { return circle.status_of(receive.posted.envelope); }
 
+  // Only at the end is it known which bytes were written, and after what.
+  void check_for_races() {
+    const auto started = modes.races->follow(*this);
+    on_retire = [this, started, complete = std::move(on_retire)] {
+      if (const comm::PostedReceive &posted = receive.posted; receive.is_done) {
+        using namespace diagnose::race;
+        VectorClock clock = *started->access.clock;
+        modes.races->shadow.learn_releases(
+            modes.races->paths.me,
+            location_of(Detector::key_of_mail(posted.envelope.from, circle.address.tag)), 1, clock);
+        started->access.clock = std::make_shared<VectorClock>(std::move(clock));
+        modes.races->add_buffer(started->access, Use::write,
+                                extent_of(posted.into.first(posted.envelope.size)));
+      }
+      complete();
+    };
+  }
+
   const Circle circle;
   comm::StartedReceive receive;
 };
@@ -77,8 +105,10 @@ struct Reception final : runtime::Request {
 [[gnu::always_inline]] inline void send_in(const Circle &circle, const void *source,
                                            std::size_t size, int pe) {
   const WorldPe to = circle.member(pe);
-  circle.runtime.mailbox.send(
-      circle.routine, to, private_buffer(circle.routine, "source", source, size), circle.address);
+  const Bytes data = private_buffer(circle.routine, "source", source, size);
+  note_buffer(circle.routine, Use::read, data);
+  circle.before_sending(to);
+  circle.runtime.mailbox.send(circle.routine, to, data, circle.address);
   count_message(circle.runtime, size, to, comm::Path::native);
 }
 
@@ -87,6 +117,8 @@ struct Reception final : runtime::Request {
   const comm::Envelope envelope = circle.runtime.mailbox.receive(
       circle.routine, circle.sender(pe), private_buffer(circle.routine, "dest", dest, size),
       circle.address);
+  circle.after_seeing(envelope);
+  note_buffer(circle.routine, Use::write, {static_cast<std::byte *>(dest), envelope.size});
   if (status)
     *status = circle.status_of(envelope);
 }
@@ -94,15 +126,19 @@ struct Reception final : runtime::Request {
 int probe_in(const Circle &circle, int pe, shmemx_status_t *status) {
   const auto envelope = circle.runtime.mailbox.probe(circle.sender(pe), circle.address);
   if (!envelope)
-    wait_briefly();
-  else if (status)
+    return wait_briefly(), 0;
+  circle.after_seeing(*envelope);
+  if (status)
     *status = circle.status_of(*envelope);
-  return envelope.has_value();
+  return 1;
 }
 
 shmemx_request_t start_send_in(const Circle &circle, const void *source, std::size_t size, int pe) {
   const auto request =
       std::make_shared<Sending>(circle, private_buffer(circle.routine, "source", source, size), pe);
+  if (modes.races)
+    modes.races->touch_until(*request, Use::read, diagnose::race::extent_of(request->send->data));
+  circle.before_sending(request->send->to);
   circle.runtime.mailbox.start(request->send);
   count_message(circle.runtime, size, request->send->to, comm::Path::native);
   return circle.runtime.requests.add(request);
@@ -111,6 +147,8 @@ shmemx_request_t start_send_in(const Circle &circle, const void *source, std::si
 shmemx_request_t start_receive_in(const Circle &circle, void *dest, std::size_t size, int pe) {
   const auto request =
       std::make_shared<Reception>(circle, private_buffer(circle.routine, "dest", dest, size), pe);
+  if (modes.races)
+    request->check_for_races();
   circle.runtime.mailbox.start(request->receive);
   return circle.runtime.requests.add(request);
 }

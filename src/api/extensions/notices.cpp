@@ -4,6 +4,8 @@ namespace weft::api {
 namespace {
 
 void store(comm::Notice notice, std::uint64_t *id, int *pe) {
+  if (modes.races) [[unlikely]]
+    modes.races->after_receiving(notice.from, derive_tag(comm::notice_tag, notice.id));
   if (id)
     *id = notice.id;
   if (pe)

@@ -44,6 +44,7 @@ shmemx_request_t start_collective(Routine routine, shmem_team_t handle, std::siz
   Entry::add_bytes(bytes);
 
   const auto request = std::make_shared<Collective>(routine);
+  const auto started = modes.races ? modes.races->follow(*request) : nullptr;
   const std::uint64_t queue = team.tag;
   femode_t rounding;
   fegetmode(&rounding);
@@ -51,7 +52,7 @@ shmemx_request_t start_collective(Routine routine, shmem_team_t handle, std::siz
       queue, [=, team = std::move(team), site = Entry::site(), make_call = std::move(make_call)] {
         Fiber::current()->call_site = site;
         fesetmode(&rounding);
-        make_call(CollectiveCall(routine, team));
+        make_call(CollectiveCall(routine, team, started.get()));
         request->is_done = true;
       });
   return runtime.requests.add(request);

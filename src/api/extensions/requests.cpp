@@ -20,6 +20,8 @@ struct Held {
   void retire(shmemx_status_t *status) const {
     if (status)
       *status = request->status();
+    if (request->on_retire)
+      request->on_retire();
     running(routine).requests.remove(std::exchange(*handle, SHMEMX_REQUEST_NULL));
   }
 

@@ -19,6 +19,23 @@ struct TriggeredRequest final : runtime::Request {
   const std::shared_ptr<comm::Triggered> triggered;
 };
 
+// Its accesses begin when it fires, and so come after the writes that have raised the trigger.
+void check_for_races(TriggeredRequest &request) {
+  using namespace diagnose::race;
+  comm::Triggered &triggered = *request.triggered;
+  const auto started = modes.races->follow(
+      request, {.target = WorldPe(triggered.op.pe), .context = ContextId::default_context});
+  triggered.before_start = [started, &triggered] {
+    const auto word = reinterpret_cast<Address>(triggered.word);
+    VectorClock clock = *started->access.clock;
+    modes.races->shadow.learn_releases({word, word + sizeof *triggered.word}, clock);
+    started->access.clock = std::make_shared<VectorClock>(std::move(clock));
+    diagnose::race::Transfer(*modes.races, runtime::default_context(), triggered.op,
+                             started->access)
+        .announce(diagnose::race::Transfer::Stage::whole);
+  };
+}
+
 } // namespace
 
 // A bad argument is found now, while the caller's line is known.
@@ -32,8 +49,11 @@ shmemx_request_t start_when(const Operation &op, const std::uint64_t *trigger,
   Entry::add_transfer(op.bytes(), WorldPe(op.pe), path);
 
   const auto triggered = std::make_shared<comm::Triggered>(op, trigger, threshold);
+  const auto request = std::make_shared<TriggeredRequest>(runtime.triggers, triggered);
+  if (modes.races)
+    check_for_races(*request);
   runtime.triggers.add(triggered);
-  return runtime.requests.add(std::make_shared<TriggeredRequest>(runtime.triggers, triggered));
+  return runtime.requests.add(request);
 }
 
 } // namespace weft::api

@@ -62,6 +62,8 @@ public:
     std::vector<MutableBytes> dests;
     for (std::size_t rank = 0, end = 0; rank < sizes.size(); end += sizes[rank++])
       dests.push_back(checked("target", at(target, offsets ? offsets[rank] : end), sizes[rank]));
+    if (modes.races)
+      modes.races->meet(group, {.dests = dests, .sources = sources});
     collectives::alltoall_uneven(group, dests, sources);
   }
 

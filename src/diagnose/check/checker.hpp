@@ -1,6 +1,7 @@
 // Checking mode: its parts, and the checks of a single operation's arguments.
 #pragma once
 
+#include "diagnose/check/findings.hpp"
 #include "diagnose/check/held_locks.hpp"
 #include "diagnose/check/late_network.hpp"
 #include "diagnose/check/thread_rules.hpp"
@@ -9,8 +10,9 @@ namespace weft::diagnose {
 
 class Checker {
 public:
-  Checker(Objects &objects, std::uint64_t seed, comm::ProgressThread &thread)
-      : objects(objects), locks(objects), network(seed, thread) {}
+  Checker(Objects &objects, std::uint64_t seed, comm::ProgressThread &thread, SideChannel &channel,
+          bool warns)
+      : objects(objects), locks(objects), network(seed, thread), findings(channel), warns(warns) {}
 
   void examine(const weft_context &context, const comm::Operation &op) const;
 
@@ -22,6 +24,8 @@ public:
   HeldLocks locks;
   ThreadRules threads;
   LateNetwork network;
+  Findings findings;
+  const bool warns;
 };
 
 } // namespace weft::diagnose

@@ -38,10 +38,12 @@ bool HeldWrites::Held::must_precede(const Held &later) const {
          (fence < later.number || (op.has_word() && op.word == later.op.word));
 }
 
-std::optional<Operation> HeldWrites::admit(comm::Context &context, Operation op, Site site) {
+std::optional<Operation> HeldWrites::admit(comm::Context &context, Operation op, Site site,
+                                           const std::shared_ptr<const race::Transfer> &transfer) {
   Held write{&context, op, site, ++numbered_};
   const bool is_held = !overtakes(write) && chooses_to_hold(write);
   if (is_held && op.bytes() <= largest_write) {
+    write.transfer = transfer;
     hold(std::move(write));
     return std::nullopt;
   }
@@ -142,6 +144,8 @@ void HeldWrites::deliver(Position write) {
 
 // The context's own fence came too early for a write that was held through it.
 auto HeldWrites::release(Position write) -> Position {
+  if (write->transfer)
+    write->transfer->announce(race::Transfer::Stage::landing);
   write->context->perform(write->op);
   if (write->fence != UINT64_MAX)
     write->context->fence(write->op.routine);

@@ -9,7 +9,7 @@
 
 #include "comm/context.hpp"
 #include "diagnose/check/pe_filter.hpp"
-#include "diagnose/symbols.hpp"
+#include "diagnose/race/transfer.hpp"
 
 #include <list>
 #include <random>
@@ -23,8 +23,9 @@ public:
   explicit HeldWrites(std::uint64_t seed) : random_(seed) {}
 
   // Returns what is left of any operation for the caller to perform now. All that must come
-  // before that has been delivered.
-  std::optional<comm::Operation> admit(comm::Context &context, comm::Operation op, Site site);
+  // before that has been delivered. If nothing is left, any `transfer` is announced as it lands.
+  std::optional<comm::Operation> admit(comm::Context &context, comm::Operation op, Site site,
+                                       const std::shared_ptr<const race::Transfer> &transfer = {});
 
   // Writes to the PEs that `takes_stores` picks are delivered at once.
   void fence(const comm::Context &context, const PeFilter &takes_stores);
@@ -44,6 +45,7 @@ private:
     std::vector<std::byte> data = {};
     std::uint64_t fence = UINT64_MAX; // The number of the first that follows it.
     bool is_overtaken = false;
+    std::shared_ptr<const race::Transfer> transfer = {};
 
     bool must_precede(const Held &later) const;
   };

@@ -13,24 +13,33 @@ LateNetwork::LateNetwork(std::uint64_t seed, comm::ProgressThread &thread)
   thread.add_chore([this] { return deliver_overdue(); });
 }
 
-void LateNetwork::start(comm::Context &context, const Operation &op, Site site) {
+void LateNetwork::start(comm::Context &context, const Operation &op, Site site,
+                        const std::shared_ptr<const race::Transfer> &transfer) {
+  using Stage = race::Transfer::Stage;
+  const auto announce = [&](Stage stage) {
+    if (transfer)
+      transfer->announce(stage);
+  };
   const bool is_deferred = op.completion == Completion::deferred;
   Operation now = op;
   now.completion = Completion::blocking;
   {
     const std::lock_guard guard(lock_);
-    if (is_deferred && op.kind == Operation::Kind::get)
+    if (is_deferred && op.kind == Operation::Kind::get) {
+      announce(Stage::whole);
       return unfinished_[&context].add_get(context, op);
+    }
     if (is_deferred && op.kind == Operation::Kind::put)
-      unfinished_[&context].add_source(op, site);
+      unfinished_[&context].add_source(op, site, transfer ? transfer->stamp() : race::Stamp{});
 
-    const auto rest = writes_.admit(context, now, site);
+    const auto rest = writes_.admit(context, now, site, transfer);
     if (!writes_.is_empty() && !std::exchange(was_used_, true))
       thread_.note_work();
     if (!rest)
-      return;
+      return announce(Stage::held);
     now = *rest;
   }
+  announce(Stage::whole);
   if (!is_deferred || !op.reads())
     return context.perform(now);
 

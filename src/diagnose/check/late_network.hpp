@@ -14,8 +14,10 @@ public:
   // The thread delivers what is overdue.
   LateNetwork(std::uint64_t seed, comm::ProgressThread &thread);
 
-  // Takes the place of Context::perform(). The arguments have been checked.
-  void start(comm::Context &context, const comm::Operation &op, Site site);
+  // Takes the place of Context::perform(). The arguments have been checked. `transfer` is null
+  // unless races are, too.
+  void start(comm::Context &context, const comm::Operation &op, Site site,
+             const std::shared_ptr<const race::Transfer> &transfer);
 
   // These two come before the context's own. No `pes` stands for all.
   void fence(comm::Context &context, WorldPe me);

@@ -1,5 +1,8 @@
 #include "diagnose/check/unfinished.hpp"
 
+#include "diagnose/check/warning.hpp"
+#include "diagnose/entry.hpp"
+#include "diagnose/race/detector.hpp"
 #include "memory/mapping.hpp"
 
 #include <sys/mman.h>
@@ -41,16 +44,25 @@ void add_bounded(auto &entries, std::size_t most, const auto &entry, auto finish
 } // namespace
 
 void Unfinished::Source::check(Routine completer) const {
-  if (has_been_unmapped(bytes) || hash_of(bytes) != hash)
-    fail(completer,
-         "the source of {}{} has changed or been freed before this call completed it; "
-         "leave it alone until after shmem_quiet, or use the blocking put",
-         routine, at(site));
+  if (!has_been_unmapped(bytes) && hash_of(bytes) == hash)
+    return;
+  // Without clocks, there is no telling whether the signal has been answered.
+  if (modes.races ? modes.races->threads.does_any_know_complete(stamp) : has_signal)
+    return warn_at(site, routine,
+                   "its source was reused before a quiet; only a quiet is sure to free it, even "
+                   "once the data has been delivered");
+  if (modes.races)
+    modes.races->finish_reports();
+  fail(completer,
+       "the source of {}{} has changed or been freed before this call completed it; "
+       "leave it alone until after shmem_quiet, or use the blocking put",
+       routine, at(site));
 }
 
-void Unfinished::add_source(const comm::Operation &put, Site site) {
+void Unfinished::add_source(const comm::Operation &put, Site site, const race::Stamp &stamp) {
   const Bytes bytes(static_cast<const std::byte *>(put.source), put.bytes());
-  add_bounded(sources_, most, Source{put.routine, site, put.pe, bytes, hash_of(bytes)},
+  add_bounded(sources_, most,
+              Source{put.routine, site, put.pe, bytes, hash_of(bytes), put.has_word(), stamp},
               [&](const Source &oldest) { oldest.check(put.routine); });
 }
 

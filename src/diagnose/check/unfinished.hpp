@@ -3,7 +3,7 @@
 
 #include "comm/context.hpp"
 #include "diagnose/check/pe_filter.hpp"
-#include "diagnose/symbols.hpp"
+#include "diagnose/race/access.hpp"
 
 #include <deque>
 
@@ -11,11 +11,12 @@ namespace weft::diagnose {
 
 class Unfinished {
 public:
-  void add_source(const comm::Operation &put, Site site);
+  void add_source(const comm::Operation &put, Site site, const race::Stamp &stamp);
   void add_get(comm::Context &context, const comm::Operation &get);
   void add_result(const comm::Operation &atomic, std::uint64_t fetched);
 
-  // Fails if the source of a put has changed. `routine` is the one that completes it.
+  // Fails if the source of a put has changed, unless the program had proof of its delivery.
+  // `routine` is the one that completes it.
   void check_sources(Routine routine, const PeFilter &is_covered);
 
   // Starts the gets, for the context's own quiet to complete, and stores what atomics fetched.
@@ -31,6 +32,8 @@ private:
     int pe;
     Bytes bytes;
     std::size_t hash;
+    bool has_signal;
+    race::Stamp stamp;
 
     void check(Routine completer) const;
   };

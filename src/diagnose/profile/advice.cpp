@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
 
 namespace weft::diagnose {
@@ -16,10 +17,17 @@ using Advice = std::vector<std::string>;
 
 double percent(double part, double whole) { return whole > 0 ? 100 * part / whole : 0; }
 
-double total_seconds(const Profile &profile, double PeTime::*field = &PeTime::seconds) {
+double sum_over_pes(const Profile &profile, auto term) {
   return std::accumulate(profile.pes.begin(), profile.pes.end(), 0.0,
-                         [&](double sum, const PeTime &pe) { return sum + pe.*field; });
+                         [&](double sum, const PeTime &pe) { return sum + std::invoke(term, pe); });
 }
+
+// All threads' time, of which any share is taken.
+double total_seconds(const Profile &profile) {
+  return sum_over_pes(profile, [](const PeTime &pe) { return pe.seconds * pe.threads; });
+}
+
+double waiting_of_thread(const PeTime &pe) { return pe.waiting_seconds / pe.threads; }
 
 Amount total_traffic(const Profile &profile) {
   Amount sum;
@@ -33,7 +41,7 @@ void advise_on_sites(Advice &advice, const Profile &profile, auto word) {
   const std::size_t most = advice.size() + most_sites_named;
   for (const CallTally &site : profile.sites)
     if (const std::string text = word(site); !text.empty() && advice.size() < most)
-      advice.push_back(fmt::format("{} at {} {}", site.routine, site.site, text));
+      advice.push_back(fmt::format("{} at {} {}", site.routine, site.place(), text));
 }
 
 std::string on_round_trips(const CallTally &site) {
@@ -82,14 +90,14 @@ std::string on_collectives(const Profile &profile, const CallTally &site) {
 }
 
 void advise_on_balance(Advice &advice, const Profile &profile) {
-  const auto [least, most] = std::ranges::minmax_element(profile.pes, {}, &PeTime::waiting_seconds);
-  const double gap = most->waiting_seconds - least->waiting_seconds;
+  const auto [least, most] = std::ranges::minmax_element(profile.pes, {}, waiting_of_thread);
+  const double gap = waiting_of_thread(*most) - waiting_of_thread(*least);
   if (gap >= 0.05 && percent(gap, profile.seconds) >= 25)
     advice.push_back(fmt::format(
         "PE {} waited for {:.0f}% of the run, but PE {} for only {:.0f}%. The second has more work "
         "or less of a processor, and holds up the others.",
-        most - profile.pes.begin(), percent(most->waiting_seconds, profile.seconds),
-        least - profile.pes.begin(), percent(least->waiting_seconds, profile.seconds)));
+        most - profile.pes.begin(), percent(waiting_of_thread(*most), profile.seconds),
+        least - profile.pes.begin(), percent(waiting_of_thread(*least), profile.seconds)));
 }
 
 void advise_on_hot_spot(Advice &advice, const Profile &profile) {
@@ -129,12 +137,12 @@ std::string summarise(const Profile &profile, const Advice &advice) {
       "  {} puts, gets and atomics moved {}: {:.0f}% by shared memory, {:.0f}% in batches, {:.0f}% "
       "native",
       profile.pes.size(), profile.pes.size() == 1 ? "" : "s", profile.seconds,
-      percent(total_seconds(profile, &PeTime::waiting_seconds), all_time), all.operations,
+      percent(sum_over_pes(profile, &PeTime::waiting_seconds), all_time), all.operations,
       format_size(all.bytes), share(shared_memory), share(batch), share(native));
   for (const CallTally &site :
        std::span(profile.sites).first(std::min(profile.sites.size(), most_sites_named)))
     text += fmt::format("\n  {:5.1f}% in {} call{} of {} at {}", percent(site.seconds, all_time),
-                        site.calls, site.calls == 1 ? "" : "s", site.routine, site.site);
+                        site.calls, site.calls == 1 ? "" : "s", site.routine, site.place());
   for (const std::string &line : advice)
     text += "\n  Advice: " + line;
   return text;

@@ -8,9 +8,9 @@ using nlohmann::json;
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Amount, operations, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Traffic, by_target, by_path, by_size)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CallTally, routine, site, activity, calls, bytes, round_trips,
-                                   seconds)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PeTime, seconds, waiting_seconds, activities)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CallTally, routine, site, caller, activity, calls, bytes,
+                                   round_trips, seconds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PeTime, seconds, threads, waiting_seconds, activities)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PeTally, time, traffic, sites, calls_not_in_timeline)
 
 namespace {
@@ -49,8 +49,10 @@ PeTally unpack(const std::vector<std::uint8_t> &packed) {
 std::string to_json(const Profile &profile, const std::vector<std::string> &advice) {
   const auto &[shared_memory, batch, native] = profile.traffic.by_path;
   json routines = profile.routines;
-  for (json &routine : routines)
+  for (json &routine : routines) {
     routine.erase("site");
+    routine.erase("caller");
+  }
   return text_of(
       {{"version", 1},
        {"command", profile.command},

@@ -7,6 +7,8 @@
 namespace weft::diagnose {
 namespace {
 
+using namespace std::chrono_literals;
+
 // They keep a timeline to a size that Perfetto opens quickly.
 constexpr std::int64_t most_slices_in_job = 500'000;
 constexpr std::int64_t fewest_slices_for_pe = 1000;
@@ -14,13 +16,20 @@ constexpr std::int64_t fewest_slices_for_pe = 1000;
 // Larger gets are bound by bandwidth, and gain little from overlapping.
 constexpr std::size_t small_transfer = 1_KiB;
 
+// oshrun ends a job that has timed out within three seconds.
+constexpr auto time_to_answer = 1500ms;
+constexpr auto time_to_write = 20s;
+
 // Measures the time for which the library is initialised and recording is on.
 class Stopwatch {
 public:
   bool is_recording() const { return is_recording_.load(std::memory_order_relaxed); }
   void set_recording(bool on) { change(is_recording_, on); }
   void set_initialised(bool on) { change(is_initialised_, on); }
-  Clock::duration total() const { return total_; }
+  Clock::duration total() {
+    const std::lock_guard guard(lock_);
+    return total_ + (is_recording_ && is_initialised_ ? Clock::now() - since_ : 0s);
+  }
 
 private:
   void change(std::atomic<bool> &condition, bool on) {
@@ -68,12 +77,14 @@ std::vector<T> bring_to_first(runtime::Call &world, int from, std::vector<T> ite
 
 } // namespace
 
-Profiler::Profiler(runtime::Call &&world, const Settings &settings)
-    : me_(WorldPe(world.rank())), pes_(world.size()), keeps_timeline_(!settings.trace.empty()),
-      origin_(common_origin(world)),
+Profiler::Profiler(runtime::Call &&world, const Settings &settings, SideChannel &channel)
+    : channel_(channel), me_(WorldPe(world.rank())), pes_(world.size()),
+      keeps_timeline_(!settings.trace.empty()), origin_(common_origin(world)),
       room_for_slices_(std::max(most_slices_in_job / pes_, fewest_slices_for_pe)) {
   if (world.rank() == 0)
     files_.emplace(settings);
+  channel.answer(SideChannel::Topic::tally, [this](Bytes) { return pack_part(); });
+  channel.answer(SideChannel::Topic::profile, [this](Bytes) { return write_parts(), Packet(); });
   // Not a thread_local's destructor, which would run before the main thread's exit handlers.
   pthread_key_create(&owner_key_, [](void *recorder) {
     const std::lock_guard guard(modes.profiler->lock_);
@@ -100,8 +111,11 @@ Recorder &Profiler::own_recorder() {
 }
 
 void Profiler::begin(Call &call) {
-  if ((call.is_recorded = stopwatch.is_recording()))
-    call.began = Clock::now().time_since_epoch().count();
+  if (!(call.is_recorded = stopwatch.is_recording()))
+    return;
+  call.began = Clock::now().time_since_epoch().count();
+  if (call.activity != Activity::transfer)
+    own_recorder().begin_call(call);
 }
 
 void Profiler::count(Call &call, std::size_t bytes, WorldPe target, comm::Path path) {
@@ -123,8 +137,9 @@ void Profiler::end(const Call &call) {
 PeTally Profiler::tally(std::vector<Slice> &slices) {
   PeTally sum{{std::chrono::duration<double>(stopwatch.total()).count()}, Traffic(pes_), {}};
   const std::lock_guard guard(lock_);
-  for (std::uint32_t thread = 0; const Recorder &recorder : recorders_)
+  for (std::uint32_t thread = 0; Recorder & recorder : recorders_)
     recorder.copy_to(sum, slices, thread++, origin_);
+  sum.time.threads = std::max<int>(recorders_.size(), 1);
   sum.calls_not_in_timeline = std::max<std::int64_t>(-room_for_slices_, 0);
   return sum;
 }
@@ -146,6 +161,48 @@ void Profiler::publish(runtime::Call &&world) {
   }
   collectives::barrier(
       world); // No PE may exit, and perhaps end the job, before the files are whole.
+}
+
+void Profiler::publish_early() {
+  const auto reply = channel_.start_asking(WorldPe(0), SideChannel::Topic::profile, {});
+  channel_.wait(time_to_write, [&] { return reply->has_come.load(); });
+}
+
+Packet Profiler::pack_part() {
+  std::vector<Slice> slices;
+  const std::vector<std::uint8_t> packed = pack(tally(slices));
+  return packet_of({bytes_of(packed.size()), std::as_bytes(std::span(packed)),
+                    std::as_bytes(std::span(slices))});
+}
+
+// Several PEs may ask at once, as they all call shmem_global_exit.
+void Profiler::write_parts() try {
+  if (Clock::now() - written_early_ < time_to_answer)
+    return;
+  std::vector<std::shared_ptr<const SideChannel::Reply>> replies(pes_);
+  for (int pe = 0; pe < pes_; ++pe)
+    replies[pe] = channel_.start_asking(WorldPe(pe), SideChannel::Topic::tally, {});
+  channel_.wait(time_to_answer, [&] {
+    return std::ranges::all_of(replies, [](const auto &reply) { return reply->has_come.load(); });
+  });
+
+  files_->write(pes_, [&](int pe) -> std::pair<PeTally, std::vector<Slice>> {
+    if (!replies[pe]->has_come) {
+      report("profile", fmt::format("PE {} has not answered, and is left out", pe));
+      const PeTime no_time{};
+      return {{no_time, Traffic(pes_), {}}, {}};
+    }
+    Bytes rest = replies[pe]->body;
+    std::vector<std::uint8_t> packed(take<std::size_t>(rest).value());
+    std::memcpy(packed.data(), rest.data(), packed.size());
+    std::vector<Slice> slices;
+    for (rest = rest.subspan(packed.size()); const auto slice = take<Slice>(rest);)
+      slices.push_back(*slice);
+    return {unpack(packed), std::move(slices)};
+  });
+  written_early_ = Clock::now();
+} catch (const std::exception &error) {
+  report("profile", cause_of(error));
 }
 
 } // namespace weft::diagnose

@@ -4,6 +4,7 @@
 #include "base/settings.hpp"
 #include "diagnose/profile/files.hpp"
 #include "diagnose/profile/recorder.hpp"
+#include "diagnose/side_channel.hpp"
 #include "runtime/call.hpp"
 
 #include <mutex>
@@ -13,7 +14,7 @@ namespace weft::diagnose {
 class Profiler {
 public:
   // Collective. It throws on PE 0 if a file could not be written.
-  Profiler(runtime::Call &&world, const Settings &settings);
+  Profiler(runtime::Call &&world, const Settings &settings, SideChannel &channel);
 
   // For shmem_pcontrol, which may come before there is a profiler.
   static void switch_recording(bool on);
@@ -29,14 +30,22 @@ public:
   // Collective. The files cover all that has been recorded since the first init.
   void publish(runtime::Call &&world);
 
+  // For a job that is about to be cut short. Any one PE may call it, and it returns when the files
+  // are written. A PE that does not answer soon is left out.
+  void publish_early();
+
 private:
   Recorder &own_recorder();
   PeTally tally(std::vector<Slice> &slices);
+  Packet pack_part();
+  void write_parts();
 
+  SideChannel &channel_;
   const WorldPe me_;
   const int pes_;
   const bool keeps_timeline_;
   std::optional<ProfileFiles> files_; // PE 0's.
+  Clock::time_point written_early_{};
   Clock::time_point origin_;
   std::atomic<std::int64_t> room_for_slices_;
 

@@ -1,7 +1,10 @@
 #include "diagnose/profile/recorder.hpp"
 
+#include "diagnose/stack.hpp"
+
 #include <algorithm>
 #include <bit>
+#include <mutex>
 
 namespace weft::diagnose {
 namespace {
@@ -11,16 +14,27 @@ static_assert(std::is_same_v<Clock::duration, std::chrono::nanoseconds>);
 // In nanoseconds. A longer pause between two calls shows in the timeline.
 constexpr std::int64_t longest_gap_in_slice = 2000;
 
+// Recursion gives a site ever new depths.
+constexpr std::size_t most_depths = 4096;
+
 } // namespace
 
 void Recorder::add_operation(std::size_t bytes, WorldPe target, comm::Path path) {
+  const std::lock_guard guard(lock_);
   const Amount one{1, bytes};
   traffic_.by_target[number(target) / pes_per_cell_] += one;
   traffic_.by_path[static_cast<int>(path)] += one;
   traffic_.by_size[std::bit_width(std::clamp<std::size_t>(bytes, 1, PTRDIFF_MAX) - 1)] += one;
 }
 
+void Recorder::begin_call(const Call &call) {
+  const std::lock_guard guard(lock_);
+  begun_ = {index_of(call), call.began};
+}
+
 void Recorder::add_call(const Call &call, Clock::rep ended) {
+  const std::lock_guard guard(lock_);
+  begun_.reset();
   const std::uint32_t index = index_of(call);
   SiteTally &site = sites_[index];
   ++site.calls;
@@ -31,11 +45,23 @@ void Recorder::add_call(const Call &call, Clock::rep ended) {
     add_slice({index, 0, call.began, ended - call.began, 1, call.bytes});
 }
 
+// The stack is walked only once for each depth. After that the return address is where it was.
+[[gnu::no_sanitize_address]] Site Recorder::caller_of(const Call &call) {
+  if (return_addresses_.size() == most_depths)
+    return_addresses_.clear();
+  const auto [entry, is_new] = return_addresses_.try_emplace({call.site, &call});
+  if (is_new)
+    entry->second = find_return_address(call.site);
+  return entry->second ? static_cast<const char *>(*entry->second) - 1 : nullptr;
+}
+
 // A call through a pointer may reach several routines from one site.
 std::uint32_t Recorder::index_of(const Call &call) {
-  const auto [entry, is_new] = indices_.try_emplace({call.site, call.routine}, sites_.size());
+  const Site caller = caller_of(call);
+  const auto [entry, is_new] =
+      indices_.try_emplace({call.site, call.routine, caller}, sites_.size());
   if (is_new)
-    sites_.push_back({call});
+    sites_.push_back({call, caller});
   return entry->second;
 }
 
@@ -52,7 +78,8 @@ void Recorder::add_slice(Slice slice) {
 }
 
 void Recorder::copy_to(PeTally &tally, std::vector<Slice> &slices, std::uint32_t thread,
-                       Clock::time_point origin) const {
+                       Clock::time_point origin) {
+  std::unique_lock guard(lock_);
   for (Slice slice : slices_) {
     slice.site += tally.sites.size();
     slice.thread = thread;
@@ -60,11 +87,23 @@ void Recorder::copy_to(PeTally &tally, std::vector<Slice> &slices, std::uint32_t
     slices.push_back(slice);
   }
   tally.traffic += traffic_;
-  for (const auto &[call, calls, bytes, round_trips, time] : sites_) {
+  std::vector<SiteTally> sites = sites_;
+  if (begun_) {
+    SiteTally &site = sites[begun_->first];
+    ++site.calls;
+    site.time += Clock::now().time_since_epoch() - Clock::duration(begun_->second);
+  }
+  guard.unlock();
+
+  for (const auto &[call, caller, calls, bytes, round_trips, time] : sites) {
+    const std::vector<std::string> &places = describe_inlined(call.site);
     const char *activity = activity_names[static_cast<int>(call.activity)];
     const double seconds = std::chrono::duration<double>(time).count();
-    tally.sites.push_back(
-        {call.routine, describe(call.site), activity, calls, bytes, round_trips, seconds});
+    tally.sites.push_back({call.routine, places[0],
+                           places.size() > 1 ? places[1]
+                           : caller          ? describe(caller)
+                                             : "",
+                           activity, calls, bytes, round_trips, seconds});
     tally.time.activities[activity] += seconds;
     if (call.activity != Activity::transfer && call.activity != Activity::management)
       tally.time.waiting_seconds += seconds;

@@ -2,6 +2,7 @@
 // the program runs.
 #pragma once
 
+#include "base/biased_lock.hpp"
 #include "comm/operation.hpp"
 #include "diagnose/profile/tallies.hpp"
 
@@ -9,6 +10,7 @@
 
 namespace weft::diagnose {
 
+// Only copy_to() is for other threads.
 class Recorder {
 public:
   // `room` counts the slices that all of the PE's threads may still keep, and goes below zero by
@@ -17,28 +19,37 @@ public:
       : pes_per_cell_(pes_per_cell(pes)), traffic_(pes), room_(room) {}
 
   void add_operation(std::size_t bytes, WorldPe target, comm::Path path);
+  // For a call that may never return. `call` must lie in the frame of the routine that was called.
+  void begin_call(const Call &call);
   void add_call(const Call &call, Clock::rep ended);
 
-  // The slices start from `origin`.
+  // The slices start from `origin`. A call that has only begun counts up to now.
   void copy_to(PeTally &tally, std::vector<Slice> &slices, std::uint32_t thread,
-               Clock::time_point origin) const;
+               Clock::time_point origin);
 
 private:
   struct SiteTally {
     Call first;
+    Site caller; // Of the function that made the call, if that is known.
     std::uint64_t calls = 0;
     std::uint64_t bytes = 0;
     std::uint64_t round_trips = 0;
     Clock::duration time = {};
   };
 
+  Site caller_of(const Call &call);
   std::uint32_t index_of(const Call &call);
   void add_slice(Slice slice);
 
   const int pes_per_cell_;
+  // By a site and the depth of the stack there.
+  std::map<std::pair<Site, const void *>, const void *const *> return_addresses_;
+
+  BiasedLock lock_;
   Traffic traffic_;
   std::vector<SiteTally> sites_;
-  std::map<std::pair<Site, Routine>, std::uint32_t> indices_;
+  std::map<std::tuple<Site, Routine, Site>, std::uint32_t> indices_;
+  std::optional<std::pair<std::uint32_t, Clock::rep>> begun_; // Its index, and when.
   std::atomic<std::int64_t> *room_;
   std::deque<Slice> slices_;
 };

@@ -1,6 +1,7 @@
 #include "diagnose/profile/tallies.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace weft::diagnose {
 namespace {
@@ -11,13 +12,21 @@ void add_each(auto &sums, const auto &amounts) {
 }
 
 std::vector<CallTally> sum_calls(const std::vector<PeTally> &tallies, bool by_site) {
-  std::map<std::pair<std::string, std::string>, CallTally> sums;
+  std::map<std::string, std::set<std::string>> callers;
+  for (const PeTally &tally : tallies)
+    for (const CallTally &calls : tally.sites)
+      if (by_site && !calls.caller.empty())
+        callers[calls.site].insert(calls.caller);
+
+  std::map<std::array<std::string, 3>, CallTally> sums;
   for (const PeTally &tally : tallies)
     for (const CallTally &calls : tally.sites) {
       const std::string site = by_site ? calls.site : "";
-      CallTally &sum = sums[{calls.routine, site}];
+      const std::string caller = callers[site].size() > 1 ? calls.caller : "";
+      CallTally &sum = sums[{calls.routine, site, caller}];
       sum = {calls.routine,
              site,
+             caller,
              calls.activity,
              sum.calls + calls.calls,
              sum.bytes + calls.bytes,

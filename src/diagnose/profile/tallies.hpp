@@ -36,16 +36,20 @@ struct Traffic {
 
 struct CallTally {
   std::string routine;
-  std::string site; // Empty in a sum over all of a routine's sites.
+  std::string site;   // Empty in a sum over all of a routine's sites.
+  std::string caller; // Of the site's function. In a sum, empty unless the site has several.
   std::string activity;
   std::uint64_t calls = 0;
   std::uint64_t bytes = 0;
   std::uint64_t round_trips = 0;
   double seconds = 0;
+
+  std::string place() const { return caller.empty() ? site : site + ", from " + caller; }
 };
 
 struct PeTime {
   double seconds = 0; // While recording was on.
+  int threads = 1; // The most that have used the library at one time. The rest are sums over them.
   double waiting_seconds = 0;
   std::map<std::string, double> activities = {};
 };

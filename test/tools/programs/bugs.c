@@ -176,7 +176,7 @@ static void dead_context(void) {
   shmem_ctx_create(0, &first);
   shmem_ctx_destroy(first);
   shmem_ctx_create(0, &second);
-  shmem_ctx_long_p(wrong ? first : second, table, 1, last); /* @dead_context */
+  shmem_ctx_long_p(wrong ? first : second, &table[me], 1, last); /* @dead_context */
 }
 
 static void *put_on(void *context) {

@@ -4,6 +4,7 @@
 #include "scenario.h"
 
 #include <shmem.h>
+#include <time.h>
 #include <unistd.h>
 
 static long flag, lock;
@@ -26,6 +27,13 @@ static void scattered(void) {
   if (me == 2)
     sleep(100);        /* @sleep */
   shmem_barrier_all(); /* @barrier */
+}
+
+static void pollers(void) {
+  while (me == 0 && !shmem_long_test(&flag, SHMEM_CMP_EQ, 1)) /* @test */
+    nanosleep(&(struct timespec){0, 1000000}, NULL);
+  while (shmem_long_atomic_compare_swap(&lock, 1, 2, 0) != 1) { /* @swap */
+  }
 }
 
 static void all_wait(void) { shmem_long_wait_until(&flag, SHMEM_CMP_NE, 0); }
@@ -56,9 +64,13 @@ static void slow_sender(void) {
 }
 
 int main(int argc, char **argv) {
-  static const struct plain_scenario scenarios[] = {SCENARIO(scattered),   SCENARIO(all_wait),
-                                                    SCENARIO(exit_early),  SCENARIO(keep_lock),
-                                                    SCENARIO(slow_sender), {0}};
+  static const struct plain_scenario scenarios[] = {SCENARIO(scattered),
+                                                    SCENARIO(pollers),
+                                                    SCENARIO(all_wait),
+                                                    SCENARIO(exit_early),
+                                                    SCENARIO(keep_lock),
+                                                    SCENARIO(slow_sender),
+                                                    {0}};
   CHECK(argc == 2);
   shmem_init(); /* @init */
   me = shmem_my_pe();

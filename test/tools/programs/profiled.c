@@ -84,16 +84,44 @@ static void twice(void) {
   exit(0);
 }
 
-static void give_up(void) { shmem_global_exit(0); }
+static void hang(void) {
+  shmem_long_p(data, 1, next);
+  shmem_barrier_all();
+  if (me == 0)
+    sleep(100);
+  while (me == 1 && !shmem_uint64_test(&signal, SHMEM_CMP_EQ, 1)) {
+  }
+  shmem_signal_wait_until(&signal, SHMEM_CMP_EQ, 1);
+}
+
+static void give_up(void) {
+  if (me != 2)
+    hang();
+  shmem_long_p(data, 1, next);
+  shmem_barrier_all();
+  shmem_global_exit(3);
+}
+
+static void *await_signal(void *unused) {
+  shmem_signal_wait_until(&signal, SHMEM_CMP_EQ, 1);
+  return unused;
+}
+
+static void waiting_threads(void) {
+  pthread_t threads[16];
+  for (int i = 0; i < 16; ++i)
+    CHECK(pthread_create(&threads[i], NULL, await_signal, NULL) == 0);
+  nanosleep(&(struct timespec){0, 300000000}, NULL);
+  shmem_signal_set(&signal, 1, me);
+  for (int i = 0; i < 16; ++i)
+    pthread_join(threads[i], NULL);
+}
 
 int main(int argc, char **argv) {
-  static const struct plain_scenario scenarios[] = {SCENARIO(known),
-                                                    SCENARIO(chatty),
-                                                    SCENARIO(neighbours),
-                                                    SCENARIO(long_run),
-                                                    SCENARIO(twice),
-                                                    SCENARIO(give_up),
-                                                    {0}};
+  static const struct plain_scenario scenarios[] = {
+      SCENARIO(known),    SCENARIO(chatty),          SCENARIO(neighbours),
+      SCENARIO(long_run), SCENARIO(twice),           SCENARIO(give_up),
+      SCENARIO(hang),     SCENARIO(waiting_threads), {0}};
   CHECK(argc > 1);
   shmem_init_thread(SHMEM_THREAD_MULTIPLE, NULL);
   me = shmem_my_pe();

@@ -1,0 +1,116 @@
+#include "diagnose/race/reports.hpp"
+
+#include "base/text.hpp"
+#include "diagnose/race/suppressions.hpp"
+
+namespace weft::diagnose::race {
+namespace {
+
+// Past this, races are looked into again, and PE 0 still keeps them from being printed twice.
+constexpr std::size_t most_remembered = 1 << 16;
+
+struct Summons {
+  Stamp access;
+  Tick known; // The latest of that thread's that the other side knows.
+};
+
+std::string name_bytes(const Objects::Object &object, Interval addresses) {
+  const std::size_t size = addresses.end - addresses.begin;
+  if (object.bytes.empty())
+    return fmt::format("{} byte{} of {} at {:#x}", size, size == 1 ? "" : "s",
+                       object.is_symmetric ? "symmetric memory" : "private memory",
+                       addresses.begin);
+  const std::size_t first = addresses.begin - reinterpret_cast<Address>(object.bytes.data());
+  const std::size_t last = std::min(first + size, object.bytes.size()) - 1;
+  return fmt::format("{} of {}",
+                     first == last ? fmt::format("byte {}", first)
+                                   : fmt::format("bytes {}-{}", first, last),
+                     object.variable ? object.variable->name
+                                     : fmt::format("the block of {} bytes allocated{}",
+                                                   object.bytes.size(), at(object.allocated)));
+}
+
+} // namespace
+
+Reports::Reports(SideChannel &channel, Findings &findings, const Objects &objects, Threads &threads,
+                 std::vector<std::string> ignored)
+    : channel_(channel), findings_(findings), objects_(objects), threads_(threads),
+      ignored_(std::move(ignored)) {
+  channel.answer(SideChannel::Topic::witness, [this](Bytes question) { return testify(question); });
+}
+
+void Reports::add(const Access &one, const Access &other, Interval addresses) {
+  const Objects::Object object = objects_.object_at(reinterpret_cast<void *>(addresses.begin));
+  const auto line_of = [](const Access &side) {
+    return Line(pe_of(side.kind.thread), side.kind.site);
+  };
+  const auto [low, high] = std::minmax({line_of(one), line_of(other)});
+
+  const std::lock_guard guard(lock_);
+  if (seen_.size() == most_remembered)
+    seen_.clear();
+  const auto [entry, is_new] = seen_.try_emplace({low, high, object.bytes.data()});
+  if (!is_new) {
+    // An access that spans pages comes here once for each.
+    if (const auto race = entry->second.lock(); race && race->addresses.end == addresses.begin)
+      race->addresses.end = addresses.end;
+    return;
+  }
+  const auto race = std::make_shared<Race>(Race{{one, other}, addresses, object});
+  entry->second = race;
+  ++unfinished_;
+  channel_.start_task(SideChannel::Topic::witness, [this, race] {
+    print(*race);
+    --unfinished_;
+  });
+}
+
+Packet Reports::testify(Bytes question) {
+  const auto [access, known] = take<Summons>(question).value();
+  const Kind &kind = access.kind;
+  const Step step = threads_.step_at(kind.thread, known).value_or(Step{});
+  const std::string lines = fmt::format("{}\n{}\n{}", kind.site ? describe(kind.site) : "?",
+                                        kind.routine ? kind.routine : "",
+                                        step.routine ? step.routine + at(step.site) : "");
+  return packet_of({bytes_of(step), bytes_of_text(lines)});
+}
+
+Witness Reports::hear(const Access &access, const Access &other) {
+  const Summons summons{access, latest_known(other, access.kind.thread)};
+  const Packet answer =
+      channel_.ask(pe_of(access.kind.thread), SideChannel::Topic::witness, bytes_of(summons));
+  Bytes rest = answer;
+  const Step step = take<Step>(rest).value();
+  const std::string text = text_in(rest);
+  const std::size_t first = text.find('\n'), second = text.rfind('\n');
+  return {access.kind,
+          summons.known >= access.tick,
+          text.substr(first + 1, second - first - 1),
+          text.substr(0, first),
+          step,
+          text.substr(second + 1)};
+}
+
+void Reports::print(const Race &race) {
+  Witness one = hear(race.sides[0], race.sides[1]), other = hear(race.sides[1], race.sides[0]);
+  if (other.is_known_as_issued || (!one.is_known_as_issued && other.kind.thread < one.kind.thread))
+    std::swap(one, other);
+  const Objects::Object &object = race.object;
+  const std::string name = object.variable    ? object.variable->name
+                           : object.allocated ? describe(object.allocated)
+                                              : "";
+  if (is_suppressed(ignored_, std::array{name, one.place, other.place}))
+    return;
+  const auto [low, high] = std::minmax(one.place, other.place);
+
+  std::unique_lock guard(lock_);
+  const Interval addresses = race.addresses;
+  guard.unlock();
+  findings_.report_race(join({low, high, name}, "\n"),
+                        fmt::format("{}, on PE {}\n  {}\n  {}\n  {}.",
+                                    name_bytes(object, addresses), number(channel_.me()),
+                                    describe_access(one, other), describe_access(other, one),
+                                    describe_cure(one, other)));
+}
+
+} // namespace weft::diagnose::race

@@ -1,0 +1,35 @@
+# The hooks of -fcheck-shmem. They are apart from libweft, since a program that is built with the
+# real thread sanitizer must get that one's.
+
+lib_LTLIBRARIES += libweft-check.la
+libweft_check_la_CXXFLAGS = $(LIBRARY_CXXFLAGS) -ftls-model=initial-exec
+libweft_check_la_LIBADD = libweft.la -ldl
+libweft_check_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,nodelete \
+  -Wl,--version-script=$(srcdir)/src/hooks/exports.map
+EXTRA_libweft_check_la_DEPENDENCIES = src/hooks/exports.map
+libweft_check_la_SOURCES = \
+  src/hooks/access_log.cpp src/hooks/access_log.hpp \
+  src/hooks/atomics.cpp \
+  src/hooks/c_library.cpp \
+  src/hooks/gcc_openmp.cpp \
+  src/hooks/llvm_openmp.cpp \
+  src/hooks/openmp.cpp src/hooks/openmp.hpp \
+  src/hooks/posix_threads.cpp \
+  src/hooks/watched_thread.cpp src/hooks/watched_thread.hpp
+
+# Each program or library gets a hidden copy of these. Their speed depends on their alignment.
+lib_LTLIBRARIES += libweft-accesses.la
+libweft_accesses_la_LDFLAGS = -static
+libweft_accesses_la_CXXFLAGS = $(libweft_check_la_CXXFLAGS) -fPIC -falign-functions=64
+libweft_accesses_la_SOURCES = src/hooks/accesses.cpp src/hooks/accesses.hpp
+
+# The wrappers read these two: gcc's options, and the linker's.
+pkgdata_DATA = src/hooks/wrapped.txt src/hooks/check.specs
+EXTRA_DIST += src/hooks/exports.map src/hooks/gcc.specs
+CLEANFILES += $(pkgdata_DATA)
+
+src/hooks/wrapped.txt: libweft-check.la
+	$(AM_V_GEN)$(NM) -D --defined-only .libs/libweft-check.so | \
+	  $(SED) -n 's/.* __wrap_\([^@]*\).*/-Wl,--wrap=\1/p' >$@
+src/hooks/check.specs: src/hooks/gcc.specs
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && cp $< $@

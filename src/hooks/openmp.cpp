@@ -1,0 +1,64 @@
+#include "hooks/openmp.hpp"
+
+namespace weft::hooks {
+
+Task Task::create_child() const {
+  Task child(region_);
+  child.phase_ = phase_;
+  child.parent_ = own_;
+  if (!groups_.empty())
+    child.groups_ = {groups_.back()};
+  release(child.own_);
+  return child;
+}
+
+void Task::start() const {
+  acquire(own_);
+  for (const auto [address, writes] : dependences_) {
+    acquire(siblings_that(true, address));
+    if (writes)
+      acquire(siblings_that(false, address));
+  }
+}
+
+void Task::finish() const {
+  for (const auto [address, writes] : dependences_)
+    release(siblings_that(writes, address));
+  release(derive_tag(parent_, children));
+  if (!groups_.empty())
+    release(groups_.front());
+  before_barrier();
+}
+
+void Task::end_taskgroup() {
+  if (groups_.empty())
+    return;
+  acquire(groups_.back());
+  groups_.pop_back();
+}
+
+void Task::join(Key region) {
+  acquire(barrier_of(region, 0));
+  acquire(barrier_of(region, 1));
+}
+
+} // namespace weft::hooks
+
+using namespace weft::hooks;
+
+// Both runtimes have these locks. Fortran's names end in an underscore.
+// NOLINTBEGIN(bugprone-reserved-identifier)
+#define WEFT_OPENMP_LOCK(set, test, unset)                                                         \
+  WEFT_HOOK void __wrap_##set(void *lock) { WEFT_OPENMP(set)(lock), acquire(key_of(lock)); }       \
+  WEFT_HOOK void __wrap_##unset(void *lock) { release(key_of(lock)), WEFT_OPENMP(unset)(lock); }   \
+  WEFT_HOOK int __wrap_##test(void *lock) {                                                        \
+    const int is_taken = WEFT_OPENMP(test)(lock);                                                  \
+    if (is_taken)                                                                                  \
+      acquire(key_of(lock));                                                                       \
+    return is_taken;                                                                               \
+  }
+WEFT_OPENMP_LOCK(omp_set_lock, omp_test_lock, omp_unset_lock)
+WEFT_OPENMP_LOCK(omp_set_lock_, omp_test_lock_, omp_unset_lock_)
+WEFT_OPENMP_LOCK(omp_set_nest_lock, omp_test_nest_lock, omp_unset_nest_lock)
+WEFT_OPENMP_LOCK(omp_set_nest_lock_, omp_test_nest_lock_, omp_unset_nest_lock_)
+// NOLINTEND(bugprone-reserved-identifier)

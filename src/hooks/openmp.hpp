@@ -1,0 +1,69 @@
+// The order that OpenMP gives, whichever runtime tells of it. A task runs under the clock of its
+// thread, since programs give each thread scratch memory that its tasks share.
+#pragma once
+
+#include "hooks/watched_thread.hpp"
+
+#include <dlfcn.h>
+
+// The runtime's function of that name and type. This library links neither runtime.
+#define WEFT_OPENMP(name)                                                                          \
+  ([] {                                                                                            \
+    static void *const found = dlsym(RTLD_DEFAULT, #name);                                         \
+    return reinterpret_cast<decltype(&__wrap_##name)>(found);                                      \
+  }())
+
+namespace weft::hooks {
+
+// An implicit task, which is one thread's share of a parallel region, or an explicit one.
+class Task {
+public:
+  explicit Task(Key region) : region_(region) {}
+
+  // Call on the creating thread, once the child's data is in place.
+  Task create_child() const;
+  void add_dependence(const void *address, bool writes) {
+    dependences_.push_back({address, writes});
+  }
+
+  // For an explicit task. The first may be repeated, as when a task moves to another thread.
+  void start() const;
+  void suspend() const { release(own_); }
+  void finish() const;
+
+  void after_taskwait() const { acquire(derive_tag(own_, children)); }
+  void begin_taskgroup() { groups_.push_back(new_key()); }
+  void end_taskgroup();
+
+  // A barrier also completes the explicit tasks that were created before it.
+  void before_barrier() const { release(barrier_of(region_, phase_)); }
+  void within_barrier() const { acquire(barrier_of(region_, phase_)); }
+  void after_barrier() { within_barrier(), ++phase_; }
+  // On the thread that began the region, once it has ended.
+  static void join(Key region);
+
+  // For what the threads of a region take in turns, or hand from one to all.
+  Key turns() const { return derive_tag(region_, in_turn); }
+
+private:
+  enum Detail : std::uint64_t { even_barrier, odd_barrier, in_turn, children };
+  struct Dependence {
+    const void *address;
+    bool writes;
+  };
+
+  // A thread that is slow to leave a barrier must not learn of those that have reached the next.
+  static Key barrier_of(Key region, unsigned phase) { return derive_tag(region, phase % 2); }
+  Key siblings_that(bool write, const void *address) const {
+    return derive_tag(parent_, key_of(address, write));
+  }
+
+  Key region_;
+  unsigned phase_ = 0;
+  Key own_ = new_key();
+  Key parent_ = 0;
+  std::vector<Key> groups_; // The innermost last. The first may be inherited.
+  std::vector<Dependence> dependences_;
+};
+
+} // namespace weft::hooks

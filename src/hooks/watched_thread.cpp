@@ -1,0 +1,240 @@
+#include "hooks/watched_thread.hpp"
+
+#include <atomic>
+#include <utility>
+
+namespace weft::hooks {
+namespace {
+
+using diagnose::race::Thread;
+
+struct WatchedThread {
+  AccessLog log;
+  std::optional<Key> creation = {}; // Nothing if it counts as the first thread.
+  Thread *thread = nullptr;         // From its first event after init.
+  Interval polled = {};
+  bool is_in_hook = false; // A signal handler, or the program's operator new, may be instrumented.
+};
+
+constinit thread_local WatchedThread *self = nullptr;
+constinit std::atomic<ProgramObserver *> observer = nullptr;
+constinit std::atomic<bool> has_forked = false;
+constinit bool is_wanted = false;
+constinit pthread_key_t ending{};
+
+Interval interval_of(const volatile void *address, std::size_t size) {
+  return {reinterpret_cast<Address>(address), reinterpret_cast<Address>(address) + size};
+}
+
+void watch_this_thread(std::optional<Key> creation) {
+  self = new WatchedThread{{}, creation};
+  weft_runs = &self->log.runs;
+  pthread_setspecific(ending, self);
+}
+
+// Its stack and its thread-local variables may have been another's.
+void forget_stack(ProgramObserver &active) {
+  pthread_attr_t attributes;
+  void *stack = nullptr;
+  std::size_t size = 0;
+  if (pthread_getattr_np(pthread_self(), &attributes) != 0)
+    return;
+  pthread_attr_getstack(&attributes, &stack, &size);
+  pthread_attr_destroy(&attributes);
+  active.forget(interval_of(stack, size));
+}
+
+Thread &thread_for(ProgramObserver &active) {
+  if (!self->thread && self->creation) {
+    self->thread = &active.begin_thread(*self->creation);
+    forget_stack(active);
+  } else if (!self->thread) {
+    self->thread = &active.first_thread();
+  }
+  if (self->polled.end != 0)
+    active.observe(*self->thread, std::exchange(self->polled, {}));
+  return *self->thread;
+}
+
+// Runs an action with the observer, if this event is the program's and races are being checked.
+void if_watched(auto action) {
+  ProgramObserver *active = observer.load(std::memory_order_acquire);
+  if (!active || !self || self->is_in_hook || active->is_caller_in_library())
+    return;
+  const int programs_errno = errno;
+  self->is_in_hook = true;
+  action(*active);
+  self->is_in_hook = false;
+  errno = programs_errno;
+}
+
+// The same for an event that gives or takes order, which the accesses so far must not get.
+void synchronise(auto action) {
+  if_watched([&](ProgramObserver &active) {
+    self->log.flush(&active);
+    action(active, thread_for(active));
+  });
+}
+
+// With one thread, only other PEs and the library can write a flag.
+bool could_be_flag(ProgramObserver &active, const volatile void *address) {
+  return has_forked ||
+         active.region_at(reinterpret_cast<Address>(address)).kind != Region::private_memory;
+}
+
+bool is_possible_flag(const volatile void *address) {
+  bool is_possible = false;
+  if_watched([&](ProgramObserver &active) { is_possible = could_be_flag(active, address); });
+  return is_possible;
+}
+
+void on_thread_exit(void *) {
+  if (self->creation)
+    synchronise([](ProgramObserver &active, Thread &thread) {
+      active.release(thread, end_of(pthread_self()));
+      active.end_thread(thread);
+    });
+  else
+    synchronise([](ProgramObserver &, Thread &) {});
+  weft_runs = nullptr;
+  delete std::exchange(self, nullptr);
+}
+
+class Hooks final : public diagnose::race::Instrumentation {
+  void attach(ProgramObserver *attached) override {
+    if (self)
+      self->log.flush(nullptr);
+    observer = attached;
+  }
+
+  Thread &settle() override {
+    if (!self)
+      watch_this_thread(std::nullopt);
+    ProgramObserver &active = *(last_ = observer ? observer.load() : last_.load());
+    const bool was_in_hook = std::exchange(self->is_in_hook, true);
+    self->log.flush(&active);
+    Thread &thread = thread_for(active);
+    self->is_in_hook = was_in_hook;
+    return thread;
+  }
+
+  bool has_threads() const override { return has_forked; }
+
+  std::atomic<ProgramObserver *> last_ = nullptr;
+};
+
+[[gnu::constructor]] void start() {
+  static constinit Hooks hooks;
+  pthread_key_create(&ending, on_thread_exit);
+  pthread_atfork(nullptr, nullptr, [] { observer = nullptr; });
+  if ((is_wanted = weft_instrument(hooks)))
+    watch_this_thread(std::nullopt);
+}
+
+[[gnu::noinline]] void begin_run(Instruction instruction, Interval addresses) {
+  if_watched([&](ProgramObserver &active) {
+    using Run = AccessLog::Run;
+    AccessLog &log = self->log;
+    const Region region = active.region_at(addresses.begin);
+    if (region.kind == Region::neighbour && instruction.writes) {
+      // The neighbour may be waiting for this store, so it must hear of it first.
+      log.flush(&active);
+      active.publish(thread_for(active), instruction.site, addresses, false);
+      addresses.begin = addresses.end;
+    }
+    if (log.is_empty())
+      log.open(active, thread_for(active));
+    if (region.kind == Region::neighbour)
+      log.begin_run(instruction, addresses, Run::sent);
+    else if (region.kind == Region::symmetric || has_forked || active.has_private_buffers())
+      log.begin_run(instruction, addresses, Run::marked, region.addresses);
+    else
+      log.begin_run(instruction, region.addresses, Run::dismissed);
+  });
+}
+
+} // namespace
+
+constinit thread_local AccessLog::Runs *weft_runs = nullptr;
+
+bool is_checking() { return is_wanted; }
+
+[[gnu::flatten]] void weft_log_slowly(Instruction instruction, Address address, std::size_t size) {
+  if (!self)
+    return;
+  AccessLog::Run &run = AccessLog::run_for(*weft_runs, instruction.site);
+  if (run.site != instruction.site || !run.watched.holds(address) || self->is_in_hook)
+    return begin_run(instruction, {address, address + size});
+  self->is_in_hook = true;
+  self->log.stray(run, {address, address + size});
+  self->is_in_hook = false;
+}
+
+// The flush empties the table, so that the thread's next access takes the slow path.
+void weft_before_polling(const void *site, const volatile void *address, std::size_t size) {
+  if (!self || (self->polled.begin == reinterpret_cast<Address>(address) && self->log.is_empty()))
+    return;
+  if (!is_possible_flag(address))
+    return log(site, address, size, false);
+  synchronise([&](ProgramObserver &, Thread &) { self->polled = interval_of(address, size); });
+}
+
+void weft_before_publishing(const void *site, const volatile void *address, std::size_t size,
+                            bool is_atomic) {
+  if (!is_possible_flag(address))
+    return log(site, address, size, true);
+  synchronise([&](ProgramObserver &active, Thread &thread) {
+    active.publish(thread, site, interval_of(address, size), is_atomic);
+  });
+}
+
+void after_observing(const volatile void *address, std::size_t size) {
+  if (is_possible_flag(address))
+    synchronise([&](ProgramObserver &active, Thread &thread) {
+      active.observe(thread, interval_of(address, size));
+    });
+}
+
+Key new_key() {
+  static constinit std::atomic<std::uint64_t> count = 0;
+  return key_of(&count, ++count);
+}
+
+void release(Key key) {
+  if (has_forked)
+    synchronise([&](ProgramObserver &active, Thread &thread) { active.release(thread, key); });
+}
+
+void acquire(Key key) {
+  if (has_forked)
+    synchronise([&](ProgramObserver &active, Thread &thread) { active.acquire(thread, key); });
+}
+
+void before_forking(Key key) {
+  if (is_wanted && !self)
+    watch_this_thread(std::nullopt);
+  has_forked = is_wanted;
+  release(key);
+}
+
+void after_forking(Key key) {
+  if (is_wanted && !self)
+    watch_this_thread(key);
+  acquire(key);
+}
+
+void before_freeing() {
+  if (has_forked)
+    synchronise([](ProgramObserver &, Thread &) {});
+}
+
+void after_allocating(void *block, std::size_t size) {
+  if (has_forked && block)
+    if_watched([&](ProgramObserver &active) { active.forget(interval_of(block, size)); });
+}
+
+void before_aborting() {
+  if_watched([](ProgramObserver &active) { active.finish_reports(); });
+}
+
+} // namespace weft::hooks

@@ -1,0 +1,43 @@
+// A thread of a program that was built with -fcheck-shmem. Every hook ends up here, and does
+// nothing unless the job is being checked for races.
+//
+// The linker sends only the program's own calls to the hooks. A thread that some library has
+// started is therefore unknown, and unwatched until it calls Weft. It then counts as the first.
+#pragma once
+
+#include "base/types.hpp"
+#include "hooks/accesses.hpp"
+
+#include <pthread.h>
+
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it begins a declaration.
+#define WEFT_HOOK extern "C" [[gnu::visibility("default")]]
+
+namespace weft::hooks {
+
+using diagnose::race::Key;
+
+// Whether the settings ask for race checking. It is known before main.
+bool is_checking();
+
+void after_observing(const volatile void *address, std::size_t size);
+
+inline Key key_of(const volatile void *object, std::uint64_t detail = 0) {
+  return derive_tag(reinterpret_cast<Address>(object), detail);
+}
+inline Key end_of(pthread_t thread) { return derive_tag(thread, 0); }
+Key new_key();
+void release(Key key);
+void acquire(Key key);
+
+// The first comes before a thread or team is started, and the second on each of its threads.
+void before_forking(Key key);
+void after_forking(Key key);
+
+// Memory that passes from thread to thread through an allocator, whose order is not seen.
+void before_freeing();
+void after_allocating(void *block, std::size_t size);
+
+void before_aborting();
+
+} // namespace weft::hooks

@@ -1,0 +1,111 @@
+/* Usage: habits SCENARIO
+ * What correct programs do that could pass for a race, and how racy ones end. */
+#define _POSIX_C_SOURCE 200809L
+#include "scenario.h"
+
+#include <assert.h>
+#include <shmem.h>
+#include <stdint.h>
+#include <sys/resource.h>
+
+static long count, total, flag, data[64];
+static int me, next, pes;
+
+static void ring_by_polling(void) {
+  volatile long *token = &flag;
+  long copy[64];
+  for (long round = 1; round <= 50; ++round) {
+    while (*token != round - (me == 0)) {
+    }
+    shmem_long_get(copy, data, 64, me);
+    shmem_long_put(data, copy, 64, next);
+    shmem_fence();
+    shmem_long_p(&flag, round, next);
+  }
+}
+
+static void reuses_delivered_source(void) {
+  static uint64_t arrived, answered;
+  long source = 0;
+  for (long round = 1; round <= 20 && me < 2; ++round) {
+    if (me == 0) {
+      source = round;
+      shmem_put_signal_nbi(data, &source, 1, &arrived, round, SHMEM_SIGNAL_SET, 1); /* @reuse */
+      shmem_signal_wait_until(&answered, SHMEM_CMP_EQ, round);
+    } else {
+      shmem_signal_wait_until(&arrived, SHMEM_CMP_EQ, round);
+      CHECK(data[0] == round);
+      shmem_signal_set(&answered, round, 0);
+    }
+  }
+  shmem_quiet();
+}
+
+static void update(long *word) { shmem_long_p(word, shmem_long_g(word, 0) + 1, 0); /* @update */ }
+
+static void two_races(void) {
+  long *block = shmem_calloc(4, sizeof(long)); /* @block */
+  update(&count);
+  shmem_long_p(&block[2], me, 0); /* @put */
+}
+
+static void racy_global_exit(void) {
+  update(&count);
+  shmem_barrier_all();
+  shmem_global_exit(0);
+}
+
+static void racy_assertion(void) {
+  if (me == 0)
+    shmem_long_p(&count, 1, 1); /* @asserted_put */
+  shmem_sync_all();
+  assert(me != 1 || count == 2); /* @assertion */
+}
+
+static void private_reduction(void) {
+  long own = me;
+  shmem_long_sum_reduce(SHMEM_TEAM_WORLD, &total, &own, 1); /* @private */
+}
+
+/* Ever new pages, words and flags. Prints the peak memory, in KiB, after each of two stretches. */
+static void long_run(void) {
+  enum { PAGES = 1 << 12, WORDS = 512 };
+  long(*table)[WORDS] = shmem_calloc(PAGES, sizeof *table);
+  memset(table, 0, PAGES * sizeof *table);
+  shmem_barrier_all();
+  for (long stretch = 0, turn = 1; stretch < 2; ++stretch) {
+    for (long round = 0; round < 60000; ++round, ++turn) {
+      long *page = table[turn * 61 % PAGES];
+      shmem_ctx_t context;
+      shmem_ctx_create(0, &context);
+      shmem_ctx_long_p(context, &page[turn % WORDS], turn, next);
+      shmem_ctx_destroy(context);
+      shmem_long_atomic_set(&flag, turn, next);
+      shmem_quiet();
+      shmem_long_wait_until(&flag, SHMEM_CMP_GE, turn);
+      total += page[turn % WORDS];
+    }
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    if (me == 0)
+      printf("%ld\n", usage.ru_maxrss);
+  }
+  update(&count);
+}
+
+int main(int argc, char **argv) {
+  static const struct plain_scenario scenarios[] = {
+      SCENARIO(ring_by_polling), SCENARIO(reuses_delivered_source),
+      SCENARIO(two_races),       SCENARIO(racy_global_exit),
+      SCENARIO(racy_assertion),  SCENARIO(private_reduction),
+      SCENARIO(long_run),        {0}};
+  CHECK(argc == 2);
+  shmem_init();
+  me = shmem_my_pe();
+  pes = shmem_n_pes();
+  next = (me + 1) % pes;
+  run_plain_scenario(scenarios, argv[1]);
+  shmem_finalize();
+  printf("PE %d has ended\n", me);
+  return 0;
+}

@@ -1,0 +1,96 @@
+// Races between a routine and another C++ thread. See races.h.
+#include "races.h"
+
+#include <algorithm>
+#include <atomic>
+#include <condition_variable>
+#include <future>
+#include <latch>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+RACE(fills_vector_before_join) {
+  std::vector<long> buffer(LENGTH);
+  std::jthread thread([&] {
+    shmem_put(&result[me * LENGTH], buffer.data(), LENGTH, 2); /* race */
+  });
+  if (right)
+    thread.join();
+  buffer[3] = 1; /* race */
+  escape(buffer.data());
+}
+
+RACE(skips_lock_guard) {
+  std::mutex mutex;
+  long value = 0;
+  const std::jthread thread([&] {
+    const std::lock_guard guard(mutex);
+    shmem_get(&value, &x, 1, 2); /* race */
+  });
+  std::unique_lock guard(mutex, std::defer_lock);
+  if (right)
+    guard.lock();
+  use(value); /* race */
+}
+
+RACE(notifies_too_soon) {
+  std::mutex mutex;
+  std::condition_variable has_changed;
+  bool is_done = false;
+  long value = 0;
+  const auto notify = [&] {
+    const std::lock_guard guard(mutex);
+    is_done = true;
+    has_changed.notify_one();
+  };
+  const std::jthread thread([&] {
+    if (!right)
+      notify();
+    shmem_get(&value, &x, 1, 2); /* race */
+    if (right)
+      notify();
+  });
+  std::unique_lock guard(mutex);
+  has_changed.wait(guard, [&] { return is_done; });
+  use(value); /* race */
+}
+
+RACE(reads_before_future) {
+  long value = 0;
+  auto future = std::async(std::launch::async, [&] {
+    shmem_get(&value, &x, 1, 2); /* race */
+  });
+  if (right)
+    future.get();
+  use(value); /* race */
+}
+
+RACE(counts_down_before_quiet) {
+  long value = 0;
+  std::latch latch(1);
+  const std::jthread thread([&] {
+    shmem_get_nbi(&value, &x, 1, 2); /* race */
+    if (right)
+      shmem_quiet();
+    latch.count_down();
+    shmem_quiet();
+  });
+  latch.wait();
+  use(value); /* race */
+}
+
+// A relaxed counter orders nothing.
+RACE(relaxed_counter) {
+  long value = 0;
+  std::atomic<int> count = 0;
+  const auto order = right ? std::memory_order_acq_rel : std::memory_order_relaxed;
+  const std::jthread thread([&] {
+    shmem_get(&value, &x, 1, 2); /* race */
+    count.fetch_add(1, order);
+  });
+  while (count.fetch_add(2, order) % 2 == 0)
+    std::this_thread::yield();
+  escape(&value);
+  use(value); /* race */
+}
