@@ -25,6 +25,16 @@ if HAVE_PYTHON
 TESTS += test/protocol/test_protocol.py
 endif
 
+# make check in two parts. The slow one has the models of NICs and protocols, and the endurance tests.
+SLOW_TESTS = $(foreach model,verbs cxi efa psm3 opx frugal,test/job/$(model)%) \
+  test/job/tcp-8.job test/job/hosts+checked-3.job test/tools/test_cards.py test/protocol/% \
+  test/tools/test_soak.py test/tools/test_limits.py test/hosts/lossy% test/bench/%
+.PHONY: check-quick check-slow
+check-quick:
+	$(MAKE) -j1 check TESTS='$(filter-out $(SLOW_TESTS),$(TESTS))'
+check-slow:
+	$(MAKE) -j1 check TESTS='$(filter $(SLOW_TESTS),$(TESTS))'
+
 # The tests that have a long form, in that form.
 SOAK_TESTS = test/tools/test_soak.py test/tools/test_limits.py test/hosts/lossy-hosts-4.job \
   test/hosts/test_datagrams.py test/tools/test_races.py
