@@ -187,7 +187,7 @@ void Detector::touch(Routine routine, Use use, const Extent &buffer) {
 std::shared_ptr<Started> Detector::follow(runtime::Request &request, Step step) {
   if (step.context == no_context)
     step.context = requests_context;
-  const auto started = std::make_shared<Started>(Started{this->step(request.started_by, step)});
+  auto started = std::make_shared<Started>(Started{this->step(request.started_by, step)});
   started->access.kind.is_deferred = true;
   contexts_with_private_buffers_ |= bit_of(step.context); // A fiber may name its buffers late.
   request.on_retire = [this, started] {

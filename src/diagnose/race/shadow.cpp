@@ -60,7 +60,7 @@ void Shadow::tell(const Note &note, comm::Context *ahead_of) {
 void Shadow::on_note(Bytes packed) {
   const auto [stamp, location, block, count, stride] = take<PackedNote>(packed).value();
   SharedClock &clock = latest_clocks_[stamp.kind.thread];
-  if (!clock || !std::ranges::equal(clock->packed(), packed))
+  if (!clock || !clock->is_packed_as(packed))
     clock = std::make_shared<VectorClock>(packed);
   const Access access{stamp, clock};
   own.add(access, {address_of(location), block, count, stride});

@@ -1,6 +1,7 @@
 #include "diagnose/race/vector_clock.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 namespace weft::diagnose::race {
 namespace {
@@ -9,6 +10,11 @@ namespace {
 constexpr std::ptrdiff_t most_narrow_facts = 12;
 
 bool is_narrow(const Fact &fact) { return fact.reach() > Reach::fenced; }
+
+auto group_of(auto &facts, const Fact &member) {
+  return std::equal_range(facts.begin(), facts.end(), member,
+                          [](const Fact &a, const Fact &b) { return a.group() < b.group(); });
+}
 
 // They are of one group.
 bool implies(const Fact &wide, const Fact &fact) {
@@ -25,9 +31,14 @@ VectorClock::VectorClock(Bytes packed) : facts_(packed.size() / sizeof(Fact)) {
               reinterpret_cast<std::byte *>(facts_.data()));
 }
 
+bool VectorClock::is_packed_as(Bytes other) const {
+  return other.size() == packed().size() &&
+         (other.empty() || std::memcmp(other.data(), facts_.data(), other.size()) == 0);
+}
+
 std::span<const Fact> VectorClock::about(ThreadId thread, ContextId context) const {
-  return std::ranges::equal_range(facts_, Fact(thread, context, Reach::all, {}, 0).group(), {},
-                                  &Fact::group);
+  const auto [first, last] = group_of(facts_, {thread, context, Reach::all, {}, 0});
+  return {first, last};
 }
 
 Tick VectorClock::latest_of(ThreadId thread) const {
@@ -37,18 +48,26 @@ Tick VectorClock::latest_of(ThreadId thread) const {
 
 void VectorClock::add(const Fact &fact) {
   facts_.insert(std::ranges::upper_bound(facts_, fact), fact);
-  const auto [first, last] = std::ranges::equal_range(facts_, fact.group(), {}, &Fact::group);
+  const auto [first, last] = group_of(facts_, fact);
   facts_.erase(tidy_group(first, last), last);
 }
 
 void VectorClock::join(const VectorClock &other) {
   std::vector<Fact> both(facts_.size() + other.facts_.size());
   const Position end = std::ranges::set_union(facts_, other.facts_, both.begin()).out;
-  facts_.clear();
+  // A group that has all come from one of the two is tidy already.
+  const auto has_all = [](const std::vector<Fact> &facts, Position first, Position last) {
+    const auto [begin, end] = group_of(facts, *first);
+    return end - begin == last - first;
+  };
+  Position kept = both.begin();
   for (Position first = both.begin(), last; first != end; first = last) {
     last = std::find_if(first, end, [&](const Fact &f) { return f.group() != first->group(); });
-    facts_.insert(facts_.end(), first, tidy_group(first, last));
+    const bool is_tidy =
+        last - first == 1 || has_all(facts_, first, last) || has_all(other.facts_, first, last);
+    kept = std::move(first, is_tidy ? last : tidy_group(first, last), kept);
   }
+  facts_.assign(both.begin(), kept);
 }
 
 // Drops the facts that others imply, and returns the new end.

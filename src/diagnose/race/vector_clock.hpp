@@ -54,7 +54,7 @@ public:
   std::uint64_t group() const { return scope_ >> 28; }
   bool has_scope_of(const Fact &other) const { return scope_ == other.scope_; }
 
-  auto operator<=>(const Fact &) const = default;
+  auto operator<=>(const Fact &) const = default; // NOLINT(modernize-use-nullptr): a false alarm.
 
 private:
   std::uint64_t scope_;
@@ -66,6 +66,7 @@ public:
   VectorClock() = default;
   explicit VectorClock(Bytes packed);
   Bytes packed() const { return std::as_bytes(std::span(facts_)); }
+  bool is_packed_as(Bytes packed) const;
 
   void add(const Fact &fact);
   void join(const VectorClock &other);
