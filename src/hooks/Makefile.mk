@@ -3,10 +3,11 @@
 
 lib_LTLIBRARIES += libweft-check.la
 libweft_check_la_CXXFLAGS = $(LIBRARY_CXXFLAGS) -ftls-model=initial-exec
-libweft_check_la_LIBADD = libweft.la -ldl
-libweft_check_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,nodelete \
+libweft_check_la_LIBADD = -ldl
+# libweft is hidden from libtool, which would link again to install, and only into the configured folder.
+libweft_check_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,nodelete -Wl,.libs/libweft.so \
   -Wl,--version-script=$(srcdir)/src/hooks/exports.map
-EXTRA_libweft_check_la_DEPENDENCIES = src/hooks/exports.map
+EXTRA_libweft_check_la_DEPENDENCIES = libweft.la src/hooks/exports.map
 libweft_check_la_SOURCES = \
   src/hooks/access_log.cpp src/hooks/access_log.hpp \
   src/hooks/atomics.cpp \
@@ -15,6 +16,7 @@ libweft_check_la_SOURCES = \
   src/hooks/llvm_openmp.cpp \
   src/hooks/openmp.cpp src/hooks/openmp.hpp \
   src/hooks/posix_threads.cpp \
+  src/hooks/thread_memory.cpp src/hooks/thread_memory.hpp \
   src/hooks/watched_thread.cpp src/hooks/watched_thread.hpp
 
 # Each program or library gets a hidden copy of these. Their speed depends on their alignment.

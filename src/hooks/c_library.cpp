@@ -40,7 +40,7 @@ void *allocated(void *block, std::size_t size) {
 
 } // namespace
 
-// NOLINTBEGIN(bugprone-reserved-identifier, clang-analyzer-security.insecureAPI.strcpy)
+// NOLINTBEGIN(bugprone-*, clang-analyzer-security.insecureAPI.strcpy)
 #define WEFT_COPY(name, function)                                                                  \
   WEFT_HOOK void *name(void *dest, const void *source, std::size_t size) {                         \
     copies(WEFT_CALLER, dest, source, size);                                                       \
@@ -137,4 +137,4 @@ WEFT_HOOK void __wrap___assert_fail(const char *text, const char *file, unsigned
   before_aborting();
   __assert_fail(text, file, line, function);
 }
-// NOLINTEND(bugprone-reserved-identifier, clang-analyzer-security.insecureAPI.strcpy)
+// NOLINTEND(bugprone-*, clang-analyzer-security.insecureAPI.strcpy)

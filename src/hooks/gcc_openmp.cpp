@@ -26,10 +26,9 @@ constinit thread_local struct Sections {
   unsigned next;
 } sections{};
 
+unsigned ask(const char *name) { return reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, name))(); }
+
 void begin_sections(unsigned count) {
-  const auto ask = [](const char *name) {
-    return static_cast<unsigned>(reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, name))());
-  };
   sections = {};
   if (is_checking() && count <= ask("omp_get_num_threads")) {
     const unsigned own = ask("omp_get_thread_num") + 1;
@@ -80,6 +79,7 @@ struct NewTasks {
   Copier copier;
   std::size_t size;
   void **dependences;
+  bool may_defer;
 };
 constinit thread_local const NewTasks *being_created = nullptr;
 
@@ -116,7 +116,7 @@ void copy_task(void *copy, void *data) {
     tasks.copier(copy, data);
   else if (tasks.size > 0)
     std::memcpy(copy, data, tasks.size);
-  Task task = current_task().create_child();
+  Task task = current_task().create_child(tasks.may_defer);
   if (tasks.dependences)
     add_dependences(task, tasks.dependences);
   const std::lock_guard guard(queued().lock);
@@ -128,22 +128,23 @@ void run_task(void *data) {
   auto [task, body] = std::move(queued().by_data.extract(data).mapped());
   guard.unlock();
   Task *outer = std::exchange(current, &task);
-  task.start();
+  task.start(__builtin_frame_address(0));
   body(data);
   task.finish();
   current = outer;
 }
 
 // The runtime may run other tasks, which create more, between two copies of a taskloop's data.
-void create_tasks(const NewTasks &tasks, auto create) {
+void create_tasks(NewTasks tasks, auto create) {
   if (!is_checking())
     return create(tasks.body, tasks.copier);
+  tasks.may_defer &= ask("omp_get_num_threads") > 1 && !ask("omp_in_final");
   const NewTasks *outer = std::exchange(being_created, &tasks);
   create(run_task, copy_task);
   being_created = outer;
 }
 
-constexpr unsigned has_dependences = 1 << 3, has_no_group = 1 << 11;
+constexpr unsigned has_dependences = 1 << 3, loop_may_defer = 1 << 10, has_no_group = 1 << 11;
 
 auto in_barrier(auto wait) {
   struct Leaver {
@@ -248,7 +249,7 @@ WEFT_HOOK void __wrap_GOMP_task(Body body, void *data, Copier copier, long size,
                                 bool may_defer, unsigned flags, void **dependences, int priority,
                                 void *detach) {
   create_tasks({body, copier, static_cast<std::size_t>(size),
-                flags & has_dependences ? dependences : nullptr},
+                flags & has_dependences ? dependences : nullptr, may_defer},
                [&](Body run, Copier copy) {
                  WEFT_OPENMP(GOMP_task)
                  (run, data, copy, size, alignment, may_defer, flags, dependences, priority,
@@ -261,11 +262,12 @@ WEFT_HOOK void __wrap_GOMP_task(Body body, void *data, Copier copier, long size,
                                long end, long step) {                                              \
     if (!(flags & has_no_group))                                                                   \
       current_task().begin_taskgroup();                                                            \
-    create_tasks({body, copier, static_cast<std::size_t>(size), nullptr},                          \
-                 [&](Body run, Copier copy) {                                                      \
-                   WEFT_OPENMP(name)                                                               \
-                   (run, data, copy, size, alignment, flags, count, priority, start, end, step);   \
-                 });                                                                               \
+    create_tasks(                                                                                  \
+        {body, copier, static_cast<std::size_t>(size), nullptr, (flags & loop_may_defer) != 0},    \
+        [&](Body run, Copier copy) {                                                               \
+          WEFT_OPENMP(name)                                                                        \
+          (run, data, copy, size, alignment, flags, count, priority, start, end, step);            \
+        });                                                                                        \
     if (!(flags & has_no_group))                                                                   \
       current_task().end_taskgroup();                                                              \
   }

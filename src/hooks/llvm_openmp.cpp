@@ -28,8 +28,9 @@ enum TaskStatus {
   waited = 8
 };
 enum DependenceType { in = 1, source = 5, sink };
-constexpr int is_initial_task = 1;
+constexpr int is_initial_task = 1, is_undeferred = 1 << 27, is_untied = 1 << 28;
 
+int (*get_task_info)(int, int *, Data **, void ***, Data **, int *) = nullptr;
 int (*get_task_memory)(void **, std::size_t *, int) = nullptr;
 constinit thread_local Task *implicit_task = nullptr;
 
@@ -75,14 +76,24 @@ void on_reduction(int, Endpoint endpoint, Data *, Data *data, const void *) {
     endpoint == scope_begin ? data->task->within_barrier() : data->task->before_barrier();
 }
 
-void on_task_create(Data *parent, const void *, Data *data, int, int, const void *) {
+// The parts of an untied task may run on several threads, so it cannot have a strand.
+void on_task_create(Data *parent, const void *, Data *data, int flags, int, const void *) {
   if (parent->task)
-    data->task = new Task(parent->task->create_child());
+    data->task = new Task(parent->task->create_child(!(flags & (is_undeferred | is_untied))));
+}
+
+// That of the runtime's function which calls the current task. It is the first field of a record.
+const void *exit_frame() {
+  void **frames = nullptr;
+  get_task_info(0, nullptr, nullptr, &frames, nullptr, nullptr);
+  return frames ? frames[0] : nullptr;
 }
 
 // The iterations of a doacross loop report their order as dependences too.
 void on_dependences(Data *data, const Dependence *list, int count) {
-  for (const auto [address, type] : std::span(list, data->task ? count : 0))
+  if (!data->task)
+    return;
+  for (const auto [address, type] : std::span(list, count))
     if (type == source)
       release(data->task->turns());
     else if (type == sink)
@@ -106,7 +117,7 @@ void on_task_schedule(Data *prior, int status, Data *next) {
   if (Task *task = prior ? prior->task : nullptr) {
     const bool has_ended = status == complete || status == cancelled || status == detached;
     if (status == waited) {
-      task->start();
+      task->start(nullptr);
     } else if (has_ended) {
       forget_task_memory();
       task->finish();
@@ -119,10 +130,11 @@ void on_task_schedule(Data *prior, int status, Data *next) {
     }
   }
   if (next && next->task)
-    next->task->start();
+    next->task->start(exit_frame());
 }
 
 int initialise(LookUp look_up, int, Data *) {
+  get_task_info = reinterpret_cast<decltype(get_task_info)>(look_up("ompt_get_task_info"));
   get_task_memory = reinterpret_cast<decltype(get_task_memory)>(look_up("ompt_get_task_memory"));
   const auto set = [&](int event, auto *callback) {
     reinterpret_cast<int (*)(int, Function)>(look_up("ompt_set_callback"))(

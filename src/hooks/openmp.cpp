@@ -1,9 +1,12 @@
 #include "hooks/openmp.hpp"
 
+#include <utility>
+
 namespace weft::hooks {
 
-Task Task::create_child() const {
+Task Task::create_child(bool is_apart) const {
   Task child(region_);
+  child.needs_strand_ = is_apart;
   child.phase_ = phase_;
   child.parent_ = own_;
   if (!groups_.empty())
@@ -12,7 +15,9 @@ Task Task::create_child() const {
   return child;
 }
 
-void Task::start() const {
+void Task::start(const void *frame) {
+  if (std::exchange(needs_strand_, false))
+    strand_ = begin_strand(own_, frame);
   acquire(own_);
   for (const auto [address, writes] : dependences_) {
     acquire(siblings_that(true, address));
@@ -28,6 +33,7 @@ void Task::finish() const {
   if (!groups_.empty())
     release(groups_.front());
   before_barrier();
+  end_strand(strand_);
 }
 
 void Task::end_taskgroup() {
@@ -46,8 +52,13 @@ void Task::join(Key region) {
 
 using namespace weft::hooks;
 
-// Both runtimes have these locks. Fortran's names end in an underscore.
+// Both runtimes have these. Fortran's names end in an underscore.
 // NOLINTBEGIN(bugprone-reserved-identifier)
+WEFT_HOOK int __wrap_omp_get_thread_num() {
+  return leave_strand_for_thread(), WEFT_OPENMP(omp_get_thread_num)();
+}
+WEFT_HOOK int __wrap_omp_get_thread_num_() { return __wrap_omp_get_thread_num(); }
+
 #define WEFT_OPENMP_LOCK(set, test, unset)                                                         \
   WEFT_HOOK void __wrap_##set(void *lock) { WEFT_OPENMP(set)(lock), acquire(key_of(lock)); }       \
   WEFT_HOOK void __wrap_##unset(void *lock) { release(key_of(lock)), WEFT_OPENMP(unset)(lock); }   \

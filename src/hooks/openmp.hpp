@@ -1,5 +1,4 @@
-// The order that OpenMP gives, whichever runtime tells of it. A task runs under the clock of its
-// thread, since programs give each thread scratch memory that its tasks share.
+// The order that OpenMP gives, whichever runtime tells of it.
 #pragma once
 
 #include "hooks/watched_thread.hpp"
@@ -20,14 +19,15 @@ class Task {
 public:
   explicit Task(Key region) : region_(region) {}
 
-  // Call on the creating thread, once the child's data is in place.
-  Task create_child() const;
+  // Call on the creating thread, once the child's data is in place. One that another thread may run
+  // is `apart`, and gets a strand.
+  Task create_child(bool is_apart) const;
   void add_dependence(const void *address, bool writes) {
     dependences_.push_back({address, writes});
   }
 
-  // For an explicit task. The first may be repeated, as when a task moves to another thread.
-  void start() const;
+  // For an explicit task. The first is repeated when it resumes, and takes the top of its stack.
+  void start(const void *frame);
   void suspend() const { release(own_); }
   void finish() const;
 
@@ -62,6 +62,8 @@ private:
   unsigned phase_ = 0;
   Key own_ = new_key();
   Key parent_ = 0;
+  bool needs_strand_ = false;
+  Strand strand_;
   std::vector<Key> groups_; // The innermost last. The first may be inherited.
   std::vector<Dependence> dependences_;
 };

@@ -1,5 +1,7 @@
 #include "hooks/watched_thread.hpp"
 
+#include "hooks/thread_memory.hpp"
+
 #include <atomic>
 #include <utility>
 
@@ -12,6 +14,8 @@ struct WatchedThread {
   AccessLog log;
   std::optional<Key> creation = {}; // Nothing if it counts as the first thread.
   Thread *thread = nullptr;         // From its first event after init.
+  Thread *strand = nullptr;         // That of the task which it is running, if that has one.
+  ThreadMemory memory = {};
   Interval polled = {};
   bool is_in_hook = false; // A signal handler, or the program's operator new, may be instrumented.
 };
@@ -32,28 +36,34 @@ void watch_this_thread(std::optional<Key> creation) {
   pthread_setspecific(ending, self);
 }
 
-// Its stack and its thread-local variables may have been another's.
-void forget_stack(ProgramObserver &active) {
-  pthread_attr_t attributes;
-  void *stack = nullptr;
-  std::size_t size = 0;
-  if (pthread_getattr_np(pthread_self(), &attributes) != 0)
-    return;
-  pthread_attr_getstack(&attributes, &stack, &size);
-  pthread_attr_destroy(&attributes);
-  active.forget(interval_of(stack, size));
+// Another thread or task may have used the thread-local variables, and the stack below `frame`.
+void forget_thread_memory(ProgramObserver &active, const void *frame = nullptr) {
+  const ThreadMemory &memory = self->memory;
+  const auto top = reinterpret_cast<Address>(frame);
+  active.forget({memory.stack.begin, memory.stack.holds(top) ? top : memory.stack.end});
+  for (const Interval block : memory.variables)
+    active.forget(block);
 }
 
 Thread &thread_for(ProgramObserver &active) {
   if (!self->thread && self->creation) {
     self->thread = &active.begin_thread(*self->creation);
-    forget_stack(active);
+    forget_thread_memory(active);
   } else if (!self->thread) {
     self->thread = &active.first_thread();
   }
+  Thread &current = self->strand ? *self->strand : *self->thread;
   if (self->polled.end != 0)
-    active.observe(*self->thread, std::exchange(self->polled, {}));
-  return *self->thread;
+    active.observe(current, std::exchange(self->polled, {}));
+  return current;
+}
+
+void leave_strand(ProgramObserver &active) {
+  const Key key = key_of(self);
+  self->log.flush(&active);
+  active.release(thread_for(active), key);
+  self->strand = nullptr;
+  active.acquire(thread_for(active), key);
 }
 
 // Runs an action with the observer, if this event is the program's and races are being checked.
@@ -136,6 +146,8 @@ class Hooks final : public diagnose::race::Instrumentation {
     using Run = AccessLog::Run;
     AccessLog &log = self->log;
     const Region region = active.region_at(addresses.begin);
+    if (self->strand && self->memory.is_thread_local(addresses.begin))
+      leave_strand(active);
     if (region.kind == Region::neighbour && instruction.writes) {
       // The neighbour may be waiting for this store, so it must hear of it first.
       log.flush(&active);
@@ -221,6 +233,31 @@ void after_forking(Key key) {
   if (is_wanted && !self)
     watch_this_thread(key);
   acquire(key);
+}
+
+Strand begin_strand(Key key, const void *frame) {
+  Strand strand;
+  synchronise([&](ProgramObserver &active, Thread &) {
+    strand = {&active.begin_thread(key), self->strand, frame};
+    self->strand = strand.own;
+    forget_thread_memory(active, frame);
+  });
+  return strand;
+}
+
+void end_strand(const Strand &strand) {
+  if (!strand.own)
+    return;
+  synchronise([&](ProgramObserver &active, Thread &) {
+    active.end_thread(*strand.own);
+    forget_thread_memory(active, strand.frame);
+  });
+  self->strand = strand.outer;
+}
+
+void leave_strand_for_thread() {
+  if (self && self->strand)
+    if_watched(leave_strand);
 }
 
 void before_freeing() {

@@ -34,6 +34,19 @@ void acquire(Key key);
 void before_forking(Key key);
 void after_forking(Key key);
 
+// A task could have run on any thread, so it is given a clock of its own, which starts from `key`.
+// `frame` lies just above the stack that it will use. Strands nest.
+struct Strand {
+  diagnose::race::Thread *own = nullptr; // Null if nothing is being checked.
+  diagnose::race::Thread *outer = nullptr;
+  const void *frame = nullptr;
+};
+Strand begin_strand(Key key, const void *frame);
+void end_strand(const Strand &strand);
+// A task that asks which thread it is on, or reads that thread's variables, may go on to use
+// scratch memory that the thread's tasks share. From then on it has the thread's clock.
+void leave_strand_for_thread();
+
 // Memory that passes from thread to thread through an allocator, whose order is not seen.
 void before_freeing();
 void after_allocating(void *block, std::size_t size);

@@ -132,7 +132,7 @@ def random_program(seed):
 
 
 def write_programs(seeds):
-    """Returns a source for races.h, and for each seed the pairs of lines that race if it is wrong."""
+    """Returns a source for races.h, and each seed's pairs of lines that race if it is wrong."""
     lines, expected = ['#include "races.h"'], []
     for seed in seeds:
         calls, left_out = random_program(seed)

@@ -210,7 +210,7 @@ class Headers(unittest.TestCase):
         expected = {**{name: "W" for name in names}, **{f"p{name}": "T" for name in names},
                     **{f"{name}_": "W" for name in fortran}}
         expected.update(weft_layout_1="B", PMIx_Initialized="T")
-        expected.update(weft_inspect="T")  # For oshinfo.
+        expected.update(weft_inspect="T", weft_instrument="T")  # For oshinfo, and the hooks.
         # For shmem.hpp.
         expected.update(weft_free_later="T", weft_discard_later="T", weft_finalize_later="T")
         self.assertEqual(sorted(exported.items() ^ expected.items())[:20], [])

@@ -53,6 +53,11 @@ class Installation(unittest.TestCase):
         self.succeed(installed("oshcc"), EXAMPLE, "-lsma")
         self.assert_runs()
 
+    def test_the_wrapper_with_race_checking(self):
+        self.succeed(installed("oshcc"), "-fcheck-shmem", EXAMPLE)
+        self.assertIn(str(installed("libweft-check.so.0")), self.succeed("ldd", "a.out"))
+        self.assert_runs()
+
     def test_the_library_is_versioned_and_takes_no_other_librarys_name(self):
         described = self.succeed("readelf", "-dW", "--dyn-syms", installed("libweft.so"))
         self.assertIn("soname: [libweft.so.0]", described)

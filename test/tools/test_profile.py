@@ -170,8 +170,8 @@ class Places(TestCase):
             for level in "-O0", "-O2":
                 with self.subTest(compiler=compiler, level=level):
                     folder = new_folder()
-                    launch("--profile", "p.html",
-                           program("helpers.cpp", "-g", level, compiler=compiler), pes=1, cwd=folder)
+                    built = program("helpers.cpp", "-g", level, compiler=compiler)
+                    launch("--profile", "p.html", built, pes=1, cwd=folder)
                     rows = "".join(
                         "{calls} {routine} {site} {caller}\n".format(**row)
                         for row in json.loads((folder / "p.json").read_text())["sites"])

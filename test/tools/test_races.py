@@ -25,7 +25,8 @@ def checked(built, *arguments, pes=3, env=MEMORY):
 
 def reported(result):
     """Each report's two lines, and its cure."""
-    return [(tuple(sorted(map(int, lines))), cure) for *lines, cure in REPORT.findall(result.stderr)]
+    return [(tuple(sorted(map(int, lines))), cure)
+            for *lines, cure in REPORT.findall(result.stderr)]
 
 
 def scenarios_of(name):
@@ -155,8 +156,8 @@ class Reports(RaceTestCase):
         result = self.two_races(pes=16)
         self.assertCountEqual(result.stdout.splitlines(), each_pe("has ended", 16))
         self.assertEqual(len(reported(result)), 2)
-        for pattern in [r"data race: bytes 0-7 of count, on PE 0\n  PE \d+ \w+ with shmem_long_[gp] "
-                        "at @update\n",
+        for pattern in [r"data race: bytes 0-7 of count, on PE 0\n"
+                        r"  PE \d+ \w+ with shmem_long_[gp] at @update\n",
                         "bytes 16-23 of the block of 32 bytes allocated at @block, on PE 0\n"
                         r"  PE \d+ writes with shmem_long_p at @put\n",
                         "found 2 data races; .*SHMEM_CHECK_IGNORE"]:

@@ -16,14 +16,15 @@ struct Thread {
 
   const ThreadId id;
   int users = 0;
-  Tick tick = 1; // Odd between steps.
+  std::uint64_t ended_as = 0; // 1 for the first of the PE's threads to end.
+  Tick tick = 1;              // Odd between steps.
   SharedClock clock = std::make_shared<VectorClock>();
   std::array<std::pair<Tick, Step>, 256> steps; // The latest.
 };
 
 namespace {
 
-// Past this, a new thread takes over from one that has ended, and so seems to come after it.
+// Past this, a new thread takes over from the one that ended first, and so seems to come after it.
 constexpr std::size_t most_slots_unless_live = 32;
 
 } // namespace
@@ -40,13 +41,18 @@ Thread &Threads::begin(const VectorClock &known) {
   const std::lock_guard guard(lock_);
   // A thread's last step is the release that tells of its end.
   auto slot = std::ranges::find_if(slots_, [&](const auto &ended) {
-    return ended->users == 0 && (slots_.size() >= most_slots_unless_live ||
-                                 known.latest_of(ended->id) + 1 >= ended->tick);
+    return ended->users == 0 && known.latest_of(ended->id) + 1 >= ended->tick;
   });
-  if (slot == slots_.end() && slots_.size() < threads_per_pe)
+  if (slot == slots_.end() && slots_.size() >= most_slots_unless_live) {
+    slot = std::ranges::min_element(
+        slots_, {}, [](const auto &old) { return std::pair(old->users, old->ended_as); });
+    if ((*slot)->users > 0 && slots_.size() < threads_per_pe)
+      slot = slots_.end();
+  }
+  if (slot == slots_.end())
     slot =
         slots_.insert(slot, std::make_unique<Thread>(number(me_) * threads_per_pe + slots_.size()));
-  Thread &thread = slot == slots_.end() ? *slots_.back() : **slot;
+  Thread &thread = **slot;
   ++thread.users;
   VectorClock both = *thread.clock;
   both.join(known);
@@ -57,6 +63,7 @@ Thread &Threads::begin(const VectorClock &known) {
 void Threads::end(Thread &thread) {
   const std::lock_guard guard(lock_);
   --thread.users;
+  thread.ended_as = ++ended_;
 }
 
 // Contexts past the last number share it, so that a quiet on one seems to complete them all.

@@ -62,6 +62,7 @@ private:
   const WorldPe me_;
   std::mutex lock_;
   std::vector<std::unique_ptr<Thread>> slots_;
+  std::uint64_t ended_ = 0;
   std::map<const void *, ContextId> contexts_;
   std::array<std::bitset<threads_per_pe>, 256> users_; // Of each context, by slot.
   std::map<std::tuple<ThreadId, ContextId, Role, bool>, Access> flags_;

@@ -158,7 +158,8 @@ static void notify_overrun(void) {
 static void message_overrun(void) { shmemx_send(table, sizeof table + wrong, me); /* @message */ }
 
 static void source_changed(void) {
-  shmemx_request_t request = shmemx_long_request_put(table, others, 8, last); /* @request_put */
+  const int next = me == last ? 0 : me + 1;
+  shmemx_request_t request = shmemx_long_request_put(table, others, 8, next); /* @request_put */
   others[1] = wrong;
   shmemx_request_wait(&request, NULL);
 }

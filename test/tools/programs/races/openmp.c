@@ -3,6 +3,8 @@
 
 #include <omp.h>
 
+/* NOLINTBEGIN(bugprone-branch-clone): some branches differ only in their pragmas. */
+
 /* cure: Nothing orders the two threads */
 RACE(no_barrier_in_region) {
   long value = 0;
@@ -138,25 +140,13 @@ RACE(different_openmp_locks) {
   }
 }
 
-/* Keeps a thread busy until another has begun a task, without ordering the two. */
-static void await_task(int *has_begun) {
-  while (__atomic_fetch_add(has_begun, 0, __ATOMIC_RELAXED) == 0)
-    nap();
-}
-static void begin_task(int *has_begun) { __atomic_fetch_add(has_begun, 1, __ATOMIC_RELAXED); }
-
 RACE(no_taskwait) {
   long value = 0;
-  int has_begun = 0;
 #pragma omp parallel num_threads(2)
 #pragma omp single
   {
-#pragma omp task shared(value, has_begun)
-    {
-      begin_task(&has_begun);
-      shmem_long_get(&value, &x, 1, 2); /* race */
-    }
-    await_task(&has_begun);
+#pragma omp task shared(value)
+    shmem_long_get(&value, &x, 1, 2); /* race */
     if (right) {
 #pragma omp taskwait
     }
@@ -166,19 +156,14 @@ RACE(no_taskwait) {
 
 RACE(taskwait_for_grandchild) {
   long value = 0;
-  int has_begun = 0;
 #pragma omp parallel num_threads(2)
 #pragma omp single
   {
 #pragma omp taskgroup
     {
-#pragma omp task shared(value, has_begun)
-#pragma omp task shared(value, has_begun)
-      {
-        begin_task(&has_begun);
-        shmem_long_get(&value, &x, 1, 2); /* race */
-      }
-      await_task(&has_begun);
+#pragma omp task shared(value)
+#pragma omp task shared(value)
+      shmem_long_get(&value, &x, 1, 2); /* race */
 #pragma omp taskwait
       if (!right)
         use(value); /* race */
@@ -189,16 +174,11 @@ RACE(taskwait_for_grandchild) {
 
 RACE(wrong_dependence) {
   long values[2] = {0};
-  int has_begun = 0;
 #pragma omp parallel num_threads(2)
 #pragma omp single
   {
-#pragma omp task shared(values, has_begun) depend(out : values[0])
-    {
-      begin_task(&has_begun);
-      shmem_long_get(values, &x, 1, 2); /* race */
-    }
-    await_task(&has_begun);
+#pragma omp task shared(values) depend(out : values[0])
+    shmem_long_get(values, &x, 1, 2); /* race */
 #pragma omp task shared(values) depend(in : values[!right]) if (0)
     use(values[0]); /* race */
   }
@@ -207,7 +187,6 @@ RACE(wrong_dependence) {
 /* Reductions, task loops and the tasks' own copies give or need order too. */
 RACE(taskloop_without_group) {
   long sum = 0;
-  int has_begun = 0;
 #pragma omp parallel for schedule(dynamic) reduction(+ : sum) num_threads(6)
   for (int i = 0; i < 12; ++i)
     shmem_long_get(&sum, &x, 1, 2);
@@ -221,14 +200,51 @@ RACE(taskloop_without_group) {
         shmem_long_get(&data[i], &x, 1, 2);
     }
     use(data[0] + data[LENGTH - 1]);
-#pragma omp taskloop nogroup num_tasks(1) shared(has_begun)
-    for (int i = 0; i < 1; ++i) {
-      begin_task(&has_begun);
+#pragma omp taskloop nogroup num_tasks(1)
+    for (int i = 0; i < 1; ++i)
       shmem_long_get(&y, &x, 1, 2); /* race */
-    }
-    await_task(&has_begun);
     if (!right)
       use(y); /* race */
   }
   use(y);
 }
+
+/* The other thread sleeps, so this one runs every task. That orders none of them, unless they use
+ * memory that is the thread's own. */
+static _Thread_local long own_word, *own_block;
+static void fill(long *scratch) {
+  shmem_long_get(scratch, &x, 1, 2);
+  use(*scratch);
+}
+RACE(tasks_on_one_thread) {
+  long value = 0, by_number[2], blocks[2];
+#pragma omp parallel num_threads(2)
+  {
+    own_block = &blocks[omp_get_thread_num()];
+    if (omp_get_thread_num() == 1)
+      nap();
+#pragma omp master
+    {
+      for (int i = 0; i < 20; ++i) {
+#pragma omp task
+        fill(&(long){0});
+#pragma omp task
+        fill(&own_word);
+#pragma omp task
+        fill(own_block);
+#pragma omp task
+        fill(&by_number[omp_get_thread_num()]);
+      }
+#pragma omp task if (0)
+      fill(&value);
+      fill(&value);
+#pragma omp taskwait
+#pragma omp task if (!right)
+      shmem_long_get(&value, &x, 1, 2); /* race */
+#pragma omp task
+      use(value); /* race */
+#pragma omp taskwait
+    }
+  }
+}
+/* NOLINTEND(bugprone-branch-clone) */
