@@ -16,6 +16,7 @@ libweft_check_la_SOURCES = \
   src/hooks/llvm_openmp.cpp \
   src/hooks/openmp.cpp src/hooks/openmp.hpp \
   src/hooks/posix_threads.cpp \
+  src/hooks/signal_handlers.cpp \
   src/hooks/thread_memory.cpp src/hooks/thread_memory.hpp \
   src/hooks/watched_thread.cpp src/hooks/watched_thread.hpp
 

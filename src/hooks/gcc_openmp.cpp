@@ -15,7 +15,7 @@ using Copier = void (*)(void *, void *);
 constinit thread_local Task *current = nullptr;
 
 Task &current_task() {
-  thread_local Task outside_regions(new_key());
+  thread_local Task &outside_regions = *new Task(new_key()); // Exit handlers may still need it.
   return current ? *current : outside_regions;
 }
 
@@ -26,7 +26,7 @@ constinit thread_local struct Sections {
   unsigned next;
 } sections{};
 
-unsigned ask(const char *name) { return reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, name))(); }
+unsigned ask(const char *name) { return reinterpret_cast<int (*)()>(find_in_runtime(name))(); }
 
 void begin_sections(unsigned count) {
   sections = {};
@@ -144,7 +144,19 @@ void create_tasks(NewTasks tasks, auto create) {
   being_created = outer;
 }
 
-constexpr unsigned has_dependences = 1 << 3, loop_may_defer = 1 << 10, has_no_group = 1 << 11;
+constexpr unsigned has_dependences = 1 << 3, counts_up = 1 << 8, has_grain_size = 1 << 9,
+                   loop_may_defer = 1 << 10, has_no_group = 1 << 11;
+
+// Given a copier, the runtime keeps all the tasks of a long loop on the stack at once. `count` is
+// their number, or their grain size.
+void limit_tasks(unsigned &flags, unsigned long &count, unsigned long span, unsigned long step) {
+  constexpr unsigned long most = 1024;
+  const unsigned long iterations = flags & counts_up ? span / step : -span / -step;
+  if (is_checking() && count > 0 && (flags & has_grain_size ? iterations / count : count) > most) {
+    flags &= ~has_grain_size;
+    count = most;
+  }
+}
 
 auto in_barrier(auto wait) {
   struct Leaver {
@@ -237,13 +249,16 @@ WEFT_HOOK void __wrap_GOMP_single_copy_end(void *data) {
   release(current_task().turns()), WEFT_OPENMP(GOMP_single_copy_end)(data);
 }
 
-WEFT_HOOK void __wrap_GOMP_doacross_post(long *iteration) {
-  release(current_task().turns()), WEFT_OPENMP(GOMP_doacross_post)(iteration);
-}
-// It takes an index for each loop of the nest, and these are enough for six.
-WEFT_HOOK void __wrap_GOMP_doacross_wait(long a, long b, long c, long d, long e, long f) {
-  WEFT_OPENMP(GOMP_doacross_wait)(a, b, c, d, e, f), acquire(current_task().turns());
-}
+// A wait takes an index for each loop of the nest, and these are enough for six.
+#define WEFT_DOACROSS(post, wait)                                                                  \
+  WEFT_HOOK void __wrap_##post(long *iteration) {                                                  \
+    release(current_task().turns()), WEFT_OPENMP(post)(iteration);                                 \
+  }                                                                                                \
+  WEFT_HOOK void __wrap_##wait(long a, long b, long c, long d, long e, long f) {                   \
+    WEFT_OPENMP(wait)(a, b, c, d, e, f), acquire(current_task().turns());                          \
+  }
+WEFT_DOACROSS(GOMP_doacross_post, GOMP_doacross_wait)
+WEFT_DOACROSS(GOMP_doacross_ull_post, GOMP_doacross_ull_wait)
 
 WEFT_HOOK void __wrap_GOMP_task(Body body, void *data, Copier copier, long size, long alignment,
                                 bool may_defer, unsigned flags, void **dependences, int priority,
@@ -260,6 +275,7 @@ WEFT_HOOK void __wrap_GOMP_task(Body body, void *data, Copier copier, long size,
   WEFT_HOOK void __wrap_##name(Body body, void *data, Copier copier, long size, long alignment,    \
                                unsigned flags, unsigned long count, int priority, long start,      \
                                long end, long step) {                                              \
+    limit_tasks(flags, count, 0UL + end - start, step);                                            \
     if (!(flags & has_no_group))                                                                   \
       current_task().begin_taskgroup();                                                            \
     create_tasks(                                                                                  \

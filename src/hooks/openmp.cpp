@@ -1,8 +1,18 @@
 #include "hooks/openmp.hpp"
 
+#include <dlfcn.h>
+#include <err.h>
+
 #include <utility>
 
 namespace weft::hooks {
+
+void *find_in_runtime(const char *name) {
+  void *found = dlsym(RTLD_DEFAULT, name);
+  if (!found)
+    errx(EXIT_FAILURE, "-fcheck-shmem cannot find %s; link the program itself with -fopenmp", name);
+  return found;
+}
 
 Task Task::create_child(bool is_apart) const {
   Task child(region_);

@@ -3,16 +3,17 @@
 
 #include "hooks/watched_thread.hpp"
 
-#include <dlfcn.h>
-
 // The runtime's function of that name and type. This library links neither runtime.
 #define WEFT_OPENMP(name)                                                                          \
   ([] {                                                                                            \
-    static void *const found = dlsym(RTLD_DEFAULT, #name);                                         \
+    static void *const found = find_in_runtime(#name);                                             \
     return reinterpret_cast<decltype(&__wrap_##name)>(found);                                      \
   }())
 
 namespace weft::hooks {
+
+// Ends the process if there is no such function.
+void *find_in_runtime(const char *name);
 
 // An implicit task, which is one thread's share of a parallel region, or an explicit one.
 class Task {

@@ -102,6 +102,16 @@ WEFT_HOOK int __wrap_thrd_create(thrd_t *thread, thrd_start_t run, void *argumen
 WEFT_HOOK int __wrap_pthread_join(pthread_t thread, void **result) {
   return acquired(pthread_join(thread, result), end_of(thread));
 }
+WEFT_HOOK int __wrap_pthread_tryjoin_np(pthread_t thread, void **result) {
+  return acquired(pthread_tryjoin_np(thread, result), end_of(thread));
+}
+WEFT_HOOK int __wrap_pthread_timedjoin_np(pthread_t thread, void **result, const timespec *limit) {
+  return acquired(pthread_timedjoin_np(thread, result, limit), end_of(thread));
+}
+WEFT_HOOK int __wrap_pthread_clockjoin_np(pthread_t thread, void **result, clockid_t clock,
+                                          const timespec *limit) {
+  return acquired(pthread_clockjoin_np(thread, result, clock, limit), end_of(thread));
+}
 WEFT_HOOK int __wrap_thrd_join(thrd_t thread, int *result) {
   return acquired(thrd_join(thread, result), end_of(thread));
 }

@@ -17,8 +17,12 @@ struct WatchedThread {
   Thread *strand = nullptr;         // That of the task which it is running, if that has one.
   ThreadMemory memory = {};
   Interval polled = {};
-  bool is_in_hook = false; // A signal handler, or the program's operator new, may be instrumented.
+  int flags_stored = 0;    // Through shmem_ptr, since it last called the library.
+  bool is_in_hook = false; // The program's operator new may be instrumented.
 };
+
+// Past these, a run of stores to a neighbour is taken for data, which gives no order.
+constexpr int most_flags_stored = 256;
 
 constinit thread_local WatchedThread *self = nullptr;
 constinit std::atomic<ProgramObserver *> observer = nullptr;
@@ -123,6 +127,7 @@ class Hooks final : public diagnose::race::Instrumentation {
     ProgramObserver &active = *(last_ = observer ? observer.load() : last_.load());
     const bool was_in_hook = std::exchange(self->is_in_hook, true);
     self->log.flush(&active);
+    self->flags_stored = 0;
     Thread &thread = thread_for(active);
     self->is_in_hook = was_in_hook;
     return thread;
@@ -152,6 +157,11 @@ class Hooks final : public diagnose::race::Instrumentation {
       // The neighbour may be waiting for this store, so it must hear of it first.
       log.flush(&active);
       active.publish(thread_for(active), instruction.site, addresses, false);
+      if (addresses.end - addresses.begin <= sizeof(long) &&
+          self->flags_stored < most_flags_stored) {
+        ++self->flags_stored;
+        return;
+      }
       addresses.begin = addresses.end;
     }
     if (log.is_empty())
@@ -172,7 +182,7 @@ constinit thread_local AccessLog::Runs *weft_runs = nullptr;
 bool is_checking() { return is_wanted; }
 
 [[gnu::flatten]] void weft_log_slowly(Instruction instruction, Address address, std::size_t size) {
-  if (!self)
+  if (!weft_runs)
     return;
   AccessLog::Run &run = AccessLog::run_for(*weft_runs, instruction.site);
   if (run.site != instruction.site || !run.watched.holds(address) || self->is_in_hook)
@@ -268,6 +278,16 @@ void before_freeing() {
 void after_allocating(void *block, std::size_t size) {
   if (has_forked && block)
     if_watched([&](ProgramObserver &active) { active.forget(interval_of(block, size)); });
+}
+
+Unwatched::Unwatched()
+    : runs_(std::exchange(weft_runs, nullptr)),
+      was_in_hook_(self && std::exchange(self->is_in_hook, true)) {}
+
+Unwatched::~Unwatched() {
+  if (self)
+    self->is_in_hook = was_in_hook_;
+  weft_runs = runs_;
 }
 
 void before_aborting() {

@@ -53,4 +53,17 @@ void after_allocating(void *block, std::size_t size);
 
 void before_aborting();
 
+// While one exists, the calling thread's hooks do nothing.
+class Unwatched {
+public:
+  Unwatched();
+  ~Unwatched();
+  Unwatched(const Unwatched &) = delete;
+  Unwatched &operator=(const Unwatched &) = delete;
+
+private:
+  AccessLog::Runs *runs_;
+  bool was_in_hook_;
+};
+
 } // namespace weft::hooks

@@ -125,6 +125,29 @@ class Habits(RaceTestCase):
             for env in MEMORY, MIXED:
                 self.assert_clean(checked(built, "ring_by_polling", env=env))
 
+    def test_consecutive_stores_through_a_pointer_are_flags(self):
+        self.assert_clean(checked(self.builds()[1], "flags_through_pointer"))
+
+    def test_exit_handlers_and_signal_handlers(self):
+        for built in self.builds():
+            for scenario in "atomics_at_exit", "handler_interrupts_malloc":
+                self.assert_clean(checked(built, scenario, pes=2, env={"MALLOC_PERTURB_": "255"}))
+
+    def test_hooks_that_are_loaded_after_init(self):
+        plug_in = program("openmp_habits.c", *HOOKS, "-DSTUBS", "-shared", "-fPIC")
+        self.assert_clean(checked(self.builds()[0], "late_plug_in", env={"PLUG_IN": str(plug_in)}))
+
+    def test_openmp_however_it_is_linked(self):
+        threaded = program("openmp_habits.c", *HOOKS, "-c", "-fopenmp")
+        stubs = program("openmp_habits.c", *HOOKS, "-c", "-DSTUBS")
+        serial = program("openmp_habits.c", *HOOKS, "-c")
+        for inputs in (threaded, "-lgomp"), (serial, stubs):
+            self.assert_succeeds(run("oshcc", *HOOKS, *inputs, "-o", "linked", cwd=SCRATCH))
+            self.assert_clean(checked("./linked", pes=1))
+        self.assert_succeeds(run("oshcc", *HOOKS, serial, "-o", "unlinked", cwd=SCRATCH))
+        self.assert_fails(launch("./unlinked", pes=1, cwd=SCRATCH),
+                          "cannot find omp_get_thread_num")
+
     def test_a_source_whose_delivery_is_proven_draws_only_a_warning(self):
         warning = marked("habits.c", rf"\A{SEED_LINE}.* at @reuse: portability warning: .*\n\Z")
         for built in self.builds():

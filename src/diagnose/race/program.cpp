@@ -8,6 +8,7 @@ namespace weft::diagnose::race {
 namespace {
 
 Instrumentation *linked_hooks = nullptr;
+bool has_begun = false; // Hooks that a plug-in brings after this stay idle.
 
 // The default context's fences order stores too.
 void attribute(Access &access, Instruction instruction) {
@@ -21,7 +22,9 @@ void attribute(Access &access, Instruction instruction) {
 Instrumentation *instrumentation() { return linked_hooks; }
 
 Program::Program(Detector &detector, const comm::Paths &paths)
-    : detector_(detector), paths_(paths), own_(views_of(paths.me)) {}
+    : detector_(detector), paths_(paths), own_(views_of(paths.me)) {
+  has_begun = true;
+}
 
 auto Program::views_of(WorldPe pe) const -> std::vector<View> {
   const auto ranges =
@@ -146,6 +149,8 @@ void Program::acquire(Thread &thread, Key key) {
 } // namespace weft::diagnose::race
 
 bool weft_instrument(weft::diagnose::race::Instrumentation &instrumentation) try {
+  if (weft::diagnose::race::has_begun)
+    return false;
   weft::diagnose::race::linked_hooks = &instrumentation;
   const auto settings = weft::Settings::from_environment();
   return settings.check && settings.check_races.value_or(true);

@@ -10,18 +10,18 @@ using comm::Operation;
 
 // The paths keep only an atomic's bits, but the routine's name has its type.
 Number number_in(Routine routine) {
-  thread_local std::unordered_map<Routine, Number> known;
-  const auto [entry, is_new] = known.try_emplace(routine);
-  if (is_new) {
+  // It has no destructor, since exit handlers may still call.
+  thread_local constinit std::array<std::pair<Routine, Number>, 61> cache{};
+  auto &[cached, number] = cache[reinterpret_cast<Address>(routine) % cache.size()];
+  if (std::exchange(cached, routine) != routine) {
     const auto has = [name = lowercase(routine)](auto... words) {
       return (... || (name.find(words) != name.npos));
     };
-    entry->second = has("float", "double", "real") ? Number::floating
-                    : has("_uint", "_ulong", "_ushort", "_size_", "signal")
-                        ? Number::unsigned_integer
-                        : Number::signed_integer;
+    number = has("float", "double", "real")                          ? Number::floating
+             : has("_uint", "_ulong", "_ushort", "_size_", "signal") ? Number::unsigned_integer
+                                                                     : Number::signed_integer;
   }
-  return entry->second;
+  return number;
 }
 
 AtomicType type_of(const Operation &op, const weft_context &context) {

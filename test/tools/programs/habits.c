@@ -4,9 +4,12 @@
 #include "scenario.h"
 
 #include <assert.h>
+#include <dlfcn.h>
 #include <shmem.h>
+#include <signal.h>
 #include <stdint.h>
 #include <sys/resource.h>
+#include <sys/time.h>
 
 static long count, total, flag, data[64];
 static int me, next, pes;
@@ -22,6 +25,46 @@ static void ring_by_polling(void) {
     shmem_fence();
     shmem_long_p(&flag, round, next);
   }
+}
+
+static void flags_through_pointer(void) {
+  long *theirs = shmem_ptr(data, next);
+  for (int i = 0; i < 64; ++i)
+    theirs[i] = i + 1;
+  for (int i = 0; i < 64; ++i) {
+    shmem_long_wait_until(&data[i], SHMEM_CMP_NE, 0);
+    CHECK(data[i] == i + 1);
+  }
+}
+
+static void count_at_exit(void) {
+  for (int i = 0; i < 100; ++i) {
+    free(memset(malloc(1 + 8 * i), 0xff, 1 + 8 * i));
+    shmem_long_atomic_inc(&count, 0);
+  }
+  shmem_finalize();
+}
+static void atomics_at_exit(void) {
+  shmem_long_atomic_inc(&count, 0);
+  atexit(count_at_exit);
+  exit(0);
+}
+
+static volatile sig_atomic_t ticks;
+static void tick(int number) { ticks += number == SIGALRM; }
+static void handler_interrupts_malloc(void) {
+  struct sigaction action = {.sa_handler = tick};
+  sigaction(SIGALRM, &action, NULL);
+  setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 100}}, NULL);
+  while (ticks < 2000)
+    free(memset(malloc(5000), 0, 8));
+  setitimer(ITIMER_REAL, &(struct itimerval){{0, 0}, {0, 0}}, NULL);
+  CHECK(signal(SIGALRM, SIG_IGN) == tick);
+}
+
+static void late_plug_in(void) {
+  CHECK(dlopen(getenv("PLUG_IN"), RTLD_NOW) != NULL);
+  ring_by_polling();
 }
 
 static void reuses_delivered_source(void) {
@@ -98,7 +141,9 @@ int main(int argc, char **argv) {
       SCENARIO(ring_by_polling), SCENARIO(reuses_delivered_source),
       SCENARIO(two_races),       SCENARIO(racy_global_exit),
       SCENARIO(racy_assertion),  SCENARIO(private_reduction),
-      SCENARIO(long_run),        {0}};
+      SCENARIO(long_run),        SCENARIO(flags_through_pointer),
+      SCENARIO(atomics_at_exit), SCENARIO(handler_interrupts_malloc),
+      SCENARIO(late_plug_in),    {0}};
   CHECK(argc == 2);
   shmem_init();
   me = shmem_my_pe();
