@@ -25,10 +25,11 @@ if HAVE_PYTHON
 TESTS += test/protocol/test_protocol.py
 endif
 
-# make check in two parts. The slow one has the models of NICs and protocols, and the endurance tests.
+# make check in two parts. The slow one has the models of NICs and protocols, soaks and faults.
 SLOW_TESTS = $(foreach model,verbs cxi efa psm3 opx frugal,test/job/$(model)%) \
   test/job/tcp-8.job test/job/hosts+checked-3.job test/tools/test_cards.py test/protocol/% \
-  test/tools/test_soak.py test/tools/test_limits.py test/hosts/lossy% test/bench/%
+  test/tools/test_soak.py test/tools/test_limits.py test/hosts/lossy% test/bench/% \
+  test/hosts/test_datagrams.py test/hosts/test_faults.py
 .PHONY: check-quick check-slow
 check-quick:
 	$(MAKE) -j1 check TESTS='$(filter-out $(SLOW_TESTS),$(TESTS))'

@@ -48,6 +48,12 @@ void after_vain_test(Routine routine, const volatile T *variable) {
   wait_briefly();
 }
 
+template <class T>
+void after_vain_test(const WatchSet<T> &set) {
+  const std::size_t unmet = set.first_unmet(0);
+  unmet < set.count ? after_vain_test(set.routine, &set.variables[unmet]) : wait_briefly();
+}
+
 // Returns the value that met the condition.
 template <class T>
 T await(Routine routine, const volatile T *variable, int comparison, T bound) {
@@ -152,8 +158,7 @@ template <class T>
 std::size_t test_any(auto... arguments) {
   const WatchSet<T> set = watch<T>(arguments...);
   const std::size_t index = set.any();
-  index != set.none ? note_seen(&set.variables[index])
-                    : after_vain_test(set.routine, set.variables);
+  index != set.none ? note_seen(&set.variables[index]) : after_vain_test(set);
   return index;
 }
 
@@ -162,7 +167,7 @@ std::size_t test_some(Routine routine, const volatile T *variables, std::size_t 
                       std::size_t *indices, auto... condition) {
   const WatchSet<T> set = watch<T>(routine, variables, count, condition...);
   const std::size_t found = set.some(indices);
-  found > 0 ? note_some_seen(set, indices, found) : after_vain_test(routine, variables);
+  found > 0 ? note_some_seen(set, indices, found) : after_vain_test(set);
   return found;
 }
 

@@ -19,6 +19,9 @@
 namespace weft::diagnose {
 namespace {
 
+// How long the writing of a profile may hold these up. oshrun waits only 3 s for the first.
+constexpr std::chrono::seconds time_before_whereabouts(2), time_before_global_exit(20);
+
 // Weft cannot see the order that MPI's messages give.
 bool uses_mpi() { return dlsym(RTLD_DEFAULT, "MPI_Initialized"); }
 
@@ -39,7 +42,7 @@ public:
   Parts() {
     answer_whereabouts(stalls_, objects_, [this] {
       if (Profiler *profiler = open_profiler_; profiler && me() == 0)
-        profiler->publish_early();
+        profiler->publish_early(time_before_whereabouts);
     });
   }
 
@@ -95,16 +98,19 @@ public:
       profiler_->publish(runtime_->call_world(routine));
   }
 
+  // Reports take locks and memory, which the code under a signal handler may hold.
   int on_global_exit(int status) override {
+    if (!modes.any || Stack::here().is_interrupted())
+      return status;
     if (profiler_)
-      profiler_->publish_early();
+      profiler_->publish_early(time_before_global_exit);
     if (races_)
       races_->finish_reports();
     return races_ && checker_->findings.summarise_races() && status == 0 ? EXIT_FAILURE : status;
   }
 
   void on_unload(bool is_failing) override {
-    if (races_ && is_failing)
+    if (races_ && is_failing && !Stack::here().is_interrupted())
       races_->finish_reports();
     if (checker_)
       checker_->network.stop();

@@ -2,6 +2,8 @@
 
 #include "diagnose/stack.hpp"
 
+#include <pthread.h>
+
 #include <ctime>
 #include <utility>
 
@@ -14,11 +16,18 @@ using namespace std::chrono_literals;
 constexpr auto sample_interval = 100ms;
 constexpr auto longest_pause = 1500ms;
 
-constinit thread_local struct {
+constinit thread_local struct Polling {
   const volatile void *last_word;
   std::chrono::nanoseconds sampled;
   std::optional<Poll> poll;
 } polling{};
+
+// A signal handler goes through this, since a thread's first use of `polling` may allocate.
+const pthread_key_t polling_key = [] {
+  pthread_key_t key{};
+  pthread_key_create(&key, nullptr);
+  return key;
+}();
 
 std::chrono::nanoseconds coarse_time() {
   timespec now{};
@@ -39,10 +48,12 @@ void note_poll(Routine routine, const volatile void *variable, std::size_t size,
                      ? std::optional(Poll{routine, variable, size, pe, site_of_caller()})
                      : std::nullopt;
   polling.sampled = now;
+  pthread_setspecific(polling_key, &polling);
 }
 
 std::optional<Poll> current_poll() {
-  return coarse_time() - polling.sampled < longest_pause ? polling.poll : std::nullopt;
+  const auto *own = static_cast<const Polling *>(pthread_getspecific(polling_key));
+  return own && coarse_time() - own->sampled < longest_pause ? own->poll : std::nullopt;
 }
 
 } // namespace weft::diagnose

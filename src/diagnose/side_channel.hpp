@@ -29,6 +29,7 @@ public:
     access,   // To the PE whose memory is accessed.
     releases, // What do the writes to this word tell its reader?
     witness,  // Which call of yours is this?
+    settle,   // Answer once your races have been printed.
     warning,  // To PE 0: is this one new to the job?
     race,     // To PE 0: print this one, if it is new.
     summary,  // To PE 0: print how many races there were.

@@ -38,8 +38,10 @@ Stack Stack::here() {
         auto &self = *static_cast<Stack *>(argument);
         int was_interrupted = 0;
         const auto address = _Unwind_GetIPInfo(frame, &was_interrupted);
-        if (was_interrupted)
+        if (was_interrupted) {
           self.count_ = 0;
+          self.is_interrupted_ = true;
+        }
         if (address != 0) // A return address lies just past its call.
           self.frames_[self.count_++] = reinterpret_cast<Site>(address - !was_interrupted);
         return self.count_ < self.frames_.size() ? _URC_NO_REASON : _URC_END_OF_STACK;

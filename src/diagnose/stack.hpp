@@ -17,6 +17,8 @@ public:
 
   bool is_in_library() const { return first_outside_library() > 0; }
 
+  bool is_interrupted() const { return is_interrupted_; } // By a signal, whose handler still runs.
+
   // The name by which it called, as far as the frames tell. Nothing if it is outside the library.
   std::optional<std::string> routine() const;
 
@@ -26,6 +28,7 @@ private:
 
   std::array<Site, 64> frames_; // The innermost first.
   std::size_t count_ = 0;
+  bool is_interrupted_ = false;
 };
 
 // The call that will return to this address. It costs a walk of the stack only if that is in the

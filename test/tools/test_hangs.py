@@ -29,10 +29,11 @@ class Whereabouts(TestCase, oshrun_support.TestCase):
 
     def test_pes_that_poll(self):
         for env in MEMORY, MIXED:
-            result = oshrun("--timeout", 2, "-np", 3, hanging(), "pollers", env=env)
+            result = oshrun("--timeout", 2, "-np", 4, hanging(), "pollers", env=env)
             self.assert_fails(result, marked("hanging.c", (
                 "PE 0: shmem_long_test at @test polls flag\n"
-                "oshrun: PEs 1-2: shmem_long_atomic_compare_swap at @swap polls lock on PE 0\n")),
+                "oshrun: PEs 1-2: shmem_long_atomic_compare_swap at @swap polls lock on PE 0\n"
+                r"oshrun: PE 3: shmem_long_test_any at @any polls flags\[1\]")),
                 status=124)
 
     def test_sigquit(self):

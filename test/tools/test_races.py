@@ -6,6 +6,7 @@ With WEFT_TEST_SOAK, each scenario also runs as a job of its own, and each file 
 import os
 import re
 import shutil
+import signal
 import unittest
 
 import race_model
@@ -166,7 +167,7 @@ class Habits(RaceTestCase):
     def test_memory_stays_bounded(self):
         result = checked(self.builds()[1], "long_run", pes=2)
         self.assert_fails(result, "found 1 data race")
-        first, second = map(int, result.stdout.split()[:2])
+        first, second = map(int, re.findall(r"^\d+", result.stdout, re.MULTILINE))
         self.assertLess(second - first, 8 << 10)
         self.assertLess(second, 128 << 10)
 
@@ -201,9 +202,16 @@ class Reports(RaceTestCase):
         self.assert_fails(self.two_races(SHMEM_CHECK_RACES="of"), 'SHMEM_CHECK_RACES is "of"')
 
     def test_a_global_exit_does_not_hide_a_race(self):
-        result = checked(program("habits.c", "-g"), "racy_global_exit")
-        self.assert_fails(result, r"(?s)data race: .* of count.*found 1 data race")
-        self.assertEqual(result.stderr.count("found 1 data race"), 1)
+        for scenario in "racy_global_exit", "global_exit_elsewhere":
+            for env in MEMORY, MIXED:
+                result = checked(program("habits.c", "-g"), scenario, env=env)
+                self.assert_fails(result, r"(?s)data race: .* of count.*found 1 data race")
+                self.assertEqual(result.stderr.count("found 1 data race"), 1)
+
+    def test_a_signal_handler_can_end_the_job(self):
+        for _ in range(10):
+            self.assert_fails(checked(program("habits.c", "-g"), "global_exit_from_handler", pes=1),
+                              "called shmem_global_exit", status=signal.SIGALRM)
 
     def test_nor_does_a_failed_assertion(self):
         result = launch("--check", "sh", "-c", 'ulimit -c 0; exec "$0" racy_assertion',

@@ -18,7 +18,6 @@ constexpr std::size_t small_transfer = 1_KiB;
 
 // oshrun ends a job that has timed out within three seconds.
 constexpr auto time_to_answer = 1500ms;
-constexpr auto time_to_write = 20s;
 
 // Measures the time for which the library is initialised and recording is on.
 class Stopwatch {
@@ -163,9 +162,9 @@ void Profiler::publish(runtime::Call &&world) {
       world); // No PE may exit, and perhaps end the job, before the files are whole.
 }
 
-void Profiler::publish_early() {
+void Profiler::publish_early(Clock::duration limit) {
   const auto reply = channel_.start_asking(WorldPe(0), SideChannel::Topic::profile, {});
-  channel_.wait(time_to_write, [&] { return reply->has_come.load(); });
+  channel_.wait(limit, [&] { return reply->has_come.load(); });
 }
 
 Packet Profiler::pack_part() {

@@ -31,8 +31,8 @@ public:
   void publish(runtime::Call &&world);
 
   // For a job that is about to be cut short. Any one PE may call it, and it returns when the files
-  // are written. A PE that does not answer soon is left out.
-  void publish_early();
+  // are written, or at the limit. A PE that does not answer soon is left out.
+  void publish_early(Clock::duration limit);
 
 private:
   Recorder &own_recorder();

@@ -33,7 +33,7 @@ Detector::Detector(const comm::Paths &paths, const Settings &settings, SideChann
                if (!instrumentation())
                  threads.note_flag(flag);
              }),
-      program(*this, paths), channel_(channel) {
+      program(*this, paths), channel_(channel), pes_(default_context.members().size()) {
   threads.id_of(&default_context);
 }
 
@@ -47,7 +47,7 @@ void Detector::close(runtime::Call &world) {
   if (instrumentation())
     instrumentation()->attach(nullptr);
   channel_.catch_up();
-  channel_.wait([&] { return reports.is_idle(); });
+  reports.settle();
   shadow.own.clear();
   collectives::barrier(world);
 }
@@ -55,7 +55,7 @@ void Detector::close(runtime::Call &world) {
 void Detector::finish_reports() {
   caller();
   channel_.catch_up();
-  channel_.wait(2s, [&] { return reports.is_idle(); });
+  reports.settle_all(pes_, 2s);
 }
 
 Thread &Detector::caller_before_reading() {

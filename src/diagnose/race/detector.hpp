@@ -37,7 +37,7 @@ public:
   // At each outermost init, and collectively at the last finalize.
   void open();
   void close(runtime::Call &world);
-  // Prints this PE's races, as far as that can be done soon.
+  // Prints the races that any PE has found, as far as that can be done soon.
   void finish_reports();
 
   // The calling thread, with all that it has done so far on record. The second assumes nothing of
@@ -90,6 +90,7 @@ private:
   }
 
   SideChannel &channel_;
+  const int pes_;
   std::atomic<std::uint64_t> contexts_with_private_buffers_ = 0;
 };
 

@@ -8,6 +8,8 @@ namespace {
 
 // Past this, races are looked into again, and PE 0 still keeps them from being printed twice.
 constexpr std::size_t most_remembered = 1 << 16;
+// Past this, they are coming faster than they can be printed, and are dropped.
+constexpr int most_unfinished = 1 << 14;
 
 struct Summons {
   Stamp access;
@@ -37,6 +39,20 @@ Reports::Reports(SideChannel &channel, Findings &findings, const Objects &object
     : channel_(channel), findings_(findings), objects_(objects), threads_(threads),
       ignored_(std::move(ignored)) {
   channel.answer(SideChannel::Topic::witness, [this](Bytes question) { return testify(question); });
+  channel.answer(SideChannel::Topic::settle, [this](Bytes) { return settle(), Packet(); });
+}
+
+void Reports::settle() {
+  channel_.wait([&] { return unfinished_ == 0; });
+}
+
+void Reports::settle_all(int pes, Clock::duration limit) {
+  std::vector<std::shared_ptr<const SideChannel::Reply>> replies(pes);
+  for (int pe = 0; pe < pes; ++pe)
+    replies[pe] = channel_.start_asking(WorldPe(pe), SideChannel::Topic::settle, {});
+  channel_.wait(limit, [&] {
+    return std::ranges::all_of(replies, [](const auto &reply) { return reply->has_come.load(); });
+  });
 }
 
 void Reports::add(const Access &one, const Access &other, Interval addresses) {
@@ -49,7 +65,10 @@ void Reports::add(const Access &one, const Access &other, Interval addresses) {
   const std::lock_guard guard(lock_);
   if (seen_.size() == most_remembered)
     seen_.clear();
-  const auto [entry, is_new] = seen_.try_emplace({low, high, object.bytes.data()});
+  if (unfinished_ >= most_unfinished)
+    return;
+  const auto [entry, is_new] =
+      seen_.try_emplace({low, high, object.allocated ? object.allocated : object.bytes.data()});
   if (!is_new) {
     // An access that spans pages comes here once for each.
     if (const auto race = entry->second.lock(); race && race->addresses.end == addresses.begin)

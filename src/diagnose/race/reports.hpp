@@ -18,8 +18,9 @@ public:
 
   void add(const Access &one, const Access &other, Interval addresses);
 
-  // Whether all that have been added are printed or dismissed.
-  bool is_idle() const { return unfinished_ == 0; }
+  // These wait until the races that this PE has found, or any PE, are printed or dismissed.
+  void settle();
+  void settle_all(int pes, Clock::duration limit);
 
 private:
   struct Race {
@@ -40,7 +41,8 @@ private:
   const std::vector<std::string> ignored_;
 
   std::mutex lock_;
-  // By its two lines and its object. The race itself is kept only until it is printed.
+  // By its two lines, and its variable or its block's line. The race itself is kept only until it
+  // is printed.
   std::map<std::tuple<Line, Line, const void *>, std::weak_ptr<Race>> seen_;
   std::atomic<int> unfinished_ = 0;
 };

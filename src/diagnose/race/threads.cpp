@@ -117,6 +117,11 @@ void Threads::learn(Thread &thread, const VectorClock &clock) {
   thread.set_clock(std::move(both));
 }
 
+void Threads::learn_at_quiet(ContextId context, const VectorClock &clock) {
+  const std::lock_guard guard(lock_);
+  fetched_[context].join(clock);
+}
+
 void Threads::fence(Thread &thread, ContextId context) {
   cover(thread, context, Reach::fenced, std::array{WorldPe{}});
 }
@@ -136,6 +141,8 @@ void Threads::cover(Thread &thread, ContextId context, Reach reach, std::span<co
       for (const WorldPe pe : pes)
         clock.add({user.id, context, reach, pe, known});
   }
+  if (reach != Reach::fenced && fetched_.contains(context))
+    clock.join(fetched_[context]);
   thread.set_clock(std::move(clock));
 }
 

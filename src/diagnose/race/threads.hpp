@@ -45,6 +45,8 @@ public:
   std::optional<Step> step_at(ThreadId thread, Tick tick);
 
   void learn(Thread &thread, const VectorClock &clock);
+  // For what a non-blocking fetch has seen.
+  void learn_at_quiet(ContextId context, const VectorClock &clock);
 
   // They apply to the context's operations that happen before them. No `pes` stands for all.
   void fence(Thread &thread, ContextId context);
@@ -65,6 +67,7 @@ private:
   std::uint64_t ended_ = 0;
   std::map<const void *, ContextId> contexts_;
   std::array<std::bitset<threads_per_pe>, 256> users_; // Of each context, by slot.
+  std::map<ContextId, VectorClock> fetched_;
   std::map<std::tuple<ThreadId, ContextId, Role, bool>, Access> flags_;
 };
 

@@ -99,8 +99,9 @@ void Transfer::finish() const {
   const Note &word = notes_.back();
   VectorClock clock;
   detector_.shadow.learn_releases(word.access.kind.target, word.location, word.block, clock);
-  if (!word.access.kind.is_deferred)
-    learn_effect(clock, word.access);
+  if (step_.kind.is_deferred)
+    return detector_.threads.learn_at_quiet(step_.kind.context, clock);
+  learn_effect(clock, word.access);
   detector_.threads.learn(detector_.caller_before_reading(), clock);
 }
 

@@ -98,6 +98,23 @@ static void racy_global_exit(void) {
   shmem_global_exit(0);
 }
 
+/* PE 2 finds the race, as the job ends. */
+static void global_exit_elsewhere(void) {
+  if (me == 0)
+    shmem_long_p(&count, 1, 2);
+  shmem_sync_all();
+  if (me == 1)
+    shmem_global_exit(shmem_long_g(&count, 2) < 0);
+}
+
+static void give_up(int number) { shmem_global_exit(number); }
+static void global_exit_from_handler(void) {
+  signal(SIGALRM, give_up);
+  setitimer(ITIMER_REAL, &(struct itimerval){{0, 0}, {0, 20000}}, NULL);
+  for (;;)
+    shmem_long_atomic_inc(&count, me);
+}
+
 static void racy_assertion(void) {
   if (me == 0)
     shmem_long_p(&count, 1, 1); /* @asserted_put */
@@ -137,13 +154,20 @@ static void long_run(void) {
 }
 
 int main(int argc, char **argv) {
-  static const struct plain_scenario scenarios[] = {
-      SCENARIO(ring_by_polling), SCENARIO(reuses_delivered_source),
-      SCENARIO(two_races),       SCENARIO(racy_global_exit),
-      SCENARIO(racy_assertion),  SCENARIO(private_reduction),
-      SCENARIO(long_run),        SCENARIO(flags_through_pointer),
-      SCENARIO(atomics_at_exit), SCENARIO(handler_interrupts_malloc),
-      SCENARIO(late_plug_in),    {0}};
+  static const struct plain_scenario scenarios[] = {SCENARIO(ring_by_polling),
+                                                    SCENARIO(reuses_delivered_source),
+                                                    SCENARIO(two_races),
+                                                    SCENARIO(racy_global_exit),
+                                                    SCENARIO(racy_assertion),
+                                                    SCENARIO(private_reduction),
+                                                    SCENARIO(long_run),
+                                                    SCENARIO(global_exit_elsewhere),
+                                                    SCENARIO(global_exit_from_handler),
+                                                    SCENARIO(flags_through_pointer),
+                                                    SCENARIO(atomics_at_exit),
+                                                    SCENARIO(handler_interrupts_malloc),
+                                                    SCENARIO(late_plug_in),
+                                                    {0}};
   CHECK(argc == 2);
   shmem_init();
   me = shmem_my_pe();

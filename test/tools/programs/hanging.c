@@ -32,6 +32,10 @@ static void scattered(void) {
 static void pollers(void) {
   while (me == 0 && !shmem_long_test(&flag, SHMEM_CMP_EQ, 1)) /* @test */
     nanosleep(&(struct timespec){0, 1000000}, NULL);
+  static long flags[2];
+  const int left_out[2] = {1, 0};
+  while (me == 3)
+    shmem_long_test_any(flags, 2, left_out, SHMEM_CMP_EQ, 1);   /* @any */
   while (shmem_long_atomic_compare_swap(&lock, 1, 2, 0) != 1) { /* @swap */
   }
 }

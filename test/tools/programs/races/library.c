@@ -402,3 +402,21 @@ RACE(allocation_of_nothing) {
   shmem_free(other);
   shmem_free(block);
 }
+
+RACE(get_beside_fetch_of_flag) {
+  if (me == 0) {
+    shmem_long_p(&x, 1, 1); /* race */
+    shmem_quiet();
+    raise_flag(&flag, 1);
+  } else if (me == 2) {
+    nap();
+    do {
+      shmem_long_atomic_fetch_nbi(&y, &flag, 1);
+      if (!right)
+        shmem_long_get(data, &x, 1, 1); /* race */
+      shmem_quiet();
+    } while (y == 0);
+    if (right)
+      shmem_long_get(data, &x, 1, 1);
+  }
+}
