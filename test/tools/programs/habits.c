@@ -107,6 +107,7 @@ static void global_exit_elsewhere(void) {
     shmem_global_exit(shmem_long_g(&count, 2) < 0);
 }
 
+/* NOLINTNEXTLINE(bugprone-signal-handler): programs do this. */
 static void give_up(int number) { shmem_global_exit(number); }
 static void global_exit_from_handler(void) {
   signal(SIGALRM, give_up);
