@@ -25,6 +25,8 @@ class Shortage(TestCase):
                 passed.append(job.returncode == 0)
                 if passed[-1]:
                     self.assertEqual(job.stdout, f"{ROUNDS * pes}\n")
+                elif "block is false" in job.stderr:  # The program gave up.
+                    self.assert_fails(job, "returning NULL.*ulimit -v", status=90)
                 else:
                     self.assert_fails(job, cause)
         self.assertEqual((passed[0], passed[-1]), (False, True))
