@@ -53,6 +53,14 @@ void run_barrier_on_every_thread() {
                     "sched_setaffinity fail; let the program's seccomp filter allow membarrier");
 }
 
+// The owner may be in a system call, and tells nobody when it leaves.
+void wait_for_exit_of(const BiasedLock::Owner &owner) {
+  constexpr int yields_before_naps = 16;
+  for (int looks = 0; owner.is_inside; ++looks)
+    looks < yields_before_naps ? std::this_thread::yield()
+                               : sleep_for(std::chrono::microseconds(20));
+}
+
 } // namespace
 
 void BiasedLock::allow_owners() {
@@ -65,8 +73,7 @@ void BiasedLock::lock_as_stranger() {
     owner_ = &nobody;
     add_to(Counter::lock_revocations);
     run_barrier_on_every_thread();
-    while (owner->is_inside)
-      std::this_thread::yield();
+    wait_for_exit_of(*owner);
     turns_ = 0;
   }
 

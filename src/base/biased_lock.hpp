@@ -74,7 +74,7 @@ private:
   std::atomic<Owner *> owner_ = &nobody;
   Owner *holder_ = nullptr;
 
-  SpinLock strangers_; // Guards the rest.
+  AdaptiveMutex strangers_; // Guards the rest.
   unsigned turns_ = 0;
   const void *last_thread_ = nullptr;
   std::forward_list<Owner> owners_; // Past ones too, since they may yet set their flags.

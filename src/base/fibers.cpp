@@ -156,7 +156,7 @@ Fiber &Fibers::take_idle() {
   return fiber;
 }
 
-void Fibers::make_idle(Fiber &fiber, std::unique_lock<SpinLock> &guard) {
+void Fibers::make_idle(Fiber &fiber, std::unique_lock<AdaptiveMutex> &guard) {
   --busy_count_;
   if (fiber.body_->is_kept)
     return idle_.push_back(&fiber);

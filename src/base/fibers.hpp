@@ -90,9 +90,9 @@ private:
   // These need the lock. The last may release it for a while.
   void make_ready(Fiber &fiber);
   Fiber &take_idle();
-  void make_idle(Fiber &fiber, std::unique_lock<SpinLock> &guard);
+  void make_idle(Fiber &fiber, std::unique_lock<AdaptiveMutex> &guard);
 
-  SpinLock lock_;
+  AdaptiveMutex lock_;
   std::vector<std::unique_ptr<Fiber>> all_; // Kept for reuse, which makes a late wake() harmless.
   std::vector<Fiber *> idle_;
   std::vector<Fiber *> retired_; // Idle too, but their stacks have been given back.

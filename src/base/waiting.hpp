@@ -4,6 +4,8 @@
 
 #include "base/doorbell.hpp"
 
+#include <pthread.h>
+
 #include <atomic>
 #include <chrono>
 #include <ctime>
@@ -129,7 +131,7 @@ bool wait_at_most(Clock::duration limit, Condition &&condition) {
   return condition();
 }
 
-// A lock for a few instructions' work. Releasing it is a plain store.
+// A lock for a few instructions' work, and never for a system call. Releasing it is a plain store.
 class SpinLock {
 public:
   bool try_lock() { return !held_.exchange(true, std::memory_order_acquire); }
@@ -143,6 +145,22 @@ private:
   void lock_contended();
 
   std::atomic<bool> held_ = false;
+};
+
+// A lock for work that is usually short, but that may enter the kernel, the provider or PMIx. A
+// thread that finds it taken tries a few more times, unlike with std::mutex, and then sleeps.
+class AdaptiveMutex {
+public:
+  AdaptiveMutex() = default;
+  AdaptiveMutex(const AdaptiveMutex &) = delete;
+  AdaptiveMutex &operator=(const AdaptiveMutex &) = delete;
+
+  bool try_lock() { return pthread_mutex_trylock(&mutex_) == 0; }
+  void lock() { pthread_mutex_lock(&mutex_); }
+  void unlock() { pthread_mutex_unlock(&mutex_); }
+
+private:
+  pthread_mutex_t mutex_ = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 };
 
 } // namespace weft

@@ -106,7 +106,7 @@ private:
     Label label;
     std::vector<std::byte> records;
   };
-  SpinLock receive_lock_;
+  AdaptiveMutex receive_lock_;
   std::map<std::uint32_t, Early> early_;
   KeptReplies replies_;
   std::atomic<std::uint32_t> applied_ = first_number;

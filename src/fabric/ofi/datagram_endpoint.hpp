@@ -39,7 +39,7 @@ private:
   Name name_{};
   int wait_descriptor_ = -1;
 
-  SpinLock lock_; // The provider's table of addresses moves as it grows.
+  AdaptiveMutex lock_; // The provider's table of addresses moves as it grows.
   Buffer posted_;
   Handle<fid_fabric> fabric_;
   Handle<fid_domain> domain_;

@@ -66,11 +66,11 @@ public:
   fi_addr_t insert_address(Bytes name) const;
 
   // Held while memory is registered or released.
-  SpinLock &lock() const { return lock_; }
+  AdaptiveMutex &lock() const { return lock_; }
 
   // The same lock, for each call that moves data or inserts an address, if the provider needs that.
-  std::unique_lock<SpinLock> serialise() const {
-    return traits().needs_domain_lock ? std::unique_lock(lock_) : std::unique_lock<SpinLock>();
+  std::unique_lock<AdaptiveMutex> serialise() const {
+    return traits().needs_domain_lock ? std::unique_lock(lock_) : std::unique_lock<AdaptiveMutex>();
   }
 
   // Whether the job leaves every atomic to the NIC, and none to a CPU.
@@ -93,7 +93,7 @@ private:
   const int job_size_;
   const std::size_t pool_size_; // Of the provider's pinned buffers, if it has such pools.
   mutable LockedMemory locked_;
-  mutable SpinLock lock_;
+  mutable AdaptiveMutex lock_;
   Handle<fid_fabric> fabric_;
   Handle<fid_domain> domain_;
   Handle<fid_av> addresses_;

@@ -74,7 +74,7 @@ private:
   RawEndpoint raw_;
   const bool gathers_; // The provider can send from any memory, and from two places at once.
 
-  SpinLock lock_;
+  AdaptiveMutex lock_;
   OperationPool operations_;
   std::map<fi_addr_t, std::deque<Operation *>> backlog_; // By peer. None is empty.
   long free_slots_;                                      // Of the provider's transmit queue.
