@@ -16,6 +16,7 @@ BASE_FILES = \
   src/base/abstract_socket.hpp \
   src/base/biased_lock.cpp src/base/biased_lock.hpp \
   src/base/counters.hpp \
+  src/base/deadlines.cpp src/base/deadlines.hpp \
   src/base/descriptor.hpp \
   src/base/doorbell.cpp src/base/doorbell.hpp \
   src/base/environment.cpp src/base/environment.hpp \
@@ -29,6 +30,7 @@ BASE_FILES = \
   src/base/launcher_notice.hpp \
   src/base/open_descriptors.hpp \
   src/base/pe_groups.cpp src/base/pe_groups.hpp \
+  src/base/progress.hpp \
   src/base/random.hpp \
   src/base/sanitizer_fibers.hpp \
   src/base/settings.cpp src/base/settings.hpp \
@@ -56,8 +58,8 @@ src_libcore_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBFABRIC_CFLAGS) $(PMIX_CFLAGS) $(HW
 src_libcore_la_CXXFLAGS = $(LIBRARY_CXXFLAGS)
 src_libcore_la_LIBADD = $(JEMALLOC_LINK) src/libbase.la $(HWLOC_LIBS) -ldl
 nodist_src_libcore_la_SOURCES = unity/src/job.cpp unity/src/memory.cpp unity/src/node.cpp \
-  unity/src/fabric.cpp unity/src/am.cpp unity/src/comm.cpp unity/src/collectives.cpp \
-  unity/src/io.cpp unity/src/runtime.cpp
+  unity/src/fabric.cpp unity/src/progress.cpp unity/src/am.cpp unity/src/rma.cpp unity/src/p2p.cpp \
+  unity/src/calls.cpp unity/src/collectives.cpp unity/src/io.cpp unity/src/runtime.cpp
 UNITY_FILES += $(CORE_FILES)
 CORE_FILES = \
   src/job/address_ring.hpp \
@@ -65,7 +67,6 @@ CORE_FILES = \
   src/job/beacon.hpp \
   src/job/blame.hpp \
   src/job/caller_launcher.cpp \
-  src/job/nics.cpp src/job/nics.hpp \
   src/job/claim.cpp src/job/claim.hpp \
   src/job/crowding.cpp src/job/crowding.hpp \
   src/job/ip_address.cpp src/job/ip_address.hpp \
@@ -74,6 +75,7 @@ CORE_FILES = \
   src/job/lifelines.cpp src/job/lifelines.hpp \
   src/job/mpi.hpp \
   src/job/neighbourhood.hpp \
+  src/job/nics.cpp src/job/nics.hpp \
   src/job/oshrun_link.cpp src/job/oshrun_link.hpp \
   src/job/pmi_connection.cpp src/job/pmi_connection.hpp \
   src/job/pmi_launcher.cpp \
@@ -110,17 +112,12 @@ CORE_FILES = \
   src/node/inbox.hpp \
   src/node/peer_set.hpp \
   src/fabric/batch.hpp \
-  src/fabric/batch_policy.hpp \
-  src/fabric/channel.cpp src/fabric/channel.hpp \
   src/fabric/datagrams.hpp \
   src/fabric/fabric.hpp \
-  src/fabric/flow.cpp src/fabric/flow.hpp \
   src/fabric/hosts.hpp \
   src/fabric/network.cpp src/fabric/network.hpp \
-  src/fabric/outbox.cpp src/fabric/outbox.hpp \
   src/fabric/place.hpp \
   src/fabric/records.cpp src/fabric/records.hpp \
-  src/fabric/routes.hpp \
   src/fabric/stream.cpp src/fabric/stream.hpp \
   src/fabric/transport.hpp \
   src/fabric/ofi/agreement.cpp src/fabric/ofi/agreement.hpp \
@@ -144,6 +141,9 @@ CORE_FILES = \
   src/fabric/ofi/registry.cpp src/fabric/ofi/registry.hpp \
   src/fabric/ofi/traits.hpp \
   src/fabric/ofi/tuning.cpp src/fabric/ofi/tuning.hpp \
+  src/progress/engine.cpp src/progress/engine.hpp \
+  src/progress/hold.hpp \
+  src/progress/thread.cpp src/progress/thread.hpp \
   src/am/credit.hpp \
   src/am/fragments.hpp \
   src/am/handlers.cpp src/am/handlers.hpp \
@@ -152,25 +152,28 @@ CORE_FILES = \
   src/am/messenger.cpp src/am/messenger.hpp \
   src/am/neighbour.hpp \
   src/am/router.cpp src/am/router.hpp \
-  src/comm/bad_address.cpp src/comm/bad_address.hpp \
-  src/comm/call_runner.cpp src/comm/call_runner.hpp \
-  src/comm/call_sender.cpp src/comm/call_sender.hpp \
-  src/comm/context.cpp src/comm/context.hpp \
-  src/comm/departures.hpp \
-  src/comm/engine.cpp src/comm/engine.hpp \
-  src/comm/exchanger.cpp src/comm/exchanger.hpp \
-  src/comm/mailbox.cpp src/comm/mailbox.hpp \
-  src/comm/matcher.cpp src/comm/matcher.hpp \
-  src/comm/members.hpp \
-  src/comm/message.hpp \
-  src/comm/operation.cpp src/comm/operation.hpp \
-  src/comm/paths.hpp \
-  src/comm/progress_thread.cpp src/comm/progress_thread.hpp \
-  src/comm/receiver.cpp src/comm/receiver.hpp \
-  src/comm/team_blocks.hpp \
-  src/comm/transfer.hpp \
-  src/comm/triggers.cpp src/comm/triggers.hpp \
-  src/comm/watch.hpp \
+  src/rma/bad_address.cpp src/rma/bad_address.hpp \
+  src/rma/batch_policy.hpp \
+  src/rma/channel.cpp src/rma/channel.hpp \
+  src/rma/channels.cpp src/rma/channels.hpp \
+  src/rma/context.cpp src/rma/context.hpp \
+  src/rma/flow.cpp src/rma/flow.hpp \
+  src/rma/members.hpp \
+  src/rma/operation.cpp src/rma/operation.hpp \
+  src/rma/outbox.cpp src/rma/outbox.hpp \
+  src/rma/paths.hpp \
+  src/rma/team_blocks.hpp \
+  src/rma/triggers.cpp src/rma/triggers.hpp \
+  src/rma/watch.hpp \
+  src/p2p/departures.hpp \
+  src/p2p/exchanger.cpp src/p2p/exchanger.hpp \
+  src/p2p/mailbox.cpp src/p2p/mailbox.hpp \
+  src/p2p/matcher.cpp src/p2p/matcher.hpp \
+  src/p2p/message.hpp \
+  src/p2p/receiver.cpp src/p2p/receiver.hpp \
+  src/p2p/transfer.hpp \
+  src/calls/runner.cpp src/calls/runner.hpp \
+  src/calls/sender.cpp src/calls/sender.hpp \
   src/collectives/algorithms.hpp \
   src/collectives/allgather_bruck.cpp \
   src/collectives/alltoall_bruck.cpp \
@@ -265,12 +268,13 @@ API_FILES = \
   src/api/collective_call.cpp src/api/collective_call.hpp \
   src/api/collectives.hpp \
   src/api/common.hpp \
+  src/api/cxx_support.cpp \
   src/api/extensions/atomics.cpp src/api/extensions/atomics.hpp \
   src/api/extensions/calls.cpp src/api/extensions/calls.hpp \
   src/api/extensions/files.cpp src/api/extensions/files.hpp \
   src/api/extensions/indexed.cpp src/api/extensions/indexed.hpp \
-  src/api/extensions/messages.cpp src/api/extensions/messages.hpp \
   src/api/extensions/memory.cpp src/api/extensions/memory.hpp \
+  src/api/extensions/messages.cpp src/api/extensions/messages.hpp \
   src/api/extensions/notices.cpp src/api/extensions/notices.hpp \
   src/api/extensions/request_kinds.cpp \
   src/api/extensions/requests.cpp src/api/extensions/requests.hpp \
@@ -284,7 +288,6 @@ API_FILES = \
   src/api/synchronisation.cpp src/api/synchronisation.hpp \
   src/api/teams.cpp src/api/teams.hpp \
   src/api/transfers.hpp \
-  src/api/cxx_support.cpp \
   src/api/unwinding.cpp \
   src/api/vendors.cpp src/api/vendors.hpp \
   src/api/waits.hpp

@@ -25,6 +25,9 @@ enum class Traffic : std::uint8_t {
 inline constexpr std::size_t credited_traffic_count = 4;
 constexpr bool is_credited(Traffic traffic) { return traffic < Traffic::control; }
 
+// All other tags come from derive_tag().
+enum FixedTag : std::uint64_t { message_tag = 1, notice_tag, call_tag, long_call_tag, inquiry_tag };
+
 enum class Form : std::uint8_t {
   whole,    // Eager data, or the last fragment of some.
   fragment, // More follows.
@@ -66,6 +69,10 @@ struct Message : node::Message {
   // The credit that it takes: about the memory that it needs while it is unexpected.
   std::size_t cost() const { return 56 + body.size(); }
 };
+
+inline Message notice_message(const std::uint64_t &id) {
+  return {Traffic::notice, notice_tag, bytes_of(id)};
+}
 
 using Packet = std::vector<std::byte>;
 

@@ -17,9 +17,10 @@ bool is_set(const std::atomic<bool> *flag) { return flag && *flag; }
 
 } // namespace
 
-Messenger::Messenger(Host host, fabric::Network *network, Progress &engine)
+Messenger::Messenger(Host host, fabric::Network *network, progress::Engine &engine)
     : host_(std::move(host)), engine_(engine), by_pe_(host_.job_size),
       inbox_(host_.inbox_of(host_.me)) {
+  engine.add(*this);
   add_handler(credit_grant, [this](WorldPe from, Bytes body) { on_grant(from, body); });
   if (!network)
     return;
@@ -27,6 +28,11 @@ Messenger::Messenger(Host host, fabric::Network *network, Progress &engine)
   network->subscribe([this](WorldPe from, fabric::Target addressee, Bytes bytes) {
     on_network_message(from, addressee, bytes);
   });
+}
+
+void Messenger::serve_while_program_computes() {
+  is_always_served_ = true;
+  engine_.note_work();
 }
 
 Peer &Messenger::add_peer(WorldPe pe) {

@@ -15,6 +15,7 @@
 #include "am/neighbour.hpp"
 #include "am/router.hpp"
 #include "base/biased_lock.hpp"
+#include "progress/engine.hpp"
 
 #include <memory>
 
@@ -43,13 +44,14 @@ protected:
   ~Matching() = default;
 };
 
-class Messenger {
+class Messenger final : progress::Source {
 public:
   // `network` is null if all PEs are neighbours.
-  Messenger(Host host, fabric::Network *network, Progress &engine);
+  Messenger(Host host, fabric::Network *network, progress::Engine &engine);
   // Before anything else.
   void attach(Matching &matching) { matching_ = &matching; }
 
+  progress::Engine &engine() const { return engine_; }
   WorldPe me() const { return host_.me; }
   int job_size() const { return host_.job_size; }
   bool has_neighbours() const { return host_.neighbours.size() > 1; }
@@ -69,6 +71,9 @@ public:
   void add_handler(UrgentKind kind, Handler handler) {
     handlers_.add(kind.tag, std::move(handler));
   }
+  // From here on, the progress thread looks in the inbox whenever it wakes, with or without other
+  // work. Otherwise a neighbour's message waits for the program to call the library.
+  void serve_while_program_computes();
   void send(WorldPe to, Kind kind, Bytes body = {});
   void send(WorldPe to, UrgentKind kind, Bytes body) { router_->send(to, kind, body); }
   // For a handler of a Kind. The message leaves when the lock is released.
@@ -234,6 +239,11 @@ private:
     return is_credited(traffic) && (other.pe != me() || traffic == Traffic::call);
   }
 
+  bool serve(progress::Occasion) override { return poll(); }
+  bool needs_serving() const override {
+    return is_always_served_ ? has_work(nullptr) : has_backlog();
+  }
+
   Peer &add_peer(WorldPe pe);
   bool poll_slowly(Peer *from, const std::atomic<bool> *is_done);
   void on_network_message(WorldPe from, fabric::Target addressee, Bytes bytes);
@@ -259,7 +269,7 @@ private:
   void deliver(Peer &from, const Message &message);
 
   const Host host_;
-  Progress &engine_;
+  progress::Engine &engine_;
   Matching *matching_ = nullptr;
 
   // Peers are made on first use, so that memory grows with those in use.
@@ -279,6 +289,7 @@ private:
   std::atomic<std::size_t> watched_count_ = 0;
   std::atomic<std::size_t> backlogged_count_ = 0;
   std::atomic<std::size_t> exhausted_count_ = 0;
+  std::atomic<bool> is_always_served_ = false;
 
   Handlers handlers_;
   std::optional<Router> router_;

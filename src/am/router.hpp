@@ -15,6 +15,7 @@
 
 #include "am/handlers.hpp"
 #include "am/host.hpp"
+#include "base/settings.hpp"
 #include "fabric/network.hpp"
 
 #include <unordered_map>

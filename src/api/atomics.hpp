@@ -60,7 +60,7 @@ template <AtomicOp Op, class Bits>
 template <AtomicOp Op, class Bits>
 [[gnu::noinline]] void update_remote(void *word, Bits operand, int pe, shmem_ctx_t ctx,
                                      Routine routine, memory::Location location) {
-  if (!context(ctx).try_batch(location, pe, [&](fabric::Channel &channel, fabric::Place place) {
+  if (!context(ctx).try_batch(location, pe, [&](rma::Channel &channel, fabric::Place place) {
         return sizeof operand > 2 && channel.try_update(place, {Op, sizeof operand, operand});
       }))
     update_elsewhere<Op>(word, operand, pe, ctx, routine);
@@ -109,7 +109,7 @@ template <class T, AtomicOp Op>
 [[gnu::always_inline]] inline void atomic_fetch_update_nbi(Routine routine, shmem_ctx_t ctx,
                                                            T *fetched, const T *word, T value,
                                                            int pe, T expected = {}) {
-  comm::check_not_null(routine, "fetch", fetched);
+  rma::check_not_null(routine, "fetch", fetched);
   if (std::byte *mapped = atomic_shortcut(ctx, word, pe)) [[likely]]
     *fetched = bit_cast<T>(node::apply(Op, mapped, bits(value), bits(expected)));
   else if (modes.any)

@@ -54,7 +54,7 @@ void CollectiveCall::check_range(const char *name, const void *address, std::siz
   const memory::Segments &segments = runtime::global.segments;
   if (bytes > 0 && !segments.locate(address, bytes) &&
       (!address || bytes > PTRDIFF_MAX || segments.locate(address, 1)))
-    comm::fail_not_symmetric(call_.routine(), {name, address}, bytes, segments);
+    rma::fail_not_symmetric(call_.routine(), {name, address}, bytes, segments);
 }
 
 std::pair<MutableBytes, Bytes> CollectiveCall::buffers(void *dest, std::size_t dest_bytes,
@@ -69,7 +69,7 @@ std::pair<MutableBytes, Bytes> CollectiveCall::buffers(void *dest, std::size_t d
   if (!segments.locate(dest, dest_bytes) || !segments.locate(source, source_bytes)) [[unlikely]] {
     check_range("dest", dest, dest_bytes);
     if (dest_bytes > 0 && !segments.locate(dest, 1) && memory::executable().holds_constant(dest, 1))
-      comm::fail_not_symmetric(call_.routine(), {"dest", dest}, dest_bytes, segments);
+      rma::fail_not_symmetric(call_.routine(), {"dest", dest}, dest_bytes, segments);
     check_range("source", source, source_bytes);
   }
   if (modes.any) [[unlikely]] {
@@ -153,7 +153,7 @@ void CollectiveCall::alltoall_strided(void *dest, const void *source, Strides pe
 }
 
 void CollectiveCall::reduce(void *dest, const void *source, std::size_t count,
-                            const comm::Reduction &reduction) {
+                            const p2p::Reduction &reduction) {
   compare("nreduce {}", count);
   const std::size_t bytes = saturating_product(count, reduction.element_size);
   const auto [into, from] = buffers(dest, bytes, source, bytes, true);
@@ -161,7 +161,7 @@ void CollectiveCall::reduce(void *dest, const void *source, std::size_t count,
 }
 
 void CollectiveCall::reduce_scatter(void *dest, const void *source, std::size_t count,
-                                    const comm::Reduction &reduction) {
+                                    const p2p::Reduction &reduction) {
   compare("nreduce {}", count);
   const std::size_t bytes = saturating_product(count, reduction.element_size);
   const auto [into, from] =
@@ -170,7 +170,7 @@ void CollectiveCall::reduce_scatter(void *dest, const void *source, std::size_t 
 }
 
 void CollectiveCall::scan(void *dest, const void *source, std::size_t count,
-                          const comm::Reduction &reduction, collectives::Prefix prefix) {
+                          const p2p::Reduction &reduction, collectives::Prefix prefix) {
   compare("nelems {}", count);
   const std::size_t bytes = saturating_product(count, reduction.element_size);
   const auto [into, from] = buffers(dest, bytes, source, bytes, true);

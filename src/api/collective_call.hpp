@@ -34,10 +34,10 @@ public:
   void fcollect(void *dest, const void *source, Elements elements);
   void alltoall(void *dest, const void *source, Elements per_pe);
   void alltoall_strided(void *dest, const void *source, Strides per_pe);
-  void reduce(void *dest, const void *source, std::size_t count, const comm::Reduction &reduction);
+  void reduce(void *dest, const void *source, std::size_t count, const p2p::Reduction &reduction);
   void reduce_scatter(void *dest, const void *source, std::size_t count,
-                      const comm::Reduction &reduction);
-  void scan(void *dest, const void *source, std::size_t count, const comm::Reduction &reduction,
+                      const p2p::Reduction &reduction);
+  void scan(void *dest, const void *source, std::size_t count, const p2p::Reduction &reduction,
             collectives::Prefix prefix);
 
   // For collectives that check their own arguments.

@@ -7,12 +7,12 @@
 
 namespace weft::api {
 
-using comm::Completion;
-using comm::Operation;
 using diagnose::Activity;
 using diagnose::Entry;
 using diagnose::modes;
 using diagnose::race::Use;
+using rma::Completion;
+using rma::Operation;
 using runtime::context;
 using runtime::running;
 
@@ -81,7 +81,7 @@ inline std::size_t checked_count(Routine routine, const char *name, int value) {
 // What an argument points to.
 template <class T>
 T &pointee(Routine routine, const char *name, T *pointer) {
-  comm::check_not_null(routine, name, pointer);
+  rma::check_not_null(routine, name, pointer);
   return *pointer;
 }
 

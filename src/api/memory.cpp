@@ -122,7 +122,7 @@ void *team_ptr(Routine routine, shmem_team_t team, const void *address, int pe) 
   const runtime::Team *found = running(routine).teams.find(routine, team);
   if (!found || pe < 0 || pe >= found->members.size())
     return nullptr;
-  const comm::Paths &paths = running(routine).wiring.paths;
+  const rma::Paths &paths = running(routine).wiring.paths;
   if (const auto location = paths.locate_on(found->members[pe], address)) {
     std::byte *mapped = paths.mapping_of(found->members[pe], *location);
     if (modes.checker && mapped && found->members[pe] != paths.me)
@@ -133,14 +133,14 @@ void *team_ptr(Routine routine, shmem_team_t team, const void *address, int pe) 
   if (!paths.host.index_of(target) || !memory::executable().holds_constant(address, 1) ||
       !paths.reaches_constant(target, address))
     return nullptr;
-  const auto copy = target == paths.me ? std::nullopt : comm::Paths::locate_constant(address);
+  const auto copy = target == paths.me ? std::nullopt : rma::Paths::locate_constant(address);
   return copy ? paths.mapping_of(target, *copy) : const_cast<void *>(address);
 } catch (const std::exception &error) {
   fail_on(routine, error);
 }
 
 int addr_accessible(Routine routine, const void *address, int pe) try {
-  const comm::Paths &paths = running(routine).wiring.paths;
+  const rma::Paths &paths = running(routine).wiring.paths;
   if (pe < 0 || pe >= paths.job_size)
     return 0;
   const auto location = paths.locate_on(WorldPe(pe), address);

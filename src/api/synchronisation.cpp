@@ -31,7 +31,7 @@ void quiet_elsewhere(Routine routine, shmem_ctx_t ctx, std::span<const int> pes)
 void pe_quiet(Routine routine, shmem_ctx_t ctx, const int *pes, std::size_t count) {
   if (ctx == SHMEM_CTX_INVALID || count == 0)
     return;
-  comm::check_not_null(routine, "target_pes", pes);
+  rma::check_not_null(routine, "target_pes", pes);
   for (const int pe : std::span(pes, count))
     context(ctx).check_pe(routine, pe);
   quiet_elsewhere(routine, ctx, {pes, count});

@@ -26,7 +26,7 @@ shmem_team_t with_origin(shmem_team_t team) {
   return team;
 }
 
-shmem_team_t split(Routine routine, Team &parent, const comm::Members &members,
+shmem_team_t split(Routine routine, Team &parent, const rma::Members &members,
                    const shmem_team_config_t *config, long mask) {
   return with_origin(
       running(routine).teams.split(parent, members, configuration(routine, config, mask)));
@@ -53,10 +53,10 @@ int finish_split(Routine routine, const Team &parent) {
 } // namespace
 
 std::shared_ptr<std::vector<WorldPe>> distinct_pes(Routine routine, const char *name,
-                                                   const comm::Members &team, const int *ranks,
+                                                   const rma::Members &team, const int *ranks,
                                                    int count) {
   if (count > 0)
-    comm::check_not_null(routine, name, ranks);
+    rma::check_not_null(routine, name, ranks);
   auto pes = std::make_shared<std::vector<WorldPe>>();
   std::vector<bool> is_listed(team.size());
   for (int index = 0; index < count; ++index) {
@@ -120,7 +120,7 @@ int team_split_2d(Routine routine, shmem_team_t parent, int width,
   if (!whole || width < 1)
     return failure;
 
-  const comm::Members &all = whole->members;
+  const rma::Members &all = whole->members;
   width = std::min(width, all.size());
   const int x = whole->rank % width;
   const int row_start = whole->rank - x;
@@ -146,7 +146,7 @@ int team_split_color(Routine routine, shmem_team_t parent, int color, int key,
   for (const auto &[their_color, their_key, rank] : wishes)
     if (their_color == color && color >= 0)
       list->push_back(whole->members[rank]);
-  if ((*team = split(routine, *whole, comm::Members(*list), config, mask)) != SHMEM_TEAM_INVALID)
+  if ((*team = split(routine, *whole, rma::Members(*list), config, mask)) != SHMEM_TEAM_INVALID)
     (*team)->list = list;
   return finish_split(routine, *whole);
 }
@@ -169,7 +169,7 @@ void team_split_grid(Routine routine, Team &parent, std::initializer_list<GridAx
 
   int stride = 1;
   for (const GridAxis &axis : axes) {
-    comm::Members line;
+    rma::Members line;
     if (static_cast<std::size_t>(parent.rank) < cells) {
       const int position = parent.rank / stride % axis.range;
       line = *parent.members.slice(parent.rank - position * stride, stride, axis.range);
@@ -215,7 +215,7 @@ int team_create_ctx(Routine routine, shmem_team_t team, long options, shmem_ctx_
     return failure;
   *ctx = running(routine).teams.create_context(
       team, *found,
-      options & SHMEM_CTX_PRIVATE ? fabric::Ownership::one_thread : fabric::Ownership::shared);
+      options & SHMEM_CTX_PRIVATE ? rma::Ownership::one_thread : rma::Ownership::shared);
   return 0;
 } catch (const std::bad_alloc &error) {
   report(routine, cause_of(error));
@@ -229,7 +229,7 @@ void ctx_destroy(Routine routine, shmem_ctx_t ctx) {
     return;
   if (modes.races) { // Before another thread can be given the same object.
     ctx->quiet(routine);
-    modes.races->threads.forget_context(static_cast<comm::Context *>(ctx));
+    modes.races->threads.forget_context(static_cast<rma::Context *>(ctx));
   }
   running(routine).teams.destroy_context(routine, *ctx);
 }

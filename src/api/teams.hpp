@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.hpp"
-#include "comm/members.hpp"
+#include "rma/members.hpp"
 
 #include <weft/constants.h>
 
@@ -12,7 +12,7 @@ namespace weft::api {
 
 // Checks an argument that lists ranks of a team, and returns their PEs.
 std::shared_ptr<std::vector<WorldPe>> distinct_pes(Routine routine, const char *name,
-                                                   const comm::Members &team, const int *ranks,
+                                                   const rma::Members &team, const int *ranks,
                                                    int count);
 
 int team_my_pe(Routine routine, shmem_team_t team);

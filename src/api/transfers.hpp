@@ -66,7 +66,7 @@ template <Completion When>
 
 [[gnu::always_inline]] inline bool try_put(shmem_ctx_t ctx, memory::Location dest, Bytes source,
                                            int pe) {
-  return context(ctx).try_batch(dest, pe, [&](fabric::Channel &channel, fabric::Place place) {
+  return context(ctx).try_batch(dest, pe, [&](rma::Channel &channel, fabric::Place place) {
     return channel.try_put(place, source);
   });
 }
@@ -89,7 +89,7 @@ template <std::size_t Size, Completion When>
 template <std::size_t Size>
 [[gnu::noinline]] void get_element_remote(void *dest, const void *source, memory::Location location,
                                           int pe, shmem_ctx_t ctx, Routine routine) {
-  if (!context(ctx).try_batch(location, pe, [&](fabric::Channel &channel, fabric::Place place) {
+  if (!context(ctx).try_batch(location, pe, [&](rma::Channel &channel, fabric::Place place) {
         return channel.try_get({static_cast<std::byte *>(dest), Size}, place);
       }))
     get_range_elsewhere<Completion::deferred>(dest, source, Size, pe, ctx, routine);

@@ -32,7 +32,7 @@ int local_npes(Routine routine) { return team_n_pes(routine, SHMEM_TEAM_SHARED);
 
 void local_pes(Routine routine, int *pes, int room) {
   if (checked_count(routine, "npes", room) > 0)
-    comm::check_not_null(routine, "pes", pes);
+    rma::check_not_null(routine, "pes", pes);
   for (int index = 0; index < std::min(room, local_npes(routine)); ++index)
     pes[index] = team_translate_pe(routine, SHMEM_TEAM_SHARED, index, SHMEM_TEAM_WORLD);
 }

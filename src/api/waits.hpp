@@ -2,21 +2,21 @@
 #pragma once
 
 #include "api/common.hpp"
-#include "comm/watch.hpp"
 #include "diagnose/check/checker.hpp"
 #include "diagnose/polls.hpp"
+#include "rma/watch.hpp"
 
 namespace weft::api {
 
-using comm::WatchSet;
+using rma::WatchSet;
 
 // Fails if no other PE could ever change these variables.
 template <class T>
 void check_watchable(Routine routine, const volatile T *variables, std::size_t count) {
-  const comm::Paths &paths = running(routine).wiring.paths;
+  const rma::Paths &paths = running(routine).wiring.paths;
   if (count > 0 && !paths.locate_on(paths.me, variables, bytes_in<T>(count))) [[unlikely]]
-    comm::fail_not_symmetric(routine, {"the variable", variables}, bytes_in<T>(count),
-                             paths.segments);
+    rma::fail_not_symmetric(routine, {"the variable", variables}, bytes_in<T>(count),
+                            paths.segments);
   if (modes.checker) [[unlikely]]
     modes.checker->examine_words(routine, {"the variable", variables}, sizeof(T), count);
 }
@@ -60,8 +60,8 @@ T await(Routine routine, const volatile T *variable, int comparison, T bound) {
   check_watchable(routine, variable, 1);
   T value;
   wait_for_others(
-      [&] { return comm::compare(routine, value = comm::load(variable), comparison, bound); },
-      [&] { return comm::awaited(routine, variable, comparison, bound); });
+      [&] { return rma::compare(routine, value = rma::load(variable), comparison, bound); },
+      [&] { return rma::awaited(routine, variable, comparison, bound); });
   note_seen(variable);
   return value;
 }
@@ -79,7 +79,7 @@ void wait(Routine routine, const volatile T *variable, T unwanted) {
 template <class T>
 int test(Routine routine, const volatile T *variable, int comparison, T bound) {
   check_watchable(routine, variable, 1);
-  const bool is_met = comm::compare(routine, comm::load(variable), comparison, bound);
+  const bool is_met = rma::compare(routine, rma::load(variable), comparison, bound);
   is_met ? note_seen(variable) : after_vain_test(routine, variable);
   return is_met;
 }
@@ -92,7 +92,7 @@ inline std::uint64_t signal_wait_until(Routine routine, const volatile std::uint
 inline std::uint64_t signal_fetch(Routine routine, const volatile std::uint64_t *signal) {
   check_watchable(routine, signal, 1);
   after_vain_test(routine, signal); // Programs spin on this.
-  const std::uint64_t value = comm::load(signal);
+  const std::uint64_t value = rma::load(signal);
   note_seen(signal);
   return value;
 }
@@ -104,7 +104,7 @@ WatchSet<T> watch(Routine routine, const volatile T *variables, std::size_t coun
                   std::size_t bound_stride = 1) {
   check_watchable(routine, variables, count);
   if (count > 0)
-    comm::check_not_null(routine, "cmp_values", bounds);
+    rma::check_not_null(routine, "cmp_values", bounds);
   return {routine, variables, count, excluded, comparison, bounds, bound_stride};
 }
 

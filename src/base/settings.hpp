@@ -31,6 +31,9 @@ struct Settings {
   AtomicsMode ofi_atomics = AtomicsMode::automatic;
   Aggregation aggregation = Aggregation::automatic;
   bool aggregates_by_host = true;
+  std::size_t largest_batched = 512; // On a NIC.
+  std::chrono::microseconds hold_per_batch{50};
+  std::size_t rendezvous_above = std::size_t{48} << 10; // Between hosts.
   std::optional<std::size_t> direct_connections;
   bool datagrams = true;
   std::size_t unexpected_limit = std::size_t{128} << 20;

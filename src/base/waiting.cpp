@@ -1,6 +1,7 @@
 #include "base/waiting.hpp"
 
 #include "base/fibers.hpp"
+#include "base/progress.hpp"
 #include "base/yields.hpp"
 
 #include <algorithm>

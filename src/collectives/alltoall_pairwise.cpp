@@ -33,8 +33,8 @@ void alltoall_uneven(Group &group, std::span<const MutableBytes> dests,
                      std::span<const Bytes> sources) {
   node::copy(dests[group.rank()].data(), sources[group.rank()]);
   exchange_pairwise(group, [&](int to, int from) {
-    return Step{{sources[to].empty() ? comm::nobody : to, sources[to]},
-                {dests[from].empty() ? comm::nobody : from, dests[from]}};
+    return Step{{sources[to].empty() ? p2p::nobody : to, sources[to]},
+                {dests[from].empty() ? p2p::nobody : from, dests[from]}};
   });
 }
 

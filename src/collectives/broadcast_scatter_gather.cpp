@@ -27,8 +27,8 @@ void broadcast_scatter_gather(Group &group, MutableBytes dest, Bytes source, int
 
   for (int distance = 1; distance < n; distance *= 2)
     exchange_runs(group, blocks, std::min(distance, n - distance),
-                  position == distance ? comm::nobody : group.before(distance), position,
-                  position == 0 ? comm::nobody : group.after(distance), (position + distance) % n,
+                  position == distance ? p2p::nobody : group.before(distance), position,
+                  position == 0 ? p2p::nobody : group.after(distance), (position + distance) % n,
                   nullptr);
 }
 

@@ -2,15 +2,15 @@
 #pragma once
 
 #include "collectives/shape.hpp"
-#include "comm/transfer.hpp"
+#include "p2p/transfer.hpp"
 
 namespace weft::collectives {
 
-using comm::Receive;
-using comm::Reduction;
-using comm::Send;
-using comm::SendToAll;
-using comm::Step;
+using p2p::Receive;
+using p2p::Reduction;
+using p2p::Send;
+using p2p::SendToAll;
+using p2p::Step;
 
 class Overrides;
 
@@ -100,7 +100,7 @@ private:
       : Group(rank, static_cast<int>(ranks.size()), level, whole.shape(), whole.overrides()),
         whole_(whole), ranks_(ranks) {}
 
-  int in_whole(int rank) const { return rank == comm::nobody ? rank : ranks_[rank]; }
+  int in_whole(int rank) const { return rank == p2p::nobody ? rank : ranks_[rank]; }
 
   Group &whole_;
   std::span<const int> ranks_;

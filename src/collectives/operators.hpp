@@ -1,7 +1,7 @@
 // The reduction operators, as kernels for each element type.
 #pragma once
 
-#include "comm/transfer.hpp"
+#include "p2p/transfer.hpp"
 
 #include <type_traits>
 
@@ -64,7 +64,7 @@ void kernel(void *out, const void *left, const void *right, std::size_t bytes) {
 }
 
 template <class T, ReduceOp Op>
-inline constexpr comm::Reduction reduction{kernel<T, Op>, sizeof(T)};
+inline constexpr p2p::Reduction reduction{kernel<T, Op>, sizeof(T)};
 
 } // namespace collectives
 } // namespace weft

@@ -12,8 +12,8 @@ void scan_doubling(Group &group, MutableBytes data, Bytes source, const Reductio
   const auto pass_on = [&](int distance) {
     const int to = group.rank() + distance;
     const int from = group.rank() - distance;
-    group.exchange({to < group.size() ? to : comm::nobody, data},
-                   {from >= 0 ? from : comm::nobody, earlier.bytes()});
+    group.exchange({to < group.size() ? to : p2p::nobody, data},
+                   {from >= 0 ? from : p2p::nobody, earlier.bytes()});
     return from >= 0;
   };
 

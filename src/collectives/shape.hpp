@@ -1,8 +1,8 @@
 // How a group's ranks lie on hosts, as one of them sees it.
 #pragma once
 
-#include "comm/transfer.hpp"
 #include "job/topology.hpp"
+#include "p2p/transfer.hpp"
 
 #include <functional>
 #include <vector>
@@ -26,7 +26,7 @@ struct Shape {
 
   // A tree over this host's ranks, by their index among them, with the first at its root. Ranks
   // that share a cache form subtrees, which join within each NUMA node, and those across the host.
-  int parent = comm::nobody;
+  int parent = p2p::nobody;
   std::vector<int> children; // The nearest first.
 
   // Only at Level::both:

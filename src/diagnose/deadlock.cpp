@@ -27,8 +27,8 @@ void DeadlockSearch::Tally::add(const Tally &other) {
   watching += other.watching;
 }
 
-DeadlockSearch::DeadlockSearch(comm::Engine &engine, Stalls &stalls, Subject subject)
-    : messenger_(engine.messenger), receiver_(engine.receiver), stalls_(stalls),
+DeadlockSearch::DeadlockSearch(p2p::Receiver &receiver, Stalls &stalls, Subject subject)
+    : messenger_(receiver.messenger()), receiver_(receiver), stalls_(stalls),
       subject_(std::move(subject)), me_(number(messenger_.me())), pes_(messenger_.job_size()) {
   for (const int child : {2 * me_ + 1, 2 * me_ + 2})
     if (child < pes_)
@@ -137,15 +137,15 @@ void DeadlockSearch::hear_confessions() {
 void DeadlockSearch::send(int to, Bytes body) {
   body = body.first(
       std::min({body.size(), messenger_.largest_body(WorldPe(to)), am::Router::largest_relayed}));
-  messenger_.send(WorldPe(to), {comm::Traffic::inquiry, comm::inquiry_tag, body});
+  messenger_.send(WorldPe(to), {am::Traffic::inquiry, am::inquiry_tag, body});
 }
 
 std::optional<std::vector<std::byte>> DeadlockSearch::receive_bytes(int from) {
-  const auto envelope = receiver_.probe(comm::inquiry_tag, WorldPe(from));
+  const auto envelope = receiver_.probe(am::inquiry_tag, WorldPe(from));
   if (!envelope)
     return std::nullopt;
   std::vector<std::byte> body(envelope->size);
-  comm::PostedReceive receive(comm::Traffic::inquiry, comm::inquiry_tag, WorldPe(from), body);
+  p2p::PostedReceive receive(am::Traffic::inquiry, am::inquiry_tag, WorldPe(from), body);
   receiver_.try_receive(receive);
   return body;
 }

@@ -8,8 +8,8 @@
 // what it waits for.
 #pragma once
 
-#include "comm/engine.hpp"
 #include "diagnose/stalls.hpp"
+#include "p2p/receiver.hpp"
 
 #include <functional>
 
@@ -28,7 +28,7 @@ public:
     std::function<std::string()> remarks; // Lines to add to what the threads wait for.
   };
 
-  DeadlockSearch(comm::Engine &engine, Stalls &stalls, Subject subject);
+  DeadlockSearch(p2p::Receiver &receiver, Stalls &stalls, Subject subject);
 
   // A thread that has been stalled for so long calls this after each sleep.
   void step(Clock::duration stalled_for);
@@ -62,7 +62,7 @@ private:
   std::optional<T> receive(int from);
 
   am::Messenger &messenger_;
-  comm::Receiver &receiver_;
+  p2p::Receiver &receiver_;
   Stalls &stalls_;
   const Subject subject_;
   const int me_;

@@ -129,7 +129,7 @@ public:
       exit_with_failure_at_last();
   }
 
-  void before_quiet(comm::Context &context, Routine routine, std::span<const int> pes) override {
+  void before_quiet(rma::Context &context, Routine routine, std::span<const int> pes) override {
     if (races_)
       races_->caller(); // What it has done must be on record before its sources are judged.
     if (checker_)
@@ -145,7 +145,7 @@ private:
     runtime::Wiring &wiring = runtime_->wiring;
     if (wiring.settings.check || wiring.settings.records()) {
       variable_at(nullptr); // Reads the symbols now, so that a missing libdw is init's error.
-      channel_.emplace(wiring.engine);
+      channel_.emplace(wiring.receiver);
     }
     if (wiring.settings.check)
       start_checking(routine);
@@ -157,7 +157,7 @@ private:
       collectives::barrier(runtime_->call_world(routine));
 
     const auto locks = [this] { return checker_ ? checker_->locks.describe() : ""; };
-    search_.emplace(wiring.engine, stalls_,
+    search_.emplace(wiring.receiver, stalls_,
                     DeadlockSearch::Subject{checker_.has_value(),
                                             [this] { return changes_if_stuck(); }, locks});
     StallObserver::installed = this;
@@ -165,12 +165,12 @@ private:
 
   std::optional<std::uint64_t> changes_if_stuck() {
     const auto stalls_ended = stalls_.all_stuck();
-    comm::Engine &engine = runtime_->wiring.engine;
-    fabric::Network *network = runtime_->wiring.network.get();
+    progress::Engine &engine = runtime_->wiring.engine;
+    rma::Channels *channels = runtime_->wiring.channels.get();
     const auto disk_jobs = runtime_->files.disk.count_if_idle();
     if (!stalls_ended || !disk_jobs || engine.serve_other_pes() || !engine.fibers.all_wait() ||
         disk_jobs != runtime_->files.disk.count_if_idle() ||
-        (checker_ && checker_->network.holds_writes()) || (network && !network->is_quiet()))
+        (checker_ && checker_->network.holds_writes()) || (channels && !channels->are_quiet()))
       return std::nullopt;
     return *stalls_ended + *disk_jobs + engine.fibers.tasks_finished();
   }

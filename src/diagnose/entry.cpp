@@ -75,12 +75,12 @@ bool Entry::is_open() { return current; }
     current->bytes += bytes;
 }
 
-void Entry::add_transfer(std::size_t bytes, WorldPe target, comm::Path path) {
+void Entry::add_transfer(std::size_t bytes, WorldPe target, rma::Path path) {
   if (current && current->is_recorded)
     modes.profiler->count(*current, bytes, target, path);
 }
 
-void perform(weft_context &context, const comm::Operation &op, const void *return_address) try {
+void perform(weft_context &context, const rma::Operation &op, const void *return_address) try {
   context.check_open(op.routine);
   Entry entry;
   entry.begin(op.routine, Activity::transfer, return_address);
@@ -90,11 +90,11 @@ void perform(weft_context &context, const comm::Operation &op, const void *retur
   fail_on(op.routine, error);
 }
 
-void perform_in_call(weft_context &context, const comm::Operation &op) {
+void perform_in_call(weft_context &context, const rma::Operation &op) {
   if (modes.checker)
     modes.checker->examine(context, op);
 
-  const comm::Path path = context.path_of(op);
+  const rma::Path path = context.path_of(op);
   if (current->is_recorded)
     modes.profiler->count(*current, op, context.members()[op.pe], path);
   if (!modes.checker)

@@ -43,10 +43,10 @@ public:
   static bool is_open();
   static Site site();
   static void add_bytes(std::size_t bytes);
-  static void add_transfer(std::size_t bytes, WorldPe target, comm::Path path);
+  static void add_transfer(std::size_t bytes, WorldPe target, rma::Path path);
 
 private:
-  friend void perform(weft_context &, const comm::Operation &, const void *);
+  friend void perform(weft_context &, const rma::Operation &, const void *);
 
   Entry() = default;
   void begin(Routine routine, Activity activity, const void *return_address);
@@ -82,9 +82,9 @@ private:
 };
 
 // The whole of a put, get or atomic, in either mode.
-void perform(weft_context &context, const comm::Operation &op, const void *return_address);
+void perform(weft_context &context, const rma::Operation &op, const void *return_address);
 
 // The same for one that is part of a call which has an Entry.
-void perform_in_call(weft_context &context, const comm::Operation &op);
+void perform_in_call(weft_context &context, const rma::Operation &op);
 
 } // namespace weft::diagnose

@@ -45,7 +45,7 @@ std::optional<Objects::Block> Objects::block_before(const std::byte *address) co
   return after == blocks_.begin() ? std::nullopt : std::optional(std::prev(after)->second);
 }
 
-void Objects::check(Routine routine, comm::Argument argument, std::size_t bytes, std::size_t count,
+void Objects::check(Routine routine, rma::Argument argument, std::size_t bytes, std::size_t count,
                     std::ptrdiff_t stride) const {
   const std::byte *start = byte_at(argument.address);
   if (bytes == 0 || count == 0 || !segments_.locate(start, 1))

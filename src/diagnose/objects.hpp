@@ -1,8 +1,8 @@
 // The program's symmetric objects: its globals, and under checking its blocks of the heap.
 #pragma once
 
-#include "comm/bad_address.hpp"
 #include "diagnose/symbols.hpp"
+#include "rma/bad_address.hpp"
 
 #include <map>
 #include <shared_mutex>
@@ -19,7 +19,7 @@ public:
 
   // Fails if `count` blocks of `bytes`, `stride` apart, begin in an object and leave it, or begin
   // in the heap and in no live block. It passes whatever is not symmetric.
-  void check(Routine routine, comm::Argument argument, std::size_t bytes, std::size_t count = 1,
+  void check(Routine routine, rma::Argument argument, std::size_t bytes, std::size_t count = 1,
              std::ptrdiff_t stride = 0) const;
 
   // The bytes from an address to the end of its object, or any_size if that is not known.

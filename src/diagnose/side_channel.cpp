@@ -13,15 +13,15 @@ std::uint64_t queue_of(am::Kind kind, Role role) {
 
 } // namespace
 
-SideChannel::SideChannel(comm::Engine &engine) : engine_(engine) {
+SideChannel::SideChannel(p2p::Receiver &receiver)
+    : receiver_(receiver), messenger_(receiver.messenger()), engine_(messenger_.engine()) {
   listen(reply_to_question, [this](Bytes body) { on_reply(body); });
-  engine.expects_active_messages = true;
-  engine.note_work();
+  messenger_.serve_while_program_computes();
 }
 
 void SideChannel::listen(am::Kind kind, std::function<void(Bytes)> listener) {
-  engine_.messenger.add_handler(
-      kind, [listener = std::move(listener)](WorldPe, Bytes body) { listener(body); });
+  messenger_.add_handler(kind,
+                         [listener = std::move(listener)](WorldPe, Bytes body) { listener(body); });
 }
 
 void SideChannel::answer(am::Kind kind, std::function<Packet(Bytes)> answerer) {
@@ -29,7 +29,7 @@ void SideChannel::answer(am::Kind kind, std::function<Packet(Bytes)> answerer) {
     const std::uint64_t number = take<std::uint64_t>(question).value_or(0);
     send(to, reply_to_question, packet_of({bytes_of(number), answerer(question)}));
   };
-  engine_.messenger.add_handler(kind, [this, kind, reply](WorldPe from, Bytes body) {
+  messenger_.add_handler(kind, [this, kind, reply](WorldPe from, Bytes body) {
     engine_.fibers.start(queue_of(kind, Role::answerer),
                          [reply, from, question = packet_of({body})] { reply(from, question); });
   });
@@ -73,18 +73,16 @@ void SideChannel::on_reply(Bytes body) {
 
 // The caller may hold the lock that a chore needs, so the wait does no more than move messages.
 void SideChannel::send(WorldPe to, am::Kind kind, Bytes body) {
-  am::Messenger &messenger = engine_.messenger;
-  messenger.send(to, kind, body);
-  if (messenger.has_backlog() && messenger.has_backlog_for(to))
-    wait_until([&] { return messenger.poll(), !messenger.has_backlog_for(to); });
+  messenger_.send(to, kind, body);
+  if (messenger_.has_backlog() && messenger_.has_backlog_for(to))
+    wait_until([&] { return messenger_.poll(), !messenger_.has_backlog_for(to); });
 }
 
-void SideChannel::send_ahead(comm::Context &context, WorldPe to, am::Kind kind, Bytes body) {
-  am::Messenger &messenger = engine_.messenger;
-  if (messenger.is_neighbour(to))
+void SideChannel::send_ahead(rma::Context &context, WorldPe to, am::Kind kind, Bytes body) {
+  if (messenger_.is_neighbour(to))
     return send(to, kind, body);
-  messenger.cut(to, kind, body, [&](const am::Message &message) {
-    const bool may_go = messenger.try_spend_credit(to, message);
+  messenger_.cut(to, kind, body, [&](const am::Message &message) {
+    const bool may_go = messenger_.try_spend_credit(to, message);
     ensure(may_go, "an active message needs no credit");
     context.send_ahead(to, bytes_of(message.wire_header()), message.body);
   });

@@ -2,8 +2,8 @@
 // and need nothing of the receiver's program.
 #pragma once
 
-#include "comm/context.hpp"
-#include "comm/engine.hpp"
+#include "p2p/receiver.hpp"
+#include "rma/context.hpp"
 
 #include <map>
 
@@ -25,9 +25,9 @@ public:
     Packet body;
   };
 
-  explicit SideChannel(comm::Engine &engine);
+  explicit SideChannel(p2p::Receiver &receiver);
 
-  WorldPe me() const { return engine_.messenger.me(); }
+  WorldPe me() const { return messenger_.me(); }
 
   // Call these before another PE can send the kind. A listener runs under the messenger's lock, as
   // the message arrives. An answerer runs on a fiber, and so may ask in turn.
@@ -36,14 +36,14 @@ public:
 
   // A PE that computes reads its neighbours' messages within a tick while this is set, and
   // otherwise within a tenth of a second.
-  void set_prompt(bool is_prompt) { engine_.note_unattended_receives(is_prompt ? 1 : -1); }
+  void set_prompt(bool is_prompt) { receiver_.note_unattended_receives(is_prompt ? 1 : -1); }
 
   // It arrives before this PE's later messages do.
   void send(WorldPe to, am::Kind kind, Bytes body);
   // It arrives before the context's next operation on that PE takes effect.
-  void send_ahead(comm::Context &context, WorldPe to, am::Kind kind, Bytes body);
+  void send_ahead(rma::Context &context, WorldPe to, am::Kind kind, Bytes body);
   // Takes in all that has arrived.
-  void catch_up() { engine_.messenger.empty_inbox(); }
+  void catch_up() { messenger_.empty_inbox(); }
 
   std::shared_ptr<const Reply> start_asking(WorldPe to, am::Kind kind, Bytes question);
   Packet ask(WorldPe to, am::Kind kind, Bytes question = {});
@@ -63,7 +63,9 @@ private:
   void serve();
   void on_reply(Bytes body);
 
-  comm::Engine &engine_;
+  p2p::Receiver &receiver_;
+  am::Messenger &messenger_;
+  progress::Engine &engine_;
   std::atomic<std::uint64_t> numbered_ = 0; // A question and its reply begin with one number.
 
   SpinLock lock_;

@@ -45,7 +45,7 @@ public:
   struct Copy {
     std::uint32_t number;
     std::vector<std::byte> records;
-    std::optional<Clock::time_point> due = {}; // Set by its first review.
+    std::optional<Clock::time_point> due = {}; // Set when the timer first runs.
     bool is_resent = false;
   };
 

@@ -1,4 +1,4 @@
-// Which PEs share a host, and whether a context's batches should go to hosts or to single PEs.
+// Which PEs share a host, and which of them is this PE's partner there.
 //
 // Every PE maps all of its host's memory, so one batch can carry records for any of them. Each
 // sender gives such batches to one partner on each host. Its buffers and connections then grow with
@@ -8,7 +8,6 @@
 #include "fabric/records.hpp"
 
 #include <algorithm>
-#include <utility>
 
 namespace weft::fabric {
 
@@ -74,48 +73,6 @@ private:
   std::uint32_t run_ = 1;
   std::vector<WorldPe> partners_;
   std::size_t most_strangers_ = 0;
-};
-
-// A context's batched operations from one wait to the next. A burst that keeps to a few PEs is
-// taken to be latency-bound. One that scatters over many wants full batches instead, and the next
-// burst is expected to be like it. No clock has a part in this, so a crowded host decides as an
-// idle one.
-class Burst {
-public:
-  bool scatters() const { return scatters_; }
-  bool wants_host_batches() const { return scatters_ || last_scattered_; }
-  bool follows_long_one() const { return last_was_long_; }
-
-  void note_long() { is_long_ = true; }
-  void note(WorldPe pe, const Hosts &hosts) {
-    const std::span seen(pes_.data(), count_);
-    if (scatters_ || std::ranges::find(seen, pe) != seen.end())
-      return;
-    const auto is_beside = [&, host = hosts.seat_of(pe).host](WorldPe other) {
-      return hosts.seat_of(other).host == host;
-    };
-    scatters_ = count_ == pes_.size() || std::ranges::count_if(seen, is_beside) == few_on_one_host;
-    if (!scatters_)
-      pes_[count_++] = pe;
-  }
-
-  void end() {
-    if (count_ == 0)
-      return;
-    last_scattered_ = std::exchange(scatters_, false);
-    last_was_long_ = std::exchange(is_long_, false);
-    count_ = 0;
-  }
-
-private:
-  static constexpr int few_on_one_host = 2;
-
-  bool scatters_ = false;
-  bool last_scattered_ = false;
-  bool is_long_ = false;
-  bool last_was_long_ = false;
-  std::size_t count_ = 0;
-  std::array<WorldPe, 32> pes_{};
 };
 
 } // namespace weft::fabric

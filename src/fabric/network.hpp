@@ -1,18 +1,30 @@
-// This PE's streams and channels, over any transport. Any thread may call anything here.
+// This PE's streams, over any transport. Any thread may call anything here.
 #pragma once
 
-#include "fabric/channel.hpp"
-#include "fabric/routes.hpp"
+#include "base/progress.hpp"
+#include "fabric/hosts.hpp"
 #include "fabric/stream.hpp"
 
 #include <deque>
 
 namespace weft::fabric {
 
-enum class Ownership { shared, one_thread };
+// Whether a PE of another host is reached directly, or through its host's partner. A layer above
+// decides, since that takes a message.
+class Routes {
+public:
+  // A route moves only forwards through these, and the last two are final.
+  enum class Route : std::uint8_t { unchosen, pending, direct, relayed };
 
-// Where the program's threads are. One that is near may yet add to a held batch.
-enum class Program { polls, is_near, is_away };
+  virtual Route route_to(WorldPe pe) const = 0;
+  // Never gives `unchosen`, and never waits. It may send, so the caller must hold no lock.
+  virtual Route choose_route_to(WorldPe pe) = 0;
+
+protected:
+  ~Routes() = default;
+};
+
+using Route = Routes::Route;
 
 class Network final : Transport::Events {
 public:
@@ -20,9 +32,9 @@ public:
   // send, but must not wait.
   using Handler = std::function<void(WorldPe from, Target addressee, Bytes message)>;
 
-  Network(Transport &transport, int job_size, Aggregation aggregation, Targets &targets);
+  Network(Transport &transport, int job_size, Targets &targets);
 
-  // Call the first two before any poll, and the others before any context's first operation.
+  // Call the first two before any poll, and the others before any put, get or atomic.
   void attach(Progress &engine) { engine_ = &engine; }
   void subscribe(Handler handler) { handler_ = std::move(handler); }
   void learn_hosts(Hosts hosts) { hosts_ = std::move(hosts); }
@@ -55,13 +67,9 @@ public:
   // Returns when every message that has been sent has been handled.
   void flush_messages();
 
-  // A channel is given back only after its quiet.
-  Channel &take_channel(Ownership ownership);
-  void give_back(Channel &channel);
-  // Whether every operation of every channel has taken effect.
-  bool is_quiet();
-
-  // The main transport comes first, and those of private channels after it.
+  // A further transport, for one thread's RMA. Null if there are no more.
+  Transport *open_private();
+  // The main transport comes first, and the private ones after it.
   std::size_t transport_count() const { return transport_count_; }
   Transport &transport(std::size_t index = 0) const { return *transports_[index]; }
 
@@ -70,16 +78,12 @@ public:
   void catch_up();
   void note_attention(Transport &transport, Clock::time_point now);
   bool serve(Transport &transport, Program program, Clock::time_point now = Clock::now());
-  // Whether nothing is left to do until something arrives.
+  // Whether nothing is left to do until something arrives, or a deadline comes.
   bool is_idle() const;
 
-  // While the program keeps appending, a held batch may wait about as long as one takes to
-  // fill: this for each host in use, and a little more.
-  Clock::duration holding_time_per_host = std::chrono::microseconds(50);
   DatagramPolicy datagram_policy;
 
-  // For streams and channels.
-  const Aggregation aggregation;
+  // For streams, and for those who fill their batches.
   Progress *engine() const { return engine_; }
   const Hosts &hosts() const { return hosts_; }
   Targets &targets() const { return targets_; }
@@ -88,33 +92,14 @@ public:
     handler_(from, addressee, message);
   }
   void note_owed_acknowledgement(Stream &stream);
-  void note_review_wanted(Stream &stream);
-  void note_holding(bool is_holding);
 
 private:
-  // Streams that want something of a later poll. Testing for none takes no lock.
-  class Agenda {
-  public:
-    bool is_empty() const { return is_empty_; }
-    void add(Stream &stream);
-    Stream *take_one(); // Null if there is none.
-    std::size_t size();
-
-  private:
-    SpinLock lock_;
-    std::deque<Stream *> streams_;
-    std::atomic<bool> is_empty_ = true;
-  };
-
   void on_message(WorldPe from, Bytes message, Delivery delivery) override {
     stream_to(from).on_packet(message, delivery);
   }
   void on_start() override { engine_->note_work(); }
 
   Stream &open_stream(WorldPe pe);
-  Channel *reuse_channel(Ownership ownership);
-  std::vector<Channel *> all_channels();
-  void review(Clock::time_point now, Program program);
   void send_owed_acknowledgements();
   bool take_in(Transport &polled, Clock::time_point now);
 
@@ -132,14 +117,8 @@ private:
   SpinLock lock_; // Guards the containers below. Nothing is called under it.
   std::vector<std::atomic<Stream *>> by_pe_;
   std::deque<Stream> streams_;
-  // Channels are reused and never destroyed, since a thread may still point at the last it used.
-  std::deque<Channel> channels_;
-  std::array<std::vector<Channel *>, 2> unused_; // By Ownership.
-
-  Agenda owed_;
-  Agenda to_review_;
-  std::atomic<int> holders_ = 0; // Channels that hold a batch.
-  std::atomic<Clock::time_point> next_review_{};
+  std::deque<Stream *> owing_; // Those that owe an acknowledgement at the next poll.
+  std::atomic<bool> owes_any_ = false;
 };
 
 } // namespace weft::fabric

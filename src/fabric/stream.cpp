@@ -118,7 +118,7 @@ void Stream::send_packet(Label label, Bytes first, Bytes second, Bytes third, By
     return transport.send(peer_, {bytes_of(header), first, second, third}, lent);
   transport.send_datagram(peer_, {bytes_of(header), first, second, third});
   if (header.is_batch())
-    ask_for_review();
+    set_timer();
 }
 
 // The loop is for a debt that grows meanwhile, which send_packet() leaves standing.
@@ -128,13 +128,9 @@ void Stream::send_owed_acknowledgement() {
         {Header::acknowledgement, 0, debt & reliably ? Delivery::reliable : Delivery::datagram});
 }
 
-void Stream::ask_for_review() {
-  if (!awaits_review_ && !awaits_review_.exchange(true))
-    network_.note_review_wanted(*this);
-}
+void Stream::set_timer() { network_.engine()->deadlines.set(*this); }
 
-void Stream::review(Clock::time_point now, bool may_linger) {
-  awaits_review_ = false;
+void Stream::on_deadline(Clock::time_point now, Program program) {
   std::unique_lock guard(send_lock_);
   const std::vector<SentDatagrams::Copy> overdue = datagrams_.take_overdue(now);
   const bool has_more = datagrams_.may_become_overdue();
@@ -145,10 +141,10 @@ void Stream::review(Clock::time_point now, bool may_linger) {
   }
 
   if (unsigned debt = owed;
-      !may_linger || !debt_.compare_exchange_strong(debt, owed | has_lingered))
+      program != Program::polls || !debt_.compare_exchange_strong(debt, owed | has_lingered))
     send_owed_acknowledgement();
   if (has_more || debt_ != 0)
-    ask_for_review();
+    set_timer();
 }
 
 void Stream::on_packet(Bytes packet, Delivery delivery) {
@@ -222,7 +218,7 @@ void Stream::answer_again(std::uint32_t number) {
 void Stream::owe_acknowledgement(unsigned debt) {
   const unsigned before = debt_.fetch_or(owed | debt);
   if (!(debt & promptly))
-    ask_for_review();
+    set_timer();
   else if (!(before & promptly))
     network_.note_owed_acknowledgement(*this);
 }

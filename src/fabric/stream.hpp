@@ -1,5 +1,5 @@
 // The ordered, acknowledged flow of batches between this PE and one peer, in both directions.
-// Every context and every message shares it, and it has the only sequence numbers in Weft.
+// All operations and messages share it, and it has the only sequence numbers in Weft.
 //
 //   sender                                    receiver
 //     | -- batch 7 ---------------------------> |  kept, since 6 has not come
@@ -16,6 +16,7 @@
 // since only its sender will ask again.
 #pragma once
 
+#include "base/deadlines.hpp"
 #include "fabric/batch.hpp"
 #include "fabric/datagrams.hpp"
 
@@ -26,7 +27,7 @@ namespace weft::fabric {
 class Network;
 
 // Any thread may call anything here.
-class Stream {
+class Stream final : Timer {
 public:
   static constexpr std::uint32_t window = 32;
   // Numbers wrap around early, so that every job that is tested crosses the wrap.
@@ -63,9 +64,6 @@ public:
 
   void on_packet(Bytes packet, Delivery delivery);
   void send_owed_acknowledgement();
-  // Resends overdue datagrams, and acknowledges those that no packet of this side's has. With
-  // `may_linger`, that waits for one more review.
-  void review(Clock::time_point now, bool may_linger);
 
 private:
   // What a packet is, and how it travels.
@@ -83,7 +81,10 @@ private:
 
   void send_packet(Label label, Bytes first = {}, Bytes second = {}, Bytes third = {},
                    Bytes lent = {});
-  void ask_for_review();
+  // Resends overdue datagrams, and acknowledges those that no packet of this side's has. While the
+  // program polls, that waits for one more deadline.
+  void on_deadline(Clock::time_point now, Program program) override;
+  void set_timer();
   void take_acknowledgement(const Header &header, Bytes reply, Delivery delivery);
 
   // These need the receive lock.
@@ -111,7 +112,6 @@ private:
   KeptReplies replies_;
   std::atomic<std::uint32_t> applied_ = first_number;
   std::atomic<unsigned> debt_ = 0;
-  std::atomic<bool> awaits_review_ = false;
 };
 
 } // namespace weft::fabric

@@ -53,7 +53,7 @@ private:
   WorldPe server_of(const Pattern &part) const {
     return striping_.servers[part.stripe() / striping_.stripes_per_turn % striping_.servers.size()];
   }
-  bool is_own(WorldPe server) const { return server == link_.engine.messenger.me(); }
+  bool is_own(WorldPe server) const { return server == link_.mailbox.me(); }
   bool has_room_for(const Pattern &part) const {
     return batched_ + sizeof part + part.total() <= Command::largest_data;
   }

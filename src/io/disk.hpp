@@ -3,7 +3,7 @@
 // else on the disk thread, which starts with the first.
 #pragma once
 
-#include "comm/engine.hpp"
+#include "progress/engine.hpp"
 
 #include <condition_variable>
 #include <map>
@@ -15,7 +15,7 @@ class Disk {
 public:
   using Ticket = std::uint64_t; // Zero is one that is done.
 
-  explicit Disk(comm::Engine &engine) : engine_(engine) {}
+  explicit Disk(progress::Engine &engine) : engine_(engine) {}
 
   Ticket submit(std::function<void()> job);
   void wait(Routine routine, Ticket ticket);
@@ -37,7 +37,7 @@ private:
   void run_next(Guard &guard);
   void call_thread();
 
-  comm::Engine &engine_;
+  progress::Engine &engine_;
   std::mutex lock_;
   std::condition_variable has_job_;
   std::deque<std::function<void()>> jobs_;

@@ -30,7 +30,7 @@ int File::agree(collectives::Group &group, std::uint64_t own_end) {
 int File::open(Routine routine, collectives::Group &group, const char *path,
                std::vector<WorldPe> servers) {
   using Role = OpenFile::Role;
-  const WorldPe me = link_.engine.messenger.me();
+  const WorldPe me = link_.mailbox.me();
   const auto open_as = [&](Role role, std::uint64_t token) {
     link_.disk.run(routine, [&] { error_ = file_.emplace(path, mode, role, token).error(); });
   };

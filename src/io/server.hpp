@@ -13,9 +13,9 @@
 //     | <---------------------- error --- |  the writes are in the file, or a replacement is gone
 #pragma once
 
-#include "comm/mailbox.hpp"
 #include "io/disk.hpp"
 #include "io/store.hpp"
+#include "p2p/mailbox.hpp"
 
 namespace weft::io {
 
@@ -29,12 +29,12 @@ struct Command {
 
 // How the PEs of one file reach each other.
 struct Link {
-  comm::Address commands() const { return {comm::Traffic::file, derive_tag(tag, 0)}; }
-  comm::Address data() const { return {comm::Traffic::file, derive_tag(tag, 1)}; }
-  comm::Address replies() const { return {comm::Traffic::file, derive_tag(tag, 2)}; }
+  p2p::Address commands() const { return {am::Traffic::file, derive_tag(tag, 0)}; }
+  p2p::Address data() const { return {am::Traffic::file, derive_tag(tag, 1)}; }
+  p2p::Address replies() const { return {am::Traffic::file, derive_tag(tag, 2)}; }
 
-  comm::Engine &engine;
-  comm::Mailbox &mailbox;
+  progress::Engine &engine;
+  p2p::Mailbox &mailbox;
   Disk &disk;
   std::uint64_t tag;
 };
@@ -70,7 +70,7 @@ private:
   OpenFile &file_;
   std::atomic<bool> is_settled_ = false;
   Command command_{};
-  std::optional<comm::PostedReceive> posted_;
+  std::optional<p2p::PostedReceive> posted_;
   std::array<Buffer, 4> buffers_; // While a job writes one, the next fills.
   std::size_t turn_ = 0;
 };

@@ -19,26 +19,26 @@ public:
                                        team.name, is_blocking} {}
 
   Routine routine() const { return conversation_.routine; }
-  const comm::Conversation &conversation() const { return conversation_; }
+  const p2p::Conversation &conversation() const { return conversation_; }
 
-  void exchange(const comm::Send &send, const comm::Receive &receive) override {
+  void exchange(const p2p::Send &send, const p2p::Receive &receive) override {
     wiring_.exchanger.exchange(conversation_, send, receive);
   }
 
-  void exchange_several(std::span<const comm::Step> steps) override {
+  void exchange_several(std::span<const p2p::Step> steps) override {
     wiring_.exchanger.exchange_several(conversation_, steps);
   }
-  void exchange_all(const comm::SendToAll &blocks, std::span<const int> ranks) override {
+  void exchange_all(const p2p::SendToAll &blocks, std::span<const int> ranks) override {
     ranks.empty() ? wiring_.exchanger.exchange_all(conversation_, blocks)
                   : wiring_.exchanger.exchange_all(conversation_, blocks, ranks);
   }
 
   [[noreturn]] void fail_mismatch(int rank) override {
-    comm::fail_mismatch(conversation_, conversation_.members[rank]);
+    p2p::fail_mismatch(conversation_, conversation_.members[rank]);
   }
 
   collectives::BufferName name_of(Bytes buffer) override {
-    const comm::Paths &paths = wiring_.paths;
+    const rma::Paths &paths = wiring_.paths;
     const auto location =
         buffer.empty() ? memory::Location{} : paths.segments.locate(buffer.data(), buffer.size());
     if (!location || (location->segment != memory::heap_segment && paths.has_neighbour_on_fabric))
@@ -53,7 +53,7 @@ public:
 
 private:
   Wiring &wiring_;
-  comm::Conversation conversation_;
+  p2p::Conversation conversation_;
 };
 
 } // namespace weft::runtime

@@ -1,13 +1,13 @@
 // What the layer above, which explains hangs, checks and profiles, needs to hear from this one.
 #pragma once
 
-#include "comm/paths.hpp"
+#include "rma/paths.hpp"
 
 namespace weft::runtime {
 
 struct Runtime;
 
-class Diagnostics : public comm::Observer {
+class Diagnostics : public rma::Observer {
 public:
   // Collective, at the end of each outermost init.
   virtual void on_joined(Routine routine, Runtime &runtime) = 0;

@@ -20,7 +20,7 @@ struct TeamFile {
 class Files : private Handles<shmemx_file_t, TeamFile> {
 public:
   // `writable_count` is where other PEs look for whether this one has anything to store.
-  Files(comm::Engine &engine, std::atomic<int> &writable_count)
+  Files(progress::Engine &engine, std::atomic<int> &writable_count)
       : Handles(0x7ea'0000'0000'0000), disk(engine), writable_count_(writable_count) {}
 
   shmemx_file_t add(const std::shared_ptr<TeamFile> &open);

@@ -40,8 +40,8 @@ thread_local std::optional<int> leading_with;
 
 GlobalExit::GlobalExit(Wiring &wiring, LastWrites &last_writes)
     : wiring_(wiring), last_writes_(last_writes), own_(wiring.host.own().exit_signs()) {
-  wiring.engine.messenger.add_handler(
-      exit_message, [this](WorldPe from, Bytes message) { on_message(from, message); });
+  wiring.messenger.add_handler(exit_message,
+                               [this](WorldPe from, Bytes message) { on_message(from, message); });
   start_thread("weft-control", [this] { follow_when_asked(); }).detach();
 }
 
@@ -123,7 +123,7 @@ void GlobalExit::on_message(WorldPe from, Bytes message) {
 void GlobalExit::pass_on_request() {
   ask_neighbours();
   for (const Link &link : links_)
-    wiring_.engine.messenger.send(link.relay, exit_message, bytes_of(ExitMessage::request));
+    wiring_.messenger.send(link.relay, exit_message, bytes_of(ExitMessage::request));
 }
 
 // Sends the answers that have become due. Returns whether the whole job has flushed.
@@ -138,7 +138,7 @@ bool GlobalExit::answer_links() {
   for (Link &link : links_)
     if ((silent.empty() || silent == std::vector<const Link *>{&link}) &&
         !std::exchange(link.is_answered, true)) {
-      wiring_.engine.messenger.send(link.relay, exit_message, bytes_of(ExitMessage::answer));
+      wiring_.messenger.send(link.relay, exit_message, bytes_of(ExitMessage::answer));
       network.stream_to(link.relay).ask_for_acknowledgement();
     }
   return silent.empty();
@@ -167,7 +167,7 @@ void GlobalExit::bypass_late_relays(bool relays) {
   is_bypassing_ = true;
   for (int pe = 0; pe < wiring_.job.size() && !is_leader_leaving_; ++pe)
     if (!wiring_.host.index_of(WorldPe(pe)))
-      wiring_.engine.messenger.send(WorldPe(pe), exit_message, bytes_of(ExitMessage::request));
+      wiring_.messenger.send(WorldPe(pe), exit_message, bytes_of(ExitMessage::request));
   is_bypassing_ = false;
 }
 

@@ -35,7 +35,7 @@ void report_refusal(Routine routine, std::size_t size, std::string_view reason) 
     report(routine, fmt::format("returning NULL for {}: {}", format_size(size), reason));
 }
 
-Heap::Heap(Call &&world, const comm::Paths &paths, memory::Segment &segment,
+Heap::Heap(Call &&world, const rma::Paths &paths, memory::Segment &segment,
            const Settings &settings)
     : decides_(world.rank() == 0), gap_(settings.check ? guard_gap : 0),
       size_(least_over_job(world, paths.host.own().layout().heap)),

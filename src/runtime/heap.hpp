@@ -24,7 +24,7 @@ public:
   // Collective, as all that takes a Call is. Each is a barrier, but completes no operations.
   // Under checking the heap leaves gaps between blocks and is slow to reuse them, so that a stray
   // address falls in none.
-  Heap(Call &&world, const comm::Paths &paths, memory::Segment &segment, const Settings &settings);
+  Heap(Call &&world, const rma::Paths &paths, memory::Segment &segment, const Settings &settings);
 
   void *allocate(Call &&world, std::size_t size, std::size_t alignment, Fill fill);
   void *reallocate(Call &&world, void *block, std::size_t size);

@@ -23,7 +23,7 @@ constexpr std::size_t huge_pages_from = 8_MiB;
 
 } // namespace
 
-HeapPages::HeapPages(const comm::Paths &paths, memory::Segment &segment, std::size_t reserved,
+HeapPages::HeapPages(const rma::Paths &paths, memory::Segment &segment, std::size_t reserved,
                      const Settings &settings)
     : segment_(segment), reserved_(reserved), file_offset_(paths.host.own().layout().heap_offset),
       pinning_(paths.fabric && paths.fabric->pins() ? paths.fabric : nullptr),

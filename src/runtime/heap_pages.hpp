@@ -9,7 +9,7 @@ namespace weft::runtime {
 
 class HeapPages {
 public:
-  HeapPages(const comm::Paths &paths, memory::Segment &segment, std::size_t reserved,
+  HeapPages(const rma::Paths &paths, memory::Segment &segment, std::size_t reserved,
             const Settings &settings);
 
   std::byte *at(std::size_t offset) const { return segment_.range().data() + offset; }

@@ -13,7 +13,7 @@ static_assert(sizeof(weft_segment) == sizeof(memory::Segment));
 static_assert(sizeof(weft_bases) == sizeof(memory::Bases));
 static_assert(WEFT_HEAP == memory::heap_segment && WEFT_GLOBALS == memory::globals_segment);
 
-void publish_layout(const comm::Context &context, const memory::Segments &segments) {
+void publish_layout(const rma::Context &context, const memory::Segments &segments) {
   weft_layout_1 = {.reach = context.reach(),
                    .atomic_reach = context.atomic_reach(),
                    .segments = reinterpret_cast<const weft_segment *>(&segments[0]),

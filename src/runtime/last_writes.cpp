@@ -24,7 +24,7 @@ bool may_be_in_signal_handler() {
 LastWrites::LastWrites(Wiring &wiring, Files &files)
     : wiring_(wiring), announcing_(wiring, announcing_wave, [] { return true; }),
       storing_(wiring, storing_wave, [&files] { return files.settle_all(); }) {
-  wiring.engine.messenger.add_handler(Wave::kind, [this](WorldPe from, Bytes bytes) {
+  wiring.messenger.add_handler(Wave::kind, [this](WorldPe from, Bytes bytes) {
     if (const auto message = take<Wave::Message>(bytes))
       (message->wave == announcing_wave ? announcing_ : storing_).on_message(from, *message);
   });

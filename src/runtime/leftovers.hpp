@@ -2,15 +2,15 @@
 #pragma once
 
 #include "base/error.hpp"
-#include "comm/receiver.hpp"
-#include "comm/triggers.hpp"
+#include "p2p/receiver.hpp"
+#include "rma/triggers.hpp"
 
 namespace weft::runtime {
 
 // Fires the operations that are due, and withdraws the rest with a warning.
-void end_triggers(Routine routine, comm::Triggers &triggers);
+void end_triggers(Routine routine, rma::Triggers &triggers);
 
 // Call once no message or notice of the program's is on its way.
-void report_unreceived(Routine routine, comm::Receiver &receiver);
+void report_unreceived(Routine routine, p2p::Receiver &receiver);
 
 } // namespace weft::runtime

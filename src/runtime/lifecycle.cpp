@@ -114,7 +114,7 @@ void finish_calls(Routine routine, Runtime &runtime) {
   check_descriptors();
   runtime.prepare_for_call(routine);
   life.diagnostics->on_ending(routine);
-  runtime.wiring.engine.departures.announce_finalize(); // A PE may be in some other collective.
+  runtime.wiring.exchanger.departures.announce_finalize(); // A PE may be in some other collective.
   runtime.handlers.distrust(life.is_exiting ? own_stack() : Bytes());
   life.run_calls.exchange(nullptr)(routine, runtime);
   runtime.handlers.distrust({});
@@ -141,10 +141,10 @@ bool is_last_finalize() {
 
 // Collective. Afterwards, no message that has been sent can turn up in a later init.
 void deliver_last_messages(Routine routine, Runtime &runtime) {
-  comm::Engine &engine = runtime.wiring.engine;
-  wait_until([&] { return engine.serve_other_pes(), !engine.messenger.holds_messages(); });
-  if (runtime.wiring.network)
-    runtime.wiring.network->flush_messages();
+  Wiring &wiring = runtime.wiring;
+  wait_until([&] { return wiring.engine.serve_other_pes(), !wiring.messenger.holds_messages(); });
+  if (wiring.network)
+    wiring.network->flush_messages();
   // With a key of its own, this cannot be mistaken for a barrier that another PE is still in.
   collectives::barrier(runtime.call(routine, runtime.teams.world(), 1));
 }
@@ -152,24 +152,24 @@ void deliver_last_messages(Routine routine, Runtime &runtime) {
 // Returns once every PE has completed its operations, and needs nothing more from this one.
 void leave_job(Routine routine, Runtime &runtime, bool is_exiting) {
   check_descriptors();
-  comm::Engine &engine = runtime.wiring.engine;
+  Wiring &wiring = runtime.wiring;
   end_triggers(routine, runtime.triggers);
   runtime.requests.cancel_all();
   runtime.files.drain_all(routine);
-  wait_for_others([&] { return !engine.fibers.has_tasks(); },
+  wait_for_others([&] { return !wiring.engine.fibers.has_tasks(); },
                   [&] {
                     return Awaited{routine, "for a request that was never completed"};
                   });
   runtime.teams.quiet_every_context(routine);
   life.diagnostics->on_leaving(routine);
-  engine.departures.announce_finalize();
-  const bool has_dropped_calls = engine.calls.clear();
+  wiring.exchanger.departures.announce_finalize();
+  const bool has_dropped_calls = wiring.calls.clear();
 
   deliver_last_messages(routine, runtime);
-  if (engine.messenger.may_relay()) // The first round has brought those only as far as a partner.
+  if (wiring.messenger.may_relay()) // The first round has brought those only as far as a partner.
     deliver_last_messages(routine, runtime);
   runtime.files.abandon_all(routine);
-  report_unreceived(routine, engine.receiver);
+  report_unreceived(routine, wiring.receiver);
   const bool has_late_calls = has_dropped_calls || runtime.handlers.has_work();
   life.diagnostics->on_all_leaving(routine);
   announce_counters(routine, runtime);
@@ -177,20 +177,20 @@ void leave_job(Routine routine, Runtime &runtime, bool is_exiting) {
     fail(routine, "remote calls that were made after a PE began to end have not run; an exit "
                   "handler or a destructor that makes calls must end with shmemx_call_barrier");
 
-  if (runtime.wiring.fabric) {
+  if (wiring.fabric) {
     // Or a last datagram might be sent again later, to a PE that has gone.
-    if (fabric::Network &network = *runtime.wiring.network;
+    if (fabric::Network &network = *wiring.network;
         !is_exiting && fabric::Stream::fits_datagram(network.transport(), 0))
       network.flush_messages();
     // This PE's last messages may still be on their way, and would die with it.
-    runtime.wiring.fabric->expect_departures(true);
-    runtime.wiring.job.synchronise(is_exiting);
+    wiring.fabric->expect_departures(true);
+    wiring.job.synchronise(is_exiting);
     // The program may now close every descriptor. PMIx's thread, which has just ended that barrier,
     // would fail for ever if it went back to sleep after that.
     if (!is_exiting)
       let_library_threads_settle();
   }
-  runtime.wiring.job.notify(Event::left);
+  wiring.job.notify(Event::left);
 }
 
 } // namespace
@@ -239,7 +239,7 @@ void finalize(Routine routine) try {
   runtime.teams.close("called after shmem_finalize");
   publish_layout(default_context(), global.segments);
   runtime.requests.clear();
-  runtime.wiring.engine.receiver.discard_unreceived();
+  runtime.wiring.receiver.discard_unreceived();
   runtime.handlers.clear();
   runtime.regions.clear();
   runtime.team_heap->clear();

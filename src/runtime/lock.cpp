@@ -1,8 +1,8 @@
 #include "runtime/lock.hpp"
 
-#include "comm/watch.hpp"
 #include "node/atomics.hpp"
 #include "node/copy.hpp"
+#include "rma/watch.hpp"
 
 #include <utility>
 
@@ -10,21 +10,21 @@ namespace weft::runtime {
 namespace {
 
 // The locks of an array get different homes.
-int home_of(Routine routine, const comm::Paths &paths, volatile void *variable, std::size_t size) {
+int home_of(Routine routine, const rma::Paths &paths, volatile void *variable, std::size_t size) {
   const auto location = paths.segments.locate(variable, size);
   if (const auto block = location ? nullptr : paths.team_blocks.find(variable))
     return number(block->first_pe);
   if (!location)
-    comm::fail_not_symmetric(routine, {"lock", variable}, size, paths.segments);
+    rma::fail_not_symmetric(routine, {"lock", variable}, size, paths.segments);
   return static_cast<int>(static_cast<unsigned>(location->offset / size) % paths.job_size);
 }
 
 } // namespace
 
 template <class Variable>
-Lock<Variable>::Lock(Routine routine, comm::Context &context, Wiring &wiring,
+Lock<Variable>::Lock(Routine routine, rma::Context &context, Wiring &wiring,
                      volatile Variable *variable)
-    : routine_(routine), context_(context), messenger_(wiring.engine.messenger),
+    : routine_(routine), context_(context), messenger_(wiring.messenger),
       segments_(wiring.paths.segments), tail_(reinterpret_cast<volatile Word *>(variable)),
       state_(tail_ + 1), me_(number(wiring.paths.me) + 1),
       home_(home_of(routine, wiring.paths, variable, sizeof *variable)) {
@@ -106,7 +106,7 @@ inline void Lock<Variable>::update_state(Word pe, AtomicOp op, Word operand) {
 
 template <class Variable>
 auto Lock<Variable>::state() const -> Word {
-  return comm::load(state_);
+  return rma::load(state_);
 }
 
 template class Lock<long>;

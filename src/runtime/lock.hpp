@@ -3,7 +3,7 @@
 // PE. The other, on every PE, says whether that PE holds the lock and who comes after it.
 #pragma once
 
-#include "comm/context.hpp"
+#include "rma/context.hpp"
 #include "runtime/wiring.hpp"
 
 namespace weft::runtime {
@@ -13,7 +13,7 @@ template <class Variable>
 class Lock {
 public:
   // Fails unless `variable` is symmetric. `context` is the default one.
-  Lock(Routine routine, comm::Context &context, Wiring &wiring, volatile Variable *variable);
+  Lock(Routine routine, rma::Context &context, Wiring &wiring, volatile Variable *variable);
 
   void acquire();
   bool try_acquire();
@@ -33,7 +33,7 @@ private:
   Word state() const;
 
   Routine routine_;
-  comm::Context &context_;
+  rma::Context &context_;
   am::Messenger &messenger_;
   const memory::Segments &segments_;
   volatile Word *tail_;

@@ -123,8 +123,7 @@ auto Regions::access(Routine routine, Way way, const shmemx_region_t &region, st
   if (stamp != owner.stamp)
     fail(routine, "the descriptor is stale: PE {} has deregistered the region", number(owner.pe));
   move(routine, way, owner, owner.buffer, offset, local);
-  return {owner.pe,
-          paths_.host.index_of(owner.pe) ? comm::Path::shared_memory : comm::Path::native};
+  return {owner.pe, paths_.host.index_of(owner.pe) ? rma::Path::shared_memory : rma::Path::native};
 }
 
 void Regions::move(Routine routine, Way way, const Descriptor &owner, const Area &area,
@@ -136,7 +135,7 @@ void Regions::move(Routine routine, Way way, const Descriptor &owner, const Area
   }
   if (!paths_.host.index_of(owner.pe)) {
     std::call_once(has_channel_,
-                   [&] { channel_ = &paths_.network->take_channel(fabric::Ownership::shared); });
+                   [&] { channel_ = &paths_.channels->take(rma::Ownership::shared); });
     return reads ? channel_->read_window(local, owner.pe, area.window, offset)
                  : channel_->write_window(owner.pe, area.window, offset, local);
   }

@@ -5,8 +5,8 @@
 // and not a write to memory that has another use by now.
 #pragma once
 
-#include "comm/operation.hpp"
-#include "comm/paths.hpp"
+#include "rma/operation.hpp"
+#include "rma/paths.hpp"
 
 #include <weft/extensions.h>
 
@@ -16,7 +16,7 @@ namespace weft::runtime {
 
 class Regions {
 public:
-  explicit Regions(const comm::Paths &paths) : paths_(paths) {}
+  explicit Regions(const rma::Paths &paths) : paths_(paths) {}
 
   // Throws if there are too many, or the fabric refuses.
   shmemx_region_t add(MutableBytes buffer);
@@ -24,7 +24,7 @@ public:
   void clear();
 
   // Each is complete on return, and tells whose memory it reached and how.
-  using Route = std::pair<WorldPe, comm::Path>;
+  using Route = std::pair<WorldPe, rma::Path>;
   Route put(Routine routine, const shmemx_region_t &region, std::size_t offset, Bytes source);
   Route get(Routine routine, MutableBytes dest, const shmemx_region_t &region, std::size_t offset);
 
@@ -47,9 +47,9 @@ private:
   void admit_neighbours();
   void release(std::size_t slot);
 
-  const comm::Paths &paths_;
+  const rma::Paths &paths_;
   std::once_flag has_channel_;
-  fabric::Channel *channel_ = nullptr;
+  rma::Channel *channel_ = nullptr;
 
   std::mutex lock_;
   std::vector<std::uint64_t> stamps_; // Made by the first add(). Zero marks a free slot.

@@ -37,10 +37,10 @@ std::vector<std::uint64_t> identify_programs(Call &world, const ProgramFile &own
 
 constinit Global global;
 
-Runtime::Runtime(job::Job &job, comm::Observer &observer)
+Runtime::Runtime(job::Job &job, rma::Observer &observer)
     : wiring(job, global.segments, observer), global_exit(wiring, last_writes),
       teams(wiring.paths, default_context()), overrides(wiring.settings.collectives),
-      triggers(wiring.engine, wiring.paths, default_context()) {}
+      triggers(wiring.messenger, wiring.paths, default_context()) {}
 
 void Runtime::prepare_for_call(Routine routine) {
   if (global_exit.has_begun())
@@ -90,7 +90,7 @@ void Runtime::learn_hosts(Routine routine) {
     return;
   wiring.network->learn_hosts({wiring.job.me(), leaders});
   if (wiring.network->hosts().most_strangers() > budget)
-    wiring.engine.messenger.limit_connections(budget);
+    wiring.messenger.limit_connections(budget);
 }
 
 // These collectives go without datagrams, which connects the PEs that meet in a barrier. A program
@@ -129,7 +129,7 @@ void Runtime::meet(Routine routine) {
   active_overrides = settings.collectives.empty() ? nullptr : &overrides;
 
   heap.emplace(call_world(routine), wiring.paths, global.segments[memory::heap_segment], settings);
-  comm::block_before = [](const void *address) {
+  rma::block_before = [](const void *address) {
     Runtime *runtime = global.running;
     return runtime ? runtime->heap->block_before(address) : std::nullopt;
   };

@@ -1,9 +1,9 @@
 // The library's state, and the one global through which the entry points find it.
 #pragma once
 
+#include "calls/runner.hpp"
 #include "collectives/table.hpp"
-#include "comm/call_runner.hpp"
-#include "comm/triggers.hpp"
+#include "rma/triggers.hpp"
 #include "runtime/deferred_calls.hpp"
 #include "runtime/files.hpp"
 #include "runtime/global_exit.hpp"
@@ -17,7 +17,7 @@ namespace weft::runtime {
 
 // Made by the first init, and never destroyed.
 struct Runtime {
-  Runtime(job::Job &job, comm::Observer &observer);
+  Runtime(job::Job &job, rma::Observer &observer);
 
   // Collective, at the first init: learns what takes more than the launcher's exchange.
   void meet(Routine routine);
@@ -42,9 +42,9 @@ struct Runtime {
   GlobalExit global_exit;
   Teams teams;
   const collectives::Overrides overrides;
-  comm::Mailbox mailbox{wiring.engine, wiring.exchanger};
-  comm::CallRunner handlers{wiring.engine.receiver};
-  comm::Triggers triggers;
+  p2p::Mailbox mailbox{wiring.receiver, wiring.exchanger};
+  calls::Runner handlers{wiring.receiver};
+  rma::Triggers triggers;
   Requests requests;
   DeferredCalls deferred;
   Regions regions{wiring.paths};

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "collectives/shape.hpp"
-#include "comm/context.hpp"
+#include "rma/context.hpp"
 
 #include <weft/constants.h>
 
 struct weft_team {
-  weft::comm::Members members;
+  weft::rma::Members members;
   int rank = 0;
   std::uint64_t tag = 0; // Equal on all members, and different from their other teams'.
   std::uint64_t splits =
@@ -23,7 +23,7 @@ struct weft_team {
 };
 
 // Aligned, since threads that use different contexts must not share a cache line.
-struct alignas(weft::cache_line) weft_context : weft::comm::Context {
+struct alignas(weft::cache_line) weft_context : weft::rma::Context {
   using Context::Context;
 
   shmem_team_t team = nullptr;

@@ -8,7 +8,7 @@
 
 namespace weft::runtime {
 
-TeamHeap::TeamHeap(const comm::Paths &paths, comm::TeamBlocks &blocks, MutableBytes area)
+TeamHeap::TeamHeap(const rma::Paths &paths, rma::TeamBlocks &blocks, MutableBytes area)
     : paths_(paths), blocks_(blocks), area_(area) {
   memory::SharedFile::own().copy_on_fork(
       {area, paths.host.own().layout().heap_offset + offset_in_heap(area.data())});
@@ -51,7 +51,7 @@ void *TeamHeap::allocate(Call &&team, std::size_t size) {
   } own{size};
   // A 16-bit atomic reads its whole word.
   const std::size_t length = round_up(std::min<std::size_t>(size, PTRDIFF_MAX), 4);
-  const comm::Conversation &members = team.conversation();
+  const p2p::Conversation &members = team.conversation();
   std::byte *address = nullptr;
   std::string refusal;
   try {
@@ -80,14 +80,14 @@ void *TeamHeap::allocate(Call &&team, std::size_t size) {
     return nullptr;
   }
 
-  comm::TeamBlock block{{address, length}, members.team_name, members.members[0]};
+  rma::TeamBlock block{{address, length}, members.team_name, members.members[0]};
   for (int rank = 0; const Share &share : shares) {
     const WorldPe pe = members.members[rank++];
     block.starts[pe] = *share.start;
     if (share.window)
       paths_.fabric->add_block({pe, {memory::heap_segment, *share.start}}, *share.window);
   }
-  blocks_.add(std::make_shared<const comm::TeamBlock>(std::move(block)));
+  blocks_.add(std::make_shared<const rma::TeamBlock>(std::move(block)));
   return address;
 }
 
@@ -103,7 +103,7 @@ void TeamHeap::free(Call &&team, void *block) {
   guard.unlock();
 
   // All name the block by its place on the team's first PE.
-  const comm::TeamBlocks::Handle own = blocks_.find(block);
+  const rma::TeamBlocks::Handle own = blocks_.find(block);
   const std::size_t name = own->starts.at(own->first_pe);
   if (collectives::agree(team, name, [](auto a, auto b) { return std::min(a, b); }) != name)
     fail(team.routine(), "the PEs of the team are freeing different blocks");
@@ -113,7 +113,7 @@ void TeamHeap::free(Call &&team, void *block) {
 
 void TeamHeap::release(std::byte *block) {
   const auto window = owned_.extract(block).mapped().window;
-  if (const comm::TeamBlocks::Handle shared = blocks_.find(block)) {
+  if (const rma::TeamBlocks::Handle shared = blocks_.find(block)) {
     blocks_.remove(block);
     if (window) {
       for (const auto &[pe, start] : shared->starts)

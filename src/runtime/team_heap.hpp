@@ -10,7 +10,7 @@ namespace weft::runtime {
 class TeamHeap {
 public:
   // `area` is a part of this PE's heap range that the world's heap leaves alone.
-  TeamHeap(const comm::Paths &paths, comm::TeamBlocks &blocks, MutableBytes area);
+  TeamHeap(const rma::Paths &paths, rma::TeamBlocks &blocks, MutableBytes area);
 
   // Collective over the call's team. Each is a barrier, but completes no operations.
   void *allocate(Call &&team, std::size_t size);
@@ -31,8 +31,8 @@ private:
   std::byte *place(std::size_t size, std::uint64_t team_tag);
   void release(std::byte *block);
 
-  const comm::Paths &paths_;
-  comm::TeamBlocks &blocks_;
+  const rma::Paths &paths_;
+  rma::TeamBlocks &blocks_;
   const MutableBytes area_;
 
   std::mutex lock_; // Threads may allocate on different teams at once.

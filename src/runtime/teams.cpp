@@ -2,7 +2,7 @@
 
 namespace weft::runtime {
 
-Team Teams::make(const comm::Members &members, std::uint64_t tag, std::string name) const {
+Team Teams::make(const rma::Members &members, std::uint64_t tag, std::string name) const {
   const int rank = *members.rank_of(paths_.me);
   const auto host_of = [&](int other) {
     if (!paths_.fabric)
@@ -25,9 +25,9 @@ Team Teams::make(const comm::Members &members, std::uint64_t tag, std::string na
 }
 
 void Teams::make_predefined() {
-  world_ = make(comm::Members(paths_.job_size), derive_tag(TagRoot::world_team, openings_),
+  world_ = make(rma::Members(paths_.job_size), derive_tag(TagRoot::world_team, openings_),
                 "SHMEM_TEAM_WORLD");
-  shared_ = make(comm::Members(paths_.host.neighbours()),
+  shared_ = make(rma::Members(paths_.host.neighbours()),
                  derive_tag(TagRoot::shared_team, openings_), "SHMEM_TEAM_SHARED");
   shared_.is_from_shared = true;
   whole_set_ = make(world_.members, derive_tag(TagRoot::active_sets, openings_),
@@ -72,7 +72,7 @@ void Teams::disown_contexts(const char *why) {
     context.disown(why);
 }
 
-shmem_team_t Teams::add(const comm::Members &members, std::uint64_t tag, shmem_team_config_t config,
+shmem_team_t Teams::add(const rma::Members &members, std::uint64_t tag, shmem_team_config_t config,
                         List list) {
   if (!members.rank_of(paths_.me))
     return SHMEM_TEAM_INVALID;
@@ -83,7 +83,7 @@ shmem_team_t Teams::add(const comm::Members &members, std::uint64_t tag, shmem_t
   return &team;
 }
 
-shmem_team_t Teams::split(Team &parent, const comm::Members &members, shmem_team_config_t config) {
+shmem_team_t Teams::split(Team &parent, const rma::Members &members, shmem_team_config_t config) {
   shmem_team_t team = add(members, derive_tag(parent.tag, ++parent.splits), config, parent.list);
   if (team != SHMEM_TEAM_INVALID)
     team->is_from_shared = parent.is_from_shared;
@@ -99,7 +99,7 @@ shmem_team_t Teams::create(const List &list, shmem_team_config_t config) {
   std::unique_lock guard(lock_);
   const std::uint64_t tag = derive_tag(digest, ++made_from_list_[digest]);
   guard.unlock();
-  return add(comm::Members(*list), tag, config, list);
+  return add(rma::Members(*list), tag, config, list);
 }
 
 void Teams::destroy(Routine routine, Team &team) {
@@ -133,7 +133,7 @@ const Team &Teams::smaller_set(Routine routine, int start, int log_stride, int s
   return smaller_sets_[triplet] = make(*members, tag, name);
 }
 
-shmem_ctx_t Teams::create_context(shmem_team_t handle, Team &team, fabric::Ownership ownership) {
+shmem_ctx_t Teams::create_context(shmem_team_t handle, Team &team, rma::Ownership ownership) {
   const std::lock_guard guard(lock_);
   if (&team != &world_)
     for (int rank = std::ssize(team.bases); rank < team.members.size(); ++rank)
@@ -142,7 +142,7 @@ shmem_ctx_t Teams::create_context(shmem_team_t handle, Team &team, fabric::Owner
   weft_context &context = contexts_.take();
   context.team = handle;
   context.owner =
-      ownership == fabric::Ownership::one_thread ? std::optional(pthread_self()) : std::nullopt;
+      ownership == rma::Ownership::one_thread ? std::optional(pthread_self()) : std::nullopt;
   context.open(paths_, team.members, &team == &world_ ? paths_.host.bases() : team.bases,
                ownership);
   return &context;

@@ -11,7 +11,7 @@ namespace weft::runtime {
 
 class Teams {
 public:
-  Teams(const comm::Paths &paths, weft_context &default_context)
+  Teams(const rma::Paths &paths, weft_context &default_context)
       : paths_(paths), default_context_(default_context) {}
 
   // Init opens the predefined teams and the default context; the last finalize closes everything.
@@ -45,7 +45,7 @@ public:
   }
 
   // Every member of the parent calls this, and those outside `members` get SHMEM_TEAM_INVALID.
-  shmem_team_t split(Team &parent, const comm::Members &members, shmem_team_config_t config);
+  shmem_team_t split(Team &parent, const rma::Members &members, shmem_team_config_t config);
   // The same for a list of distinct PEs. Only they need call.
   using List = decltype(Team::list);
   shmem_team_t create(const List &list, shmem_team_config_t config);
@@ -58,19 +58,19 @@ public:
                : smaller_set(routine, start, log_stride, size);
   }
 
-  shmem_ctx_t create_context(shmem_team_t handle, Team &team, fabric::Ownership ownership);
+  shmem_ctx_t create_context(shmem_team_t handle, Team &team, rma::Ownership ownership);
   void destroy_context(Routine routine, weft_context &context);
   void quiet_every_context(Routine routine);
   std::vector<weft_context *> open_contexts(shmem_team_t only_of = SHMEM_TEAM_INVALID);
 
 private:
-  Team make(const comm::Members &members, std::uint64_t tag, std::string name) const;
-  shmem_team_t add(const comm::Members &members, std::uint64_t tag, shmem_team_config_t config,
+  Team make(const rma::Members &members, std::uint64_t tag, std::string name) const;
+  shmem_team_t add(const rma::Members &members, std::uint64_t tag, shmem_team_config_t config,
                    List list);
   void make_predefined();
   const Team &smaller_set(Routine routine, int start, int log_stride, int size);
 
-  const comm::Paths &paths_;
+  const rma::Paths &paths_;
   weft_context &default_context_;
   std::uint64_t openings_ = 0;
   Team world_;

@@ -50,7 +50,7 @@ void Wave::send(std::size_t link, bool is_answer) {
     return;
   const WorldPe relay = links_[link].relay;
   guard.unlock();
-  wiring_.engine.messenger.send(relay, kind, bytes_of(Message{index_, is_answer, own_.has_failed}));
+  wiring_.messenger.send(relay, kind, bytes_of(Message{index_, is_answer, own_.has_failed}));
   wiring_.engine.note_work();
 }
 

@@ -51,40 +51,43 @@ std::unique_ptr<fabric::Fabric> connect(job::Job &job, const Settings &settings,
 
 } // namespace
 
-Wiring::Wiring(job::Job &job, memory::Segments &segments, comm::Observer &observer)
+Wiring::Wiring(job::Job &job, memory::Segments &segments, rma::Observer &observer)
     : job(job), settings(Settings::from_environment()), host(make_memory(job, settings)),
       addresses(job, host), fabric(connect(job, settings, host)),
       targets(
           host.own_ranges(), host.neighbours().size(),
           [this](std::size_t index) { return host.ranges_at(index); },
           [this](std::size_t index) { inbox_at(host, index).doorbell.ring(); }),
-      network(fabric ? std::make_unique<fabric::Network>(fabric->transport(), job.size(),
-                                                         settings.aggregation, targets)
+      network(fabric ? std::make_unique<fabric::Network>(fabric->transport(), job.size(), targets)
                      : nullptr),
+      engine(inbox_at(host, host.own_index()).doorbell, host.neighbours().size() > 1,
+             network.get()),
+      channels(network ? std::make_unique<rma::Channels>(engine, *network, settings) : nullptr),
       paths{job.me(),
             job.size(),
             segments,
             team_blocks,
             host,
             fabric.get(),
-            network.get(),
+            channels.get(),
             host.has_globals_on_fabric(),
             settings.check || settings.records() || thread_sanitizer::watches_only_program()
                 ? &observer
                 : nullptr},
-      engine({job.me(), job.size(), host.neighbours(),
-              [this](std::size_t index) -> node::Inbox & { return inbox_at(host, index); }},
-             network.get(), settings.unexpected_limit),
+      messenger({job.me(), job.size(), host.neighbours(),
+                 [this](std::size_t index) -> node::Inbox & { return inbox_at(host, index); }},
+                network.get(), engine),
       exchanger(
-          engine, segments,
+          receiver, segments,
           [this](fabric::Place place) { return paths.mapping_named_by(place.pe, place.location); },
-          network.get()),
+          channels.get(), settings),
       pes_per_processor(job::pes_per_processor(job)) {
   const auto ranges = host.own_ranges();
   for (std::uint32_t segment = 0; segment < memory::segment_count; ++segment)
     if (segment == memory::heap_segment || memory::globals_layout().sizes.variables[segment] > 0)
       segments[segment].assign(ranges[segment]);
   segments[memory::heap_segment].grow_to(0);
+  engine.hold_per_batch = settings.hold_per_batch;
   configure_waiting(pes_per_processor, &engine);
 }
 

@@ -2,15 +2,16 @@
 // as the process, so a later init needs no help from the launcher.
 #pragma once
 
-#include "comm/exchanger.hpp"
-#include "comm/paths.hpp"
+#include "calls/sender.hpp"
+#include "p2p/exchanger.hpp"
+#include "rma/paths.hpp"
 #include "runtime/address_book.hpp"
 
 namespace weft::runtime {
 
 struct Wiring {
   // Collective. Fills `segments`, leaving the heap's empty. The settings decide on `observer`.
-  Wiring(job::Job &job, memory::Segments &segments, comm::Observer &observer);
+  Wiring(job::Job &job, memory::Segments &segments, rma::Observer &observer);
 
   // What this PE chose, for SHMEM_DEBUG.
   std::string describe() const;
@@ -22,13 +23,17 @@ struct Wiring {
   const Settings settings;
   memory::HostMemory host;
   AddressBook addresses;
-  comm::TeamBlocks team_blocks;
+  rma::TeamBlocks team_blocks;
   const std::unique_ptr<fabric::Fabric> fabric;
   fabric::Targets targets;
   const std::unique_ptr<fabric::Network> network;
-  comm::Paths paths;
-  comm::Engine engine;
-  comm::Exchanger exchanger;
+  progress::Engine engine;
+  const std::unique_ptr<rma::Channels> channels;
+  rma::Paths paths;
+  am::Messenger messenger;
+  p2p::Receiver receiver{messenger, settings.unexpected_limit};
+  calls::Sender calls{receiver};
+  p2p::Exchanger exchanger;
   const int pes_per_processor;
 };
 

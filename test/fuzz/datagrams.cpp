@@ -1,7 +1,7 @@
 // Two real streams, on a network whose every choice the input makes: what is lost, repeated or
 // overtaken, and when timers run out. Each fetch-add and message must take effect once and in
 // order. The rest of the input is then given to a stream as packets, which must do no harm.
-#include "fabric/network.hpp"
+#include "rma/channels.hpp"
 
 #include <cstdlib>
 
@@ -21,28 +21,28 @@ void require(bool condition) {
     std::abort();
 }
 
-class Side final : public fabric::Transport, Progress {
+class Side final : public fabric::Transport {
 public:
   Side(int me, std::vector<Packet> &wire)
       : Transport({.largest_message = 512,
                    .largest_buffered = 512,
                    .has_costly_messages = true,
                    .largest_datagram = 64}),
-        Progress(true, false, bell_), me_(me), wire_(wire) {
-    network.attach(*this);
+        me_(me), wire_(wire) {
     network.datagram_policy.first_pause = 1;
     network.subscribe([this](WorldPe, fabric::Target, Bytes message) {
       is_in_order &= take<int>(message) == received++;
     });
-    for (fabric::Channel *&channel : channels_)
-      channel = &network.take_channel(fabric::Ownership::shared);
+    for (rma::Channel *&channel : channels_)
+      channel = &channels.take(rma::Ownership::shared);
   }
 
+  bool has_work() const { return !network.is_idle() || !engine.deadlines.is_empty(); }
   WorldPe other() const { return WorldPe(1 - me_); }
   void fetch_add(unsigned choice) {
     channels_[choice % channels_.size()]->atomic({other(), {}}, {AtomicOp::add, 8, 1},
                                                  &fetched.emplace_back(UINT64_MAX),
-                                                 fabric::Completion::deferred);
+                                                 rma::Completion::deferred);
   }
   void send_message(bool is_large) {
     const std::array<std::byte, 100> padding{};
@@ -51,7 +51,11 @@ public:
 
   std::vector<std::uint64_t> word{0};
   fabric::Targets targets{{std::as_writable_bytes(std::span(word))}, 0, {}};
-  fabric::Network network{*this, 2, Aggregation::automatic, targets};
+  fabric::Network network{*this, 2, targets};
+  Doorbell bell{};
+  const Settings settings;
+  progress::Engine engine{bell, false, &network};
+  rma::Channels channels{engine, network, settings};
   std::deque<std::uint64_t> fetched;
   int sent = 0;
   int received = 0;
@@ -79,16 +83,10 @@ private:
   bool is_idle() const override { return true; }
   Sleep prepare_to_sleep() override { return {Sleep::by_naps}; }
   Transport *open_private() override { return nullptr; }
-  bool serve_other_pes() override { return false; }
-  void before_waiting() override {}
-  bool sleep(Doorbell::Ticket, Clock::duration) override { std::abort(); }
-  void note_work() override {}
-  void note_attention(Clock::time_point) override {}
 
-  static inline Doorbell bell_;
   const int me_;
   std::vector<Packet> &wire_;
-  std::array<fabric::Channel *, 12> channels_{};
+  std::array<rma::Channel *, 12> channels_{};
 };
 
 } // namespace
@@ -126,16 +124,16 @@ extern "C" int LLVMFuzzerTestOneInput(const std::byte *data, std::size_t size) {
   }
 
   // From here on every datagram is lost, and no further call is made.
-  while (!wire.empty() || !sides[0].network.is_idle() || !sides[1].network.is_idle()) {
+  while (!wire.empty() || sides[0].has_work() || sides[1].has_work()) {
     for (const Packet &packet : std::exchange(wire, {}))
       if (packet.delivery == Delivery::reliable)
         deliver(packet);
     for (Side &side : sides)
-      side.network.serve(side, fabric::Program::is_away, now += 3ms);
+      side.network.serve(side, Program::is_away, now += 3ms);
   }
   for (Side &side : sides) {
     const Side &other = sides[number(side.other())];
-    require(side.network.is_quiet() && other.word[0] == side.fetched.size());
+    require(side.channels.are_quiet() && other.word[0] == side.fetched.size());
     require(other.is_in_order && other.received == side.sent);
     std::ranges::sort(side.fetched);
     for (std::size_t index = 0; index < side.fetched.size(); ++index)

@@ -12,27 +12,27 @@ SUITES = "RandomProgram", "Litmus"
 
 # What is broken, the job configuration that must notice, the file, and a text and its replacement.
 MUTANTS = [
-    ("fence: lets a batch pass a put", "efa+batched-3", "fabric/flow.cpp",
+    ("fence: lets a batch pass a put", "efa+batched-3", "rma/flow.cpp",
      "fenced = begun;", "fenced = {begun.batches, 0};"),
-    ("fence: lets a put pass a batch", "efa+batched-3", "fabric/flow.cpp",
+    ("fence: lets a put pass a batch", "efa+batched-3", "rma/flow.cpp",
      "fenced = begun;", "fenced = {0, begun.rma};"),
-    ("fence: lets a put pass a put", "cxi+unbatched-3", "fabric/flow.cpp",
+    ("fence: lets a put pass a put", "cxi+unbatched-3", "rma/flow.cpp",
      " && has_reached(next_rma->follows)", ""),
-    ("signal: does not follow its data", "cxi+unbatched-3", "fabric/channel.cpp",
+    ("signal: does not follow its data", "cxi+unbatched-3", "rma/channel.cpp",
      "Outbox::haste | Outbox::earlier_rma", "Outbox::haste"),
-    ("quiet: does not wait for batches", "tcp-3", "fabric/outbox.cpp",
+    ("quiet: does not wait for batches", "tcp-3", "rma/outbox.cpp",
      "includes_batches ? flow->begun.batches : 0", "0"),
-    ("quiet: does not wait for RMA", "cxi+unbatched-3", "fabric/outbox.cpp",
+    ("quiet: does not wait for RMA", "cxi+unbatched-3", "rma/outbox.cpp",
      " : 0, flow->begun.rma}});", " : 0, 0}});"),
     ("acknowledgement: covers batches not yet applied", "efa+batched-3", "fabric/stream.cpp",
      "acknowledged_ = header.applied;", "acknowledged_ = sent_;"),
     ("acknowledgement: is never sent without data", "tcp+reliable-3", "fabric/network.cpp",
-     "  owed_.add(stream);\n", ""),
+     "  owing_.push_back(&stream);\n", ""),
     ("stream: applies batches as they arrive", "efa+batched-3", "fabric/stream.cpp",
      "ahead > 0) {", "false) {"),
-    ("host: a partner applies all to itself", "hosts-8", "fabric/outbox.cpp",
+    ("host: a partner applies all to itself", "hosts-8", "rma/outbox.cpp",
      "return {&flow, seat.target};", "return {&flow, Target::receiver};"),
-    ("host: its batch passes one to a PE", "cxi+mixed-8", "fabric/flow.cpp",
+    ("host: its batch passes one to a PE", "cxi+mixed-8", "rma/flow.cpp",
      "predecessors > 0 || ", ""),
     ("translation: a neighbour's globals are a word off", "memory-3", "memory/pe_memory.cpp",
      "globals.file_offsets[segment];", "globals.file_offsets[segment] + 8;"),
@@ -67,7 +67,7 @@ def verdict(configuration, suite):
 
 
 def main():
-    build("fabric/flow.cpp", (SOURCE / "src/fabric/flow.cpp").read_text())
+    build("rma/flow.cpp", (SOURCE / "src/rma/flow.cpp").read_text())
     for configuration in sorted({mutant[1] for mutant in MUTANTS}):
         for suite in SUITES:
             if failure := verdict(configuration, suite):

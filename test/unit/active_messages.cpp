@@ -24,7 +24,7 @@ TEST(ActiveMessages, ArriveWholeAndInOrderByEveryRouteAndCanBeAnswered) {
   const std::vector<std::size_t> sizes{0, 1, 300000, 8, 8_KiB - 8, 8_KiB, 0, 70000};
   for (int to = 0; to < every_route.size(); ++to) {
     Cluster cluster(every_route);
-    am::Messenger &sender = cluster[0].engine.messenger, &receiver = cluster[to].engine.messenger;
+    am::Messenger &sender = cluster[0].messenger, &receiver = cluster[to].messenger;
     receiver.add_handler(letter, [&](WorldPe from, Bytes body) {
       EXPECT_TRUE(std::ranges::equal(body, pattern_of(body.size())));
       receiver.reply(from, receipt, bytes_of(body.size()));
@@ -61,10 +61,10 @@ TEST(ActiveMessages, AnUrgentOneNeedsNeitherThePartnerNorALock) {
   Cluster cluster(every_route);
   cluster[2].port.is_stopped = true;
   int alarms = 0;
-  cluster[3].engine.messenger.add_handler(alarm_call, [&](WorldPe, Bytes) { ++alarms; });
-  const auto at_sender = cluster[0].engine.messenger.lock();
-  const auto at_receiver = cluster[3].engine.messenger.lock();
-  cluster[0].engine.messenger.send(WorldPe{3}, alarm_call, {});
+  cluster[3].messenger.add_handler(alarm_call, [&](WorldPe, Bytes) { ++alarms; });
+  const auto at_sender = cluster[0].messenger.lock();
+  const auto at_receiver = cluster[3].messenger.lock();
+  cluster[0].messenger.send(WorldPe{3}, alarm_call, {});
   for (; cluster.wire.is_busy(); cluster.wire.tick())
     cluster[3].engine.poll(cluster.wire.time());
   EXPECT_EQ(alarms, 1);

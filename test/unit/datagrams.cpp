@@ -6,7 +6,7 @@
 namespace weft::simulated {
 namespace {
 
-using fabric::Completion;
+using rma::Completion;
 
 constexpr std::size_t largest_datagram = 200;
 
@@ -60,7 +60,7 @@ TEST(Datagrams, EachOperationIsAppliedOnceWhateverBefallsThem) {
       cluster[pe].network.datagram_policy.first_pause = 0;
       for (std::uint64_t thread = 1; thread <= 4; ++thread) // Each has a context of its own.
         cluster[pe].engine.fibers.start(thread, [&, pe] {
-          fabric::Channel &channel = cluster[pe].network.take_channel(fabric::Ownership::shared);
+          rma::Channel &channel = cluster[pe].channels.take(rma::Ownership::shared);
           for (std::uint64_t done = 0, earlier = 0; pe > 0 && done < 50; ++done) {
             channel.atomic(Pe::place(0, 0), {AtomicOp::add, 8, 1}, &earlier, Completion::blocking);
             fetched.push_back(earlier);

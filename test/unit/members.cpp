@@ -1,10 +1,10 @@
-#include "comm/members.hpp"
+#include "rma/members.hpp"
 
 #include <gtest/gtest.h>
 
 #include <climits>
 
-namespace weft::comm {
+namespace weft::rma {
 namespace {
 
 using Pes = std::vector<int>;
@@ -56,4 +56,4 @@ TEST(Members, AListNeedNotBeEvenlySpaced) {
 }
 
 } // namespace
-} // namespace weft::comm
+} // namespace weft::rma

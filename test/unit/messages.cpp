@@ -60,7 +60,7 @@ TEST(Simulated, LargeMessagesArriveFromAnyMemory) {
         std::vector<std::byte> own(pe.heap.size()), got(own.size());
         const MutableBytes source = is_symmetric ? pe.heap : own;
         std::ranges::fill(source, std::byte(pe.rank() + 1));
-        comm::StartedReceive receive(test, std::nullopt, got);
+        p2p::StartedReceive receive(test, std::nullopt, got);
         pe.mailbox.start(receive);
         pe.mailbox.send(test, WorldPe(pe.after(1)), source);
         pe.wait_until([&] { return receive.is_done.load(); });
@@ -117,7 +117,7 @@ TEST(Credit, StopsAtTheLimitAndResumesAsTheProgramReceives) {
         ASSERT_EQ(receive_number(pe, WorldPe{0}), value);
     }));
     EXPECT_EQ(sent / fit_in_promise, 2);
-    EXPECT_TRUE(cluster[1].engine.receiver.is_at_limit());
+    EXPECT_TRUE(cluster[1].receiver.is_at_limit());
     may_receive = true;
     EXPECT_TRUE(cluster.run());
   }
@@ -143,15 +143,15 @@ TEST(Credit, ABroadcastsRootCannotRunFarAhead) {
 TEST(Matcher, AgreesWithTheRuleInAnyOrderOfEvents) {
   struct Receive {
     int value = -1;
-    std::optional<comm::PostedReceive> posted;
+    std::optional<p2p::PostedReceive> posted;
   };
   struct Sent {
     int from;
     std::uint64_t tag;
     int value;
   };
-  comm::Matcher matcher;
-  std::deque<comm::Matcher::Source> sources;
+  p2p::Matcher matcher;
+  std::deque<p2p::Matcher::Source> sources;
   for (int pe = 0; pe < 3; ++pe)
     sources.emplace_back(WorldPe(pe));
   const auto source_of = [&](const Receive &receive) {
@@ -172,7 +172,7 @@ TEST(Matcher, AgreesWithTheRuleInAnyOrderOfEvents) {
       const Sent sent{pe, tag, step};
       const auto first =
           std::ranges::find_if(waiting, [&](auto &each) { return fits(each, sent); });
-      ASSERT_EQ(matcher.deliver(sources[pe], {comm::Traffic::message, tag, bytes_of(step)}),
+      ASSERT_EQ(matcher.deliver(sources[pe], {am::Traffic::message, tag, bytes_of(step)}),
                 first != waiting.end());
       if (first == waiting.end()) {
         unexpected.push_back(sent);
@@ -185,7 +185,7 @@ TEST(Matcher, AgreesWithTheRuleInAnyOrderOfEvents) {
       waiting.pop_back();
     } else {
       Receive &receive = waiting.emplace_back();
-      receive.posted.emplace(comm::Traffic::message, tag,
+      receive.posted.emplace(am::Traffic::message, tag,
                              pe < 3 ? std::optional(WorldPe(pe)) : std::nullopt,
                              mutable_bytes_of(receive.value));
       const auto first =
@@ -205,15 +205,15 @@ TEST(Matcher, AgreesWithTheRuleInAnyOrderOfEvents) {
 
 TEST(Matcher, CombinesWithThePostersRounding) {
   double sum = 1;
-  comm::Matcher matcher;
-  comm::Matcher::Source source(WorldPe{1});
-  comm::PostedReceive receive(comm::Traffic::collective, 42, source.pe, mutable_bytes_of(sum));
+  p2p::Matcher matcher;
+  p2p::Matcher::Source source(WorldPe{1});
+  p2p::PostedReceive receive(am::Traffic::collective, 42, source.pe, mutable_bytes_of(sum));
   receive.combine = &collectives::reduction<double, ReduceOp::sum>;
   std::fesetround(FE_UPWARD);
   fegetmode(&receive.combining_mode);
   std::fesetround(FE_TONEAREST);
   matcher.post(receive, &source);
-  matcher.deliver(source, {comm::Traffic::collective, 42, bytes_of(1e-30)});
+  matcher.deliver(source, {am::Traffic::collective, 42, bytes_of(1e-30)});
   EXPECT_GT(sum, 1);
   EXPECT_EQ(std::fegetround(), FE_TONEAREST);
 }

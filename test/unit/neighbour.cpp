@@ -6,7 +6,7 @@
 namespace weft::simulated {
 namespace {
 
-using comm::Traffic;
+using am::Traffic;
 
 class Neighbours : public testing::Test {
 protected:
@@ -20,7 +20,7 @@ protected:
     if (expected.empty())
       return;
     std::vector<std::byte> got(expected.front().size());
-    comm::PostedReceive posted(traffic, tag, WorldPe(1 - side), got);
+    p2p::PostedReceive posted(traffic, tag, WorldPe(1 - side), got);
     receiver(side).post(posted);
     for (int polls = 0; !posted.is_matched && polls < 100; ++polls) {
       messenger(1 - side).poll();
@@ -39,8 +39,8 @@ protected:
   }
 
 private:
-  am::Messenger &messenger(int side) { return cluster_[side].engine.messenger; }
-  comm::Receiver &receiver(int side) { return cluster_[side].engine.receiver; }
+  am::Messenger &messenger(int side) { return cluster_[side].messenger; }
+  p2p::Receiver &receiver(int side) { return cluster_[side].receiver; }
 
   Cluster cluster_{{.hosts = 1, .pes_per_host = 2}};
   std::map<std::uint64_t, std::deque<std::vector<std::byte>>> unread_[2];
@@ -48,7 +48,7 @@ private:
 
 TEST_F(Neighbours, OnlyATagsFirstSmallMessageNeedsTheInbox) {
   for (const auto &[traffic, tag] :
-       {std::pair(Traffic::collective, 42UL), {Traffic::message, comm::message_tag}})
+       {std::pair(Traffic::collective, 42UL), {Traffic::message, am::message_tag}})
     for (int round = 0; round < 1000; ++round) {
       for (const int side : {0, 1})
         send(side, traffic, tag, std::vector(8, std::byte(round)));

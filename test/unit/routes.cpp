@@ -36,9 +36,9 @@ void talk_to_all(Pe &pe) {
       continue;
     const fabric::Place place = Pe::place(to, pe.rank() * words);
     std::vector<std::uint64_t> got(words);
-    pe.channel.put(place, std::as_bytes(std::span(block)), fabric::Completion::deferred);
+    pe.channel.put(place, std::as_bytes(std::span(block)), rma::Completion::deferred);
     pe.channel.quiet();
-    pe.channel.get(std::as_writable_bytes(std::span(got)), place, fabric::Completion::blocking);
+    pe.channel.get(std::as_writable_bytes(std::span(got)), place, rma::Completion::blocking);
     EXPECT_EQ(got, block);
     pe.mailbox.send(routes_test, WorldPe(to), bytes_of(pe.rank()));
   }
@@ -66,7 +66,7 @@ TEST(Routes, AStencilsNeighboursConnectDirectlyAndThenNeedNoPartner) {
   const auto send_halos = [&](Pe &pe, std::size_t word) {
     for (const int step : {1, 7})
       pe.channel.put(Pe::place(beside(pe.rank(), step), word), std::as_bytes(std::span(halo)),
-                     fabric::Completion::deferred);
+                     rma::Completion::deferred);
     pe.channel.quiet();
   };
   EXPECT_TRUE(cluster.run([&](Pe &pe) { send_halos(pe, 0); }));
@@ -88,9 +88,9 @@ TEST(Routes, ScattersAndInquiriesLeaveTheBudgetUnused) {
       pe.add(to, 0);
     pe.channel.quiet();
     if (pe.rank() == 0)
-      pe.engine.messenger.send(WorldPe{9}, {am::Traffic::inquiry, comm::inquiry_tag, {}});
+      pe.messenger.send(WorldPe{9}, {am::Traffic::inquiry, am::inquiry_tag, {}});
   }));
-  EXPECT_TRUE(cluster[9].engine.receiver.probe(comm::inquiry_tag, WorldPe{0}));
+  EXPECT_TRUE(cluster[9].receiver.probe(am::inquiry_tag, WorldPe{0}));
   for (int pe = 9; pe < 16; ++pe)
     EXPECT_EQ(cluster[0].network.route_to(WorldPe(pe)), fabric::Route::unchosen) << pe;
 }
@@ -116,8 +116,7 @@ TEST(Routes, MessagesStayInOrderWhileARouteIsChosenAndWhileItsPesAreStopped) {
     cluster[2].port.is_stopped = cluster[3].port.is_stopped = false;
     EXPECT_TRUE(cluster.run());
     EXPECT_EQ(received, count);
-    EXPECT_EQ(cluster[0].engine.messenger.counts().sent,
-              cluster[3].engine.messenger.counts().arrived);
+    EXPECT_EQ(cluster[0].messenger.counts().sent, cluster[3].messenger.counts().arrived);
   }
 }
 
@@ -185,7 +184,7 @@ TEST(Routes, ALargeTransferIsCompleteWhenItReturns) {
       if (pe.rank() != 0)
         return;
       if (seed <= 3)
-        pe.channel.get(dest, Pe::place(3, 0), fabric::Completion::blocking);
+        pe.channel.get(dest, Pe::place(3, 0), rma::Completion::blocking);
       else
         pe.channel.get_strided(dest.data(), Pe::place(3, 0), {block, 133, block, block});
       EXPECT_TRUE(std::ranges::equal(dest.first(133 * block), cluster[3].heap.first(133 * block)));
@@ -211,12 +210,12 @@ TEST(Routes, APeKeepsToItsBudgetAmongAThousandHosts) {
     if (take<am::WireHeader>(message)->tag == am::Router::Request::kind.tag)
       asked.push_back(take<am::Router::Request>(message)->target);
   };
-  fabric::Channel &channel = crowd.network.take_channel(fabric::Ownership::shared);
+  rma::Channel &channel = crowd.channels.take(rma::Ownership::shared);
   for (int pe = per_host; pe < host.job_size; pe += 3) {
     router.send(WorldPe(pe), {am::Traffic::control, 1, {}});
     for (const WorldPe target : std::exchange(asked, {}))
       handlers.run(am::Router::Answer::kind.tag, {}, bytes_of(am::Router::Answer{target, 1}));
-    channel.atomic({WorldPe(pe), {}}, {AtomicOp::add, 8, 1}, nullptr, fabric::Completion::deferred);
+    channel.atomic({WorldPe(pe), {}}, {AtomicOp::add, 8, 1}, nullptr, rma::Completion::deferred);
     channel.quiet();
   }
   EXPECT_EQ(crowd.connections(), hosts + budget);

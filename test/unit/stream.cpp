@@ -7,7 +7,7 @@
 namespace weft::simulated {
 namespace {
 
-using fabric::Completion;
+using rma::Completion;
 
 // Every way in which an operation can travel, each under several seeds.
 std::vector<Layout> layouts(int hosts, int pes_per_host) {
@@ -84,11 +84,11 @@ TEST(Stream, PacketsThatFitNoBatchAreIgnored) {
   forge({Header::batch, fabric::Stream::window, 0}, 0);
   cluster.run();
   EXPECT_EQ(got, 0U);
-  EXPECT_FALSE(cluster[0].network.is_quiet());
+  EXPECT_FALSE(cluster[0].channels.are_quiet());
   cluster[1].port.is_stopped = false;
   cluster.run();
   EXPECT_EQ(got, 5U);
-  EXPECT_TRUE(cluster[0].network.is_quiet());
+  EXPECT_TRUE(cluster[0].channels.are_quiet());
 }
 
 // Those, and the same with all traffic relayed, or relayed until a connection has been granted.
@@ -130,7 +130,7 @@ TEST(Flow, ASignalOrAMessageFollowsItsData) {
       for (std::uint64_t round = 0; round < 12 && (pe.rank() == 0 || pe.rank() == 3); ++round) {
         const std::size_t first = 1 + round * data.size();
         const Bytes source = std::as_bytes(std::span(data).first(round % 3 ? data.size() : 2));
-        const comm::Message notice = comm::notice_message(round);
+        const am::Message notice = am::notice_message(round);
         if (pe.rank() == 0 && round % 2)
           pe.channel.put_signal(Pe::place(3, first), source, Pe::place(3, 0),
                                 {AtomicOp::add, 8, 1UL << round}, Completion::deferred);
@@ -187,7 +187,7 @@ TEST(Flow, AQuietForOnePeWaitsForNoOtherEvenOnItsHost) {
       });
       EXPECT_TRUE(has_returned);
       EXPECT_EQ(cluster[number(running)].word(0) + cluster[number(running)].word(100), 9U);
-      EXPECT_FALSE(cluster[0].network.is_quiet());
+      EXPECT_FALSE(cluster[0].channels.are_quiet());
       cluster[stopped].port.is_stopped = false;
       EXPECT_TRUE(cluster.run());
     }
@@ -285,7 +285,7 @@ TEST(HostBatches, AnotherThreadsTransfersDoNotStarveANotice) {
   });
   sender.engine.fibers.start(2, [&] {
     const std::uint64_t id = 1;
-    const comm::Message notice = comm::notice_message(id);
+    const am::Message notice = am::notice_message(id);
     sender.channel.put_with_message(Pe::place(6, 0), {}, bytes_of(notice.wire_header()),
                                     notice.body);
     has_notified = true;
@@ -298,7 +298,7 @@ TEST(HostBatches, LeaveWithNoFurtherCallWhileAnotherThreadPolls) {
   for (const bool has_grown_old : {false, true}) {
     Cluster cluster({.hosts = 2, .pes_per_host = 4});
     if (has_grown_old)
-      cluster[0].network.holding_time_per_host = {};
+      cluster[0].engine.hold_per_batch = {};
     cluster.run([&](Pe &pe) {
       for (int to = 4; pe.rank() == 0 && to < 8; ++to)
         pe.put(to, 0, 1);
@@ -306,17 +306,17 @@ TEST(HostBatches, LeaveWithNoFurtherCallWhileAnotherThreadPolls) {
     });
     EXPECT_EQ(cluster[7].word(0), has_grown_old);
     const std::size_t sent = cluster[0].port.messages_sent;
-    cluster[0].network.serve(cluster[0].port, fabric::Program::is_near);
+    cluster[0].network.serve(cluster[0].port, Program::is_near);
     EXPECT_EQ(cluster[0].port.messages_sent, sent);
-    cluster[0].network.serve(cluster[0].port, fabric::Program::is_away);
+    cluster[0].network.serve(cluster[0].port, Program::is_away);
     EXPECT_TRUE(cluster.run());
   }
 }
 
 TEST(HostBatches, FillAsWellForAThousandHostsInBoundedMemory) {
   Crowd crowd(1000, 100);
-  crowd.network.holding_time_per_host = std::chrono::hours(1);
-  fabric::Channel &channel = crowd.network.take_channel(fabric::Ownership::shared);
+  crowd.engine.hold_per_batch = std::chrono::hours(1);
+  rma::Channel &channel = crowd.channels.take(rma::Ownership::shared);
   crowd.scatter_adds(channel, 1500000);
   EXPECT_EQ(crowd.adds, 1500000U);
   EXPECT_GE(crowd.adds / crowd.messages, 500U);
@@ -326,7 +326,7 @@ TEST(HostBatches, FillAsWellForAThousandHostsInBoundedMemory) {
 
 TEST(HostBatches, MemoryStaysBoundedWithMoreHostsThanBuffers) {
   Crowd crowd(10000, 2);
-  crowd.scatter_adds(crowd.network.take_channel(fabric::Ownership::shared), 30000);
+  crowd.scatter_adds(crowd.channels.take(rma::Ownership::shared), 30000);
   EXPECT_EQ(crowd.adds, 30000U);
   EXPECT_LT(crowd.most_memory, 64_MiB);
 }

@@ -33,22 +33,21 @@ TEST(Doorbell, ARingEndsTheWaitWhetherItComesBeforeOrDuring) {
 TEST(Doorbell, RingsForEveryMessageOfANeighbourButNotForInquiries) {
   simulated::Cluster cluster({.hosts = 1, .pes_per_host = 2});
   Doorbell &bell = cluster[1].engine.doorbell;
-  am::Messenger &sender = cluster[0].engine.messenger;
+  am::Messenger &sender = cluster[0].messenger;
   const std::array<std::byte, 100> body{};
   // The inbox comes first, and then the express line.
   for (unsigned count = 0; count < 2 * BiasedLock::turns_to_own; ++count) {
     const Doorbell::Ticket ticket = bell.listen();
-    const comm::Message message(comm::Traffic::collective, 100,
-                                Bytes(body).first(count % 3 ? 8 : 100));
+    const am::Message message(am::Traffic::collective, 100, Bytes(body).first(count % 3 ? 8 : 100));
     if (!sender.try_express(WorldPe{1}, message, true))
       sender.send(WorldPe{1}, message, true);
     ASSERT_TRUE(bell.has_rung(ticket)) << count;
     std::array<std::byte, 100> into{};
-    ASSERT_TRUE(cluster[1].engine.receive_directly(WorldPe{0}, comm::Traffic::collective, 100,
+    ASSERT_TRUE(cluster[1].receiver.await_directly(WorldPe{0}, am::Traffic::collective, 100,
                                                    MutableBytes(into)));
   }
   const Doorbell::Ticket ticket = bell.listen();
-  sender.send(WorldPe{1}, {comm::Traffic::inquiry, comm::inquiry_tag, {}});
+  sender.send(WorldPe{1}, {am::Traffic::inquiry, am::inquiry_tag, {}});
   EXPECT_FALSE(bell.has_rung(ticket));
 }
 

@@ -25,7 +25,7 @@ Atomic accumulation(Routine routine, int operation, Atomic element) {
 void extended_atomic(Routine routine, shmem_ctx_t ctx, void *word, const Atomic &atomic,
                      void *fetched, int pe, Completion completion) {
   if (completion == Completion::deferred)
-    comm::check_not_null(routine, "fetch", fetched);
+    rma::check_not_null(routine, "fetch", fetched);
   if (std::byte *mapped =
           context(ctx).atomic_shortcut(runtime::global.segments, word, atomic.width, pe))
     node::apply(atomic, mapped, fetched);

@@ -22,29 +22,29 @@ bool run_handlers(Routine routine, Runtime &runtime) {
 }
 
 void serve_until(Routine routine, Runtime &runtime, auto &&condition, auto &&explain) {
-  comm::Engine &engine = runtime.wiring.engine;
-  engine.receiver.count_threads_running_calls(1);
+  progress::Engine &engine = runtime.wiring.engine;
+  const p2p::Receiver::RunningCalls running(runtime.wiring.receiver);
   while (!condition())
     if (run_handlers(routine, runtime))
       engine.attend();
     else
       engine.wait([&] { return runtime.handlers.has_work() || condition(); }, explain);
-  engine.receiver.count_threads_running_calls(-1);
 }
 
 // For each batch of new calls, a PE runs all that have come. So the further it falls behind, the
 // less it adds.
 void pace(Routine routine, Runtime &runtime, WorldPe to) {
-  comm::Engine &engine = runtime.wiring.engine;
-  comm::CallRunner &handlers = runtime.handlers;
+  progress::Engine &engine = runtime.wiring.engine;
+  calls::Sender &sender = runtime.wiring.calls;
+  calls::Runner &handlers = runtime.handlers;
   const bool is_in_handler = handlers.is_running_here();
-  const auto is_clear = [&] { return engine.calls.is_clear(to, is_in_handler); };
+  const auto is_clear = [&] { return sender.is_clear(to, is_in_handler); };
   if (!is_clear()) {
-    ++engine.calls.waiters;
+    ++sender.waiters;
     serve_until(routine, runtime, is_clear, [&] {
       return Awaited{routine, fmt::format("for PE {} to run its calls", number(to))};
     });
-    --engine.calls.waiters;
+    --sender.waiters;
   }
   engine.attend();
   if (const std::uint64_t turns = handlers.turns();
@@ -63,12 +63,12 @@ struct CallCounts {
 // One wave, which this PE joins once it has nothing to do. It runs on a fiber, since a PE that has
 // yet to join may be waiting for this one to run its calls.
 CallCounts sum_counts(Routine routine, Runtime &runtime, CallBarrierKey key) {
-  comm::Engine &engine = runtime.wiring.engine;
+  progress::Engine &engine = runtime.wiring.engine;
   do
     engine.attend();
-  while (run_handlers(routine, runtime) || engine.calls.flush());
+  while (run_handlers(routine, runtime) || runtime.wiring.calls.flush());
 
-  CallCounts sums{engine.calls.made(), runtime.handlers.finished()};
+  CallCounts sums{runtime.wiring.calls.made(), runtime.handlers.finished()};
   std::atomic<bool> is_done = false;
   engine.fibers.start(reinterpret_cast<std::uintptr_t>(&runtime.handlers), [&, routine, key] {
     Doorbell &doorbell = runtime.wiring.engine.doorbell;
@@ -97,7 +97,7 @@ void run_all_calls(Routine routine, Runtime &runtime, CallBarrierKey key) {
 void run_last_calls(Routine routine, Runtime &runtime) {
   run_all_calls(routine, runtime, last_wave);
   if (modes.races)
-    modes.races->program.acquire(modes.races->caller(), comm::call_tag);
+    modes.races->program.acquire(modes.races->caller(), am::call_tag);
 }
 
 // Under race checking, this stands in for each handler. A handler comes after its call, and after
@@ -105,11 +105,11 @@ void run_last_calls(Routine routine, Runtime &runtime) {
 struct OrderedHandler {
   static void run(const void *payload, std::size_t size, int pe, void *self) {
     diagnose::race::Detector &races = *modes.races;
-    races.after_receiving(WorldPe(pe), comm::call_tag);
-    races.program.acquire(races.caller(), comm::call_tag);
+    races.after_receiving(WorldPe(pe), am::call_tag);
+    races.program.acquire(races.caller(), am::call_tag);
     const auto [handler, argument] = *static_cast<OrderedHandler *>(self);
     handler(payload, size, pe, argument);
-    races.program.release(races.caller(), comm::call_tag);
+    races.program.release(races.caller(), am::call_tag);
   }
 
   shmemx_handler_t handler;
@@ -133,7 +133,7 @@ int call_register(Routine routine, shmemx_handler_t handler, void *argument) {
     argument = &kept.emplace_back(OrderedHandler{handler, argument});
     handler = OrderedHandler::run;
   }
-  runtime.wiring.engine.calls.open();
+  runtime.wiring.calls.open();
   const int added = runtime.handlers.add(routine, handler, argument, state);
   collectives::barrier(world);
   return added;
@@ -151,11 +151,11 @@ void call_slowly(int handler, const void *payload, std::size_t size, int pe, Rou
   if (!runtime.handlers.was_added(handler))
     runtime.handlers.fail_unknown(routine, handler);
   const Bytes bytes = private_buffer(routine, "payload", payload, size);
-  count_message(runtime, size, WorldPe(pe), comm::Path::batch);
+  count_message(runtime, size, WorldPe(pe), rma::Path::batch);
   note_buffer(routine, Use::read, bytes);
   if (modes.races)
-    modes.races->before_sending(routine, WorldPe(pe), comm::call_tag);
-  if (runtime.wiring.engine.calls.append(WorldPe(pe), handler, bytes))
+    modes.races->before_sending(routine, WorldPe(pe), am::call_tag);
+  if (runtime.wiring.calls.append(WorldPe(pe), handler, bytes))
     pace(routine, runtime, WorldPe(pe));
 } catch (const std::exception &error) {
   fail_on(routine, error);
@@ -163,13 +163,11 @@ void call_slowly(int handler, const void *payload, std::size_t size, int pe, Rou
 
 int call_poll(Routine routine) {
   Runtime &runtime = running(routine);
-  comm::Engine &engine = runtime.wiring.engine;
-  engine.receiver.count_threads_running_calls(1);
+  const p2p::Receiver::RunningCalls running_calls(runtime.wiring.receiver);
   if (runtime.handlers.has_work())
-    engine.attend();
+    runtime.wiring.engine.attend();
   else
     wait_briefly();
-  engine.receiver.count_threads_running_calls(-1);
   return run_handlers(routine, runtime);
 }
 
@@ -182,7 +180,7 @@ void call_barrier(Routine routine) {
   runtime::default_context().quiet_for_barrier(routine);
   runtime::Call world = runtime.call(routine, runtime.teams.world(), leaving_together);
   if (modes.races)
-    modes.races->program.acquire(modes.races->caller(), comm::call_tag);
+    modes.races->program.acquire(modes.races->caller(), am::call_tag);
   note_meeting(world);
   collectives::barrier(world);
 }

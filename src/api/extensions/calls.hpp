@@ -18,7 +18,7 @@ void call_slowly(int handler, const void *payload, std::size_t size, int pe, Rou
   if (static_cast<unsigned>(pe) >= runtime::default_context().reach() || !runtime ||
       !runtime->handlers.was_added(handler) || size > fabric::Batch::largest ||
       (!payload && size > 0) ||
-      !runtime->wiring.engine.calls.try_append(
+      !runtime->wiring.calls.try_append(
           WorldPe(pe), handler, {static_cast<const std::byte *>(payload), size})) [[unlikely]]
     call_slowly(handler, payload, size, pe, routine);
 }

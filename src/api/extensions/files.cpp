@@ -164,7 +164,7 @@ int file_open(Routine routine, shmem_team_t team, const char *path, int mode, co
               int io_pe_count, shmemx_file_t *file) {
   runtime::Runtime &runtime = running(routine);
   pointee(routine, "file", file) = SHMEMX_FILE_NULL;
-  comm::check_not_null(routine, "path", path);
+  rma::check_not_null(routine, "path", path);
   static_assert(SHMEMX_FILE_REPLACE - SHMEMX_FILE_READ == static_cast<int>(io::Mode::replace));
   if (mode < SHMEMX_FILE_READ || mode > SHMEMX_FILE_REPLACE)
     fail(routine,

@@ -98,7 +98,7 @@ void start_any(const Indexed &transfer) {
       const Operation put = Operation::put(routine, element, local, size, pe);
       if (!modes.races || !scattered.is_repeat(element, pe, {local, size}))
         return perform(transfer.ctx, put);
-      const comm::Context &on = context(transfer.ctx);
+      const rma::Context &on = context(transfer.ctx);
       return Entry::add_transfer(size, on.members()[pe], on.path_of(put));
     }
     const bool is_float = transfer.kind == Kind::float_add;
@@ -137,11 +137,11 @@ struct IndexedRequest final : runtime::Request {
     if (modes.checker && context.is_open())
       context.quiet(routine);
     std::atomic_thread_fence(std::memory_order_seq_cst); // As a quiet does, for this host's copies.
-    return fabric::test_all(trackers);
+    return rma::test_all(trackers);
   }
 
-  comm::Context &context;
-  std::vector<fabric::Tracker> trackers;
+  rma::Context &context;
+  std::vector<rma::Tracker> trackers;
 };
 
 } // namespace

@@ -45,7 +45,7 @@ void heap_info(Routine routine, std::size_t *size, std::size_t *used) {
 
 void *addr_on_pe(Routine routine, const void *address, int pe) try {
   const memory::Bases theirs = segments_of(routine, pe);
-  const comm::Paths &paths = running(routine).wiring.paths;
+  const rma::Paths &paths = running(routine).wiring.paths;
   const auto location = paths.locate_on(WorldPe(pe), address);
   return location && paths.reaches(WorldPe(pe), *location)
              ? theirs[location->segment] + location->offset
@@ -56,7 +56,7 @@ void *addr_on_pe(Routine routine, const void *address, int pe) try {
 
 void *addr_from_pe(Routine routine, const void *address, int pe) try {
   const memory::Bases theirs = segments_of(routine, pe);
-  const comm::Paths &paths = running(routine).wiring.paths;
+  const rma::Paths &paths = running(routine).wiring.paths;
   const auto offset_there = [&](std::uint32_t segment) {
     return reinterpret_cast<std::uintptr_t>(address) -
            reinterpret_cast<std::uintptr_t>(theirs[segment]);

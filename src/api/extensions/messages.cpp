@@ -8,7 +8,7 @@ namespace {
 // Among which PEs a message goes, and under what address.
 struct Circle {
   explicit Circle(Routine routine) : Circle(routine, running(routine).teams.world(), {}) {}
-  Circle(Routine routine, const runtime::Team &team, comm::Address address)
+  Circle(Routine routine, const runtime::Team &team, p2p::Address address)
       : routine(routine), runtime(running(routine)), members(team.members), list(team.list),
         address(address) {}
 
@@ -20,7 +20,7 @@ struct Circle {
   std::optional<WorldPe> sender(int pe) const {
     return pe == SHMEMX_ANY_PE ? std::nullopt : std::optional(member(pe));
   }
-  shmemx_status_t status_of(comm::Envelope envelope) const {
+  shmemx_status_t status_of(p2p::Envelope envelope) const {
     return {members.rank_of(envelope.from).value_or(SHMEMX_ANY_PE), envelope.size};
   }
 
@@ -29,16 +29,16 @@ struct Circle {
     if (modes.races) [[unlikely]]
       modes.races->before_sending(routine, to, address.tag);
   }
-  void after_seeing(comm::Envelope envelope) const {
+  void after_seeing(p2p::Envelope envelope) const {
     if (modes.races) [[unlikely]]
       modes.races->after_receiving(envelope.from, address.tag);
   }
 
   Routine routine;
   runtime::Runtime &runtime;
-  comm::Members members;
+  rma::Members members;
   runtime::Teams::List list; // A request may outlast the team.
-  comm::Address address;
+  p2p::Address address;
 };
 
 Circle tagged(Routine routine, shmem_team_t handle, int tag) {
@@ -49,14 +49,14 @@ Circle tagged(Routine routine, shmem_team_t handle, int tag) {
     fail(routine, "tag is {}, but must not be negative; there is no wildcard for tags", tag);
   // The team's splits and requests derive theirs from small numbers.
   return {
-      routine, *team, {comm::Traffic::message, derive_tag(derive_tag(team->tag, 1ULL << 63), tag)}};
+      routine, *team, {am::Traffic::message, derive_tag(derive_tag(team->tag, 1ULL << 63), tag)}};
 }
 
 struct Sending final : runtime::Request {
   Sending(const Circle &circle, Bytes data, int pe)
       : Request(circle.routine), mailbox(circle.runtime.mailbox), pe(pe),
-        send(std::make_shared<comm::StartedSend>(circle.routine, circle.member(pe), data,
-                                                 circle.address)) {}
+        send(std::make_shared<p2p::StartedSend>(circle.routine, circle.member(pe), data,
+                                                circle.address)) {}
   // At the last finalize, an offer may never have been accepted.
   ~Sending() override {
     if (!send->is_done && send->posted)
@@ -66,9 +66,9 @@ struct Sending final : runtime::Request {
   bool test(Routine) override { return send->is_done; }
   shmemx_status_t status() const override { return {pe, send->data.size()}; }
 
-  comm::Mailbox &mailbox;
+  p2p::Mailbox &mailbox;
   const int pe;
-  const std::shared_ptr<comm::StartedSend> send;
+  const std::shared_ptr<p2p::StartedSend> send;
 };
 
 struct Reception final : runtime::Request {
@@ -84,7 +84,7 @@ struct Reception final : runtime::Request {
   void check_for_races() {
     const auto started = modes.races->follow(*this);
     on_retire = [this, started, complete = std::move(on_retire)] {
-      if (const comm::PostedReceive &posted = receive.posted; receive.is_done) {
+      if (const p2p::PostedReceive &posted = receive.posted; receive.is_done) {
         using namespace diagnose::race;
         VectorClock clock = *started->access.clock;
         modes.races->shadow.learn_releases(
@@ -99,7 +99,7 @@ struct Reception final : runtime::Request {
   }
 
   const Circle circle;
-  comm::StartedReceive receive;
+  p2p::StartedReceive receive;
 };
 
 [[gnu::always_inline]] inline void send_in(const Circle &circle, const void *source,
@@ -109,12 +109,12 @@ struct Reception final : runtime::Request {
   note_buffer(circle.routine, Use::read, data);
   circle.before_sending(to);
   circle.runtime.mailbox.send(circle.routine, to, data, circle.address);
-  count_message(circle.runtime, size, to, comm::Path::native);
+  count_message(circle.runtime, size, to, rma::Path::native);
 }
 
 [[gnu::always_inline]] inline void receive_in(const Circle &circle, void *dest, std::size_t size,
                                               int pe, shmemx_status_t *status) {
-  const comm::Envelope envelope = circle.runtime.mailbox.receive(
+  const p2p::Envelope envelope = circle.runtime.mailbox.receive(
       circle.routine, circle.sender(pe), private_buffer(circle.routine, "dest", dest, size),
       circle.address);
   circle.after_seeing(envelope);
@@ -140,7 +140,7 @@ shmemx_request_t start_send_in(const Circle &circle, const void *source, std::si
     modes.races->touch_until(*request, Use::read, diagnose::race::extent_of(request->send->data));
   circle.before_sending(request->send->to);
   circle.runtime.mailbox.start(request->send);
-  count_message(circle.runtime, size, request->send->to, comm::Path::native);
+  count_message(circle.runtime, size, request->send->to, rma::Path::native);
   return circle.runtime.requests.add(request);
 }
 
@@ -158,7 +158,7 @@ shmemx_request_t start_receive_in(const Circle &circle, void *dest, std::size_t 
 MutableBytes private_buffer(Routine routine, const char *name, const void *buffer,
                             std::size_t size) {
   if (size > 0)
-    comm::check_not_null(routine, name, buffer);
+    rma::check_not_null(routine, name, buffer);
   if (size > PTRDIFF_MAX)
     fail(routine, "size is {}, which no buffer can have; was it negative?", size);
   if (modes.checker) [[unlikely]]

@@ -12,11 +12,10 @@ MutableBytes private_buffer(Routine routine, const char *name, const void *buffe
                             std::size_t size);
 
 // For the profile. `path` is the one that it takes between hosts.
-inline void count_message(runtime::Runtime &runtime, std::size_t size, WorldPe to,
-                          comm::Path path) {
+inline void count_message(runtime::Runtime &runtime, std::size_t size, WorldPe to, rma::Path path) {
   if (modes.any) [[unlikely]]
     Entry::add_transfer(size, to,
-                        runtime.wiring.host.index_of(to) ? comm::Path::shared_memory : path);
+                        runtime.wiring.host.index_of(to) ? rma::Path::shared_memory : path);
 }
 
 void send(Routine routine, const void *source, std::size_t size, int pe);

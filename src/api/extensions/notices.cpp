@@ -3,9 +3,9 @@
 namespace weft::api {
 namespace {
 
-void store(comm::Notice notice, std::uint64_t *id, int *pe) {
+void store(p2p::Notice notice, std::uint64_t *id, int *pe) {
   if (modes.races) [[unlikely]]
-    modes.races->after_receiving(notice.from, derive_tag(comm::notice_tag, notice.id));
+    modes.races->after_receiving(notice.from, derive_tag(am::notice_tag, notice.id));
   if (id)
     *id = notice.id;
   if (pe)
@@ -35,7 +35,7 @@ void put_bytes_and_notify(void *dest, const void *source, std::size_t bytes, std
   runtime::Runtime &runtime = running(routine);
   const WorldPe target = context(ctx).members()[pe];
   node::claim_line(mapped);
-  runtime.wiring.engine.messenger.prepare_express(target);
+  runtime.wiring.messenger.prepare_express(target);
   node::copy(mapped, source, bytes);
   runtime.mailbox.notify(routine, target, id);
 }

@@ -8,7 +8,7 @@ namespace {
 using runtime::Request;
 
 struct Transfer final : Request {
-  Transfer(const Operation &op, comm::Context &context)
+  Transfer(const Operation &op, rma::Context &context)
       : Request(op.routine), context(context), outcome{op.pe, op.bytes()} {}
 
   // Checking holds the operation back as any non-blocking one, until a quiet toward its PE.
@@ -21,9 +21,9 @@ struct Transfer final : Request {
   }
   shmemx_status_t status() const override { return outcome; }
 
-  comm::Context &context;
+  rma::Context &context;
   const shmemx_status_t outcome;
-  fabric::Tracker tracker;
+  rma::Tracker tracker;
 };
 
 struct Collective final : Request {
@@ -93,7 +93,7 @@ shmemx_request_t start_alltoall(Routine routine, shmem_team_t team, void *dest, 
 }
 
 shmemx_request_t start_reduce(Routine routine, shmem_team_t team, void *dest, const void *source,
-                              std::size_t count, const comm::Reduction &reduction) {
+                              std::size_t count, const p2p::Reduction &reduction) {
   return start_collective(
       routine, team, count * reduction.element_size,
       [=](CollectiveCall &&call) { call.reduce(dest, source, count, reduction); });

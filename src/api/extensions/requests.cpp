@@ -47,9 +47,9 @@ int request_test(Routine routine, shmemx_request_t *request, shmemx_status_t *st
 
 std::size_t request_wait_any(Routine routine, shmemx_request_t *requests, std::size_t count,
                              shmemx_status_t *status) {
-  comm::Engine &engine = running(routine).wiring.engine;
+  progress::Engine &engine = running(routine).wiring.engine;
   if (count > 0)
-    comm::check_not_null(routine, "requests", requests);
+    rma::check_not_null(routine, "requests", requests);
   std::vector<Held> live;
   for (shmemx_request_t &handle : std::span(requests, count))
     if (handle != SHMEMX_REQUEST_NULL)
@@ -77,7 +77,7 @@ void request_wait_all(Routine routine, shmemx_request_t *requests, std::size_t c
                       shmemx_status_t *statuses) {
   running(routine);
   if (count > 0)
-    comm::check_not_null(routine, "requests", requests);
+    rma::check_not_null(routine, "requests", requests);
   for (std::size_t index = 0; index < count; ++index)
     request_wait(routine, &requests[index], statuses ? &statuses[index] : nullptr);
 }

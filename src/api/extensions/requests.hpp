@@ -27,7 +27,7 @@ shmemx_request_t start_broadcast(Routine routine, shmem_team_t team, void *dest,
 shmemx_request_t start_alltoall(Routine routine, shmem_team_t team, void *dest, const void *source,
                                 Elements per_pe);
 shmemx_request_t start_reduce(Routine routine, shmem_team_t team, void *dest, const void *source,
-                              std::size_t count, const comm::Reduction &reduction);
+                              std::size_t count, const p2p::Reduction &reduction);
 
 template <class T>
 shmemx_request_t request_broadcast(Routine routine, shmem_team_t team, void *dest,

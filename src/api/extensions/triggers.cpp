@@ -7,17 +7,17 @@ namespace weft::api {
 namespace {
 
 struct TriggeredRequest final : runtime::Request {
-  TriggeredRequest(comm::Triggers &triggers, std::shared_ptr<comm::Triggered> triggered)
+  TriggeredRequest(rma::Triggers &triggers, std::shared_ptr<rma::Triggered> triggered)
       : Request(triggered->op.routine), triggers(triggers), triggered(std::move(triggered)) {}
 
   bool test(Routine) override {
-    return triggers.has_started(*triggered) && fabric::test_all(triggered->trackers);
+    return triggers.has_started(*triggered) && rma::test_all(triggered->trackers);
   }
   bool cancel() override { return triggers.cancel(*triggered); }
   shmemx_status_t status() const override { return {triggered->op.pe, triggered->op.bytes()}; }
 
-  comm::Triggers &triggers;
-  const std::shared_ptr<comm::Triggered> triggered;
+  rma::Triggers &triggers;
+  const std::shared_ptr<rma::Triggered> triggered;
 };
 
 } // namespace
@@ -29,10 +29,10 @@ shmemx_request_t start_when(const Operation &op, const std::uint64_t *trigger,
   check_watchable(op.routine, trigger, 1);
   if (modes.checker)
     modes.checker->examine(runtime::default_context(), op);
-  const comm::Path path = runtime::default_context().path_of(op);
+  const rma::Path path = runtime::default_context().path_of(op);
   Entry::add_transfer(op.bytes(), WorldPe(op.pe), path);
 
-  const auto triggered = std::make_shared<comm::Triggered>(op, trigger, threshold);
+  const auto triggered = std::make_shared<rma::Triggered>(op, trigger, threshold);
   const auto request = std::make_shared<TriggeredRequest>(runtime.triggers, triggered);
   if (modes.races)
     diagnose::race::follow_trigger(*modes.races, *request, *triggered);

@@ -29,7 +29,7 @@ public:
   }
   Uneven(CollectiveCall &call, Outgoing outgoing)
       : Uneven(call, "s_sizes", outgoing.sizes, [&](int rank) {
-          comm::check_not_null(call.group().routine(), "s_offsets", outgoing.offsets);
+          rma::check_not_null(call.group().routine(), "s_offsets", outgoing.offsets);
           return at(outgoing.source, outgoing.offsets[rank]);
         }) {}
 
@@ -122,7 +122,7 @@ void alltoall_placed(CollectiveCall &&call, void *target, const std::size_t *off
 void alltoall_packed(CollectiveCall &&call, void *target, std::size_t room, std::size_t *size,
                      Outgoing outgoing) {
   Uneven uneven(call, outgoing);
-  comm::check_not_null(uneven.routine, "t_size", size);
+  rma::check_not_null(uneven.routine, "t_size", size);
   Sizes incoming = uneven.incoming_sizes();
   const std::size_t total = std::reduce(incoming.begin(), incoming.end());
   if (size_check(uneven.routine) == SizeCheck::truncate) {
@@ -139,7 +139,7 @@ void alltoall_packed(CollectiveCall &&call, void *target, std::size_t room, std:
 void *exchange_blocks(Routine routine, shmem_team_t team, const void *const *sources,
                       const std::size_t *sizes, std::size_t *received_sizes) {
   CollectiveCall call(routine, team);
-  comm::check_not_null(routine, "sources", sources);
+  rma::check_not_null(routine, "sources", sources);
   const Uneven uneven(call, "sizes", sizes, [&](int rank) { return sources[rank]; });
   uneven.check_array("received_sizes", received_sizes);
   const Sizes incoming = uneven.incoming_sizes();

@@ -22,7 +22,7 @@ namespace {
       pause();
   }
 
-  const comm::Conversation &team = call.conversation();
+  const p2p::Conversation &team = call.conversation();
   std::vector<std::string> by_pe;
   for (int rank = 0; rank < call.size(); ++rank) {
     const std::size_t pe = number(team.members[rank]);

@@ -30,7 +30,7 @@ bool may_be_private(Site site) {
 }
 
 bool check_symmetric(Routine routine, const char *name, const void *address) {
-  const comm::Paths &paths = runtime::running(routine).wiring.paths;
+  const rma::Paths &paths = runtime::running(routine).wiring.paths;
   if (paths.locate_on(paths.me, address) || memory::executable().holds_constant(address, 1))
     return true;
   if (!may_be_private(Entry::site()))

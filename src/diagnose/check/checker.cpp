@@ -4,11 +4,11 @@
 
 namespace weft::diagnose {
 
-void Checker::examine(const weft_context &context, const comm::Operation &op) const {
+void Checker::examine(const weft_context &context, const rma::Operation &op) const {
   ThreadRules::check_owner(op.routine, context);
   if (op.has_word())
     examine_words(op.routine, {op.word_name(), op.word}, op.update.width);
-  if (op.kind == comm::Operation::Kind::atomic)
+  if (op.kind == rma::Operation::Kind::atomic)
     return objects.check(op.routine, {"fetch", op.dest}, op.update.width);
 
   const auto &[block, count, dest_stride, source_stride] = op.strides;
@@ -18,7 +18,7 @@ void Checker::examine(const weft_context &context, const comm::Operation &op) co
     warn(op.routine, "a stride must be at least 1, and at least the size of a block");
 }
 
-void Checker::examine_words(Routine routine, comm::Argument words, std::size_t size,
+void Checker::examine_words(Routine routine, rma::Argument words, std::size_t size,
                             std::size_t count) const {
   objects.check(routine, words, saturating_product(size, count));
   if (const std::size_t excess = reinterpret_cast<std::uintptr_t>(words.address) % size;

@@ -10,14 +10,14 @@ namespace weft::diagnose {
 
 class Checker {
 public:
-  Checker(Objects &objects, std::uint64_t seed, comm::ProgressThread &thread, SideChannel &channel,
+  Checker(Objects &objects, std::uint64_t seed, progress::Thread &thread, SideChannel &channel,
           bool warns)
       : objects(objects), locks(objects), network(seed, thread), findings(channel), warns(warns) {}
 
-  void examine(const weft_context &context, const comm::Operation &op) const;
+  void examine(const weft_context &context, const rma::Operation &op) const;
 
   // For what is read or changed atomically: the variables of atomics, signals, waits and locks.
-  void examine_words(Routine routine, comm::Argument words, std::size_t size,
+  void examine_words(Routine routine, rma::Argument words, std::size_t size,
                      std::size_t count = 1) const;
 
   Objects &objects;

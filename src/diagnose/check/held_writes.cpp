@@ -8,7 +8,7 @@ namespace weft::diagnose {
 namespace {
 
 using namespace std::chrono_literals;
-using comm::Operation;
+using rma::Operation;
 
 // The longest leaves 5 ms of the promised 10 for the thread that delivers.
 constexpr std::chrono::microseconds shortest_delay = 2ms;
@@ -38,7 +38,7 @@ bool HeldWrites::Held::must_precede(const Held &later) const {
          (fence < later.number || (op.has_word() && op.word == later.op.word));
 }
 
-std::optional<Operation> HeldWrites::admit(comm::Context &context, Operation op, Site site,
+std::optional<Operation> HeldWrites::admit(rma::Context &context, Operation op, Site site,
                                            const std::shared_ptr<const race::Transfer> &transfer) {
   Held write{&context, op, site, ++numbered_};
   const bool is_held = !overtakes(write) && chooses_to_hold(write);
@@ -107,7 +107,7 @@ Clock::time_point HeldWrites::draw_due_time() {
          1us * static_cast<long>(random_() % (longest_delay - shortest_delay).count());
 }
 
-void HeldWrites::fence(const comm::Context &context, const PeFilter &takes_stores) {
+void HeldWrites::fence(const rma::Context &context, const PeFilter &takes_stores) {
   ++numbered_;
   for (auto write = held_.begin(); write != held_.end();) {
     const bool is_fenced = write->context == &context;
@@ -118,7 +118,7 @@ void HeldWrites::fence(const comm::Context &context, const PeFilter &takes_store
 }
 
 // An overtaken write stays for its whole delay, or its target would have no time to miss it.
-void HeldWrites::complete(const comm::Context &context, const PeFilter &is_covered) {
+void HeldWrites::complete(const rma::Context &context, const PeFilter &is_covered) {
   const auto turn = [&](const Held &write) {
     const bool stays = write.context != &context || !is_covered(write.op.pe);
     return std::tuple(stays, write.is_overtaken, write.due);

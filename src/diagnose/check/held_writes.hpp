@@ -7,9 +7,9 @@
 // that a write stays for its whole delay, its call site becomes less likely to be held again.
 #pragma once
 
-#include "comm/context.hpp"
 #include "diagnose/check/pe_filter.hpp"
 #include "diagnose/race/transfer.hpp"
+#include "rma/context.hpp"
 
 #include <list>
 #include <random>
@@ -25,15 +25,15 @@ public:
 
   // Returns what is left of any operation for the caller to perform now. All that must come
   // before that has been delivered. If nothing is left, any `transfer` is announced as it lands.
-  std::optional<comm::Operation> admit(comm::Context &context, comm::Operation op, Site site,
-                                       const std::shared_ptr<const race::Transfer> &transfer = {});
+  std::optional<rma::Operation> admit(rma::Context &context, rma::Operation op, Site site,
+                                      const std::shared_ptr<const race::Transfer> &transfer = {});
 
   // If admit() held the end of a put, its delay begins when the caller has performed the rest.
   void note_rest_performed();
 
   // Writes to the PEs that `takes_stores` picks are delivered at once.
-  void fence(const comm::Context &context, const PeFilter &takes_stores);
-  void complete(const comm::Context &context, const PeFilter &is_covered);
+  void fence(const rma::Context &context, const PeFilter &takes_stores);
+  void complete(const rma::Context &context, const PeFilter &is_covered);
   void deliver_fenced();
   void deliver_overdue();
 
@@ -41,8 +41,8 @@ public:
 
 private:
   struct Held {
-    comm::Context *context;
-    comm::Operation op;
+    rma::Context *context;
+    rma::Operation op;
     Site site;
     std::uint64_t number; // Writes and fences are numbered together.
     Clock::time_point due = {};

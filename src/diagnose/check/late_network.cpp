@@ -5,15 +5,15 @@
 namespace weft::diagnose {
 
 using namespace std::chrono_literals;
-using comm::Completion;
-using comm::Operation;
+using rma::Completion;
+using rma::Operation;
 
-LateNetwork::LateNetwork(std::uint64_t seed, comm::ProgressThread &thread)
+LateNetwork::LateNetwork(std::uint64_t seed, progress::Thread &thread)
     : thread_(thread), writes_(seed) {
   thread.add_chore([this] { return deliver_overdue(); });
 }
 
-void LateNetwork::start(comm::Context &context, const Operation &op, Site site,
+void LateNetwork::start(rma::Context &context, const Operation &op, Site site,
                         const std::shared_ptr<const race::Transfer> &transfer) {
   using Stage = race::Transfer::Stage;
   const auto announce = [&](Stage stage) {
@@ -56,13 +56,13 @@ void LateNetwork::start(comm::Context &context, const Operation &op, Site site,
   unfinished_[&context].add_result(op, fetched);
 }
 
-void LateNetwork::fence(comm::Context &context, WorldPe me) {
+void LateNetwork::fence(rma::Context &context, WorldPe me) {
   const std::lock_guard guard(lock_);
   writes_.fence(context, [&](int pe) { return has_pointers_ || context.members()[pe] == me; });
 }
 
 // The lock is held throughout, or a second thread's quiet could return too soon.
-void LateNetwork::quiet(comm::Context &context, Routine routine, std::span<const int> pes) {
+void LateNetwork::quiet(rma::Context &context, Routine routine, std::span<const int> pes) {
   const PeFilter is_covered = [&](int pe) {
     return pes.empty() || std::ranges::find(pes, pe) != pes.end();
   };

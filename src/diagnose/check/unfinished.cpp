@@ -59,18 +59,18 @@ void Unfinished::Source::check(Routine completer) const {
        routine, at(site));
 }
 
-void Unfinished::add_source(const comm::Operation &put, Site site, const race::Stamp &stamp) {
+void Unfinished::add_source(const rma::Operation &put, Site site, const race::Stamp &stamp) {
   const Bytes bytes(static_cast<const std::byte *>(put.source), put.bytes());
   add_bounded(sources_, most,
               Source{put.routine, site, put.pe, bytes, hash_of(bytes), put.has_word(), stamp},
               [&](const Source &oldest) { oldest.check(put.routine); });
 }
 
-void Unfinished::add_get(comm::Context &context, const comm::Operation &get) {
-  add_bounded(gets_, most, get, [&](const comm::Operation &oldest) { context.perform(oldest); });
+void Unfinished::add_get(rma::Context &context, const rma::Operation &get) {
+  add_bounded(gets_, most, get, [&](const rma::Operation &oldest) { context.perform(oldest); });
 }
 
-void Unfinished::add_result(const comm::Operation &atomic, std::uint64_t fetched) {
+void Unfinished::add_result(const rma::Operation &atomic, std::uint64_t fetched) {
   add_bounded(results_, most, Result{atomic.dest, atomic.pe, atomic.bytes(), fetched},
               std::mem_fn(&Result::store));
 }
@@ -79,8 +79,8 @@ void Unfinished::check_sources(Routine routine, const PeFilter &is_covered) {
   finish(sources_, is_covered, [&](const Source &source) { source.check(routine); });
 }
 
-void Unfinished::finish_reads(comm::Context &context, const PeFilter &is_covered) {
-  finish(gets_, is_covered, [&](const comm::Operation &get) { context.perform(get); });
+void Unfinished::finish_reads(rma::Context &context, const PeFilter &is_covered) {
+  finish(gets_, is_covered, [&](const rma::Operation &get) { context.perform(get); });
   finish(results_, is_covered, std::mem_fn(&Result::store));
 }
 

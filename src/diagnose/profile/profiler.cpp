@@ -122,13 +122,13 @@ void Profiler::begin(Call &call) {
     own_recorder().begin_call(call);
 }
 
-void Profiler::count(Call &call, std::size_t bytes, WorldPe target, comm::Path path) {
+void Profiler::count(Call &call, std::size_t bytes, WorldPe target, rma::Path path) {
   call.bytes += bytes;
   own_recorder().add_operation(bytes, target, path);
 }
 
-void Profiler::count(Call &call, const comm::Operation &op, WorldPe target, comm::Path path) {
-  call.is_round_trip = op.reads() && op.completion == comm::Completion::blocking && target != me_ &&
+void Profiler::count(Call &call, const rma::Operation &op, WorldPe target, rma::Path path) {
+  call.is_round_trip = op.reads() && op.completion == rma::Completion::blocking && target != me_ &&
                        op.bytes() <= small_transfer;
   count(call, op.bytes(), target, path);
 }

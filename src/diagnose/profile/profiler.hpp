@@ -23,8 +23,8 @@ public:
   void start_clock();
 
   void begin(Call &call);
-  void count(Call &call, std::size_t bytes, WorldPe target, comm::Path path);
-  void count(Call &call, const comm::Operation &op, WorldPe target, comm::Path path);
+  void count(Call &call, std::size_t bytes, WorldPe target, rma::Path path);
+  void count(Call &call, const rma::Operation &op, WorldPe target, rma::Path path);
   void end(const Call &call);
 
   // Collective. The files cover all that has been recorded since the first init.

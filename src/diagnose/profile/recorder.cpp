@@ -19,7 +19,7 @@ constexpr std::size_t most_depths = 4096;
 
 } // namespace
 
-void Recorder::add_operation(std::size_t bytes, WorldPe target, comm::Path path) {
+void Recorder::add_operation(std::size_t bytes, WorldPe target, rma::Path path) {
   const std::lock_guard guard(lock_);
   const Amount one{1, bytes};
   traffic_.by_target[number(target) / pes_per_cell_] += one;

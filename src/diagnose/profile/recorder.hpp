@@ -3,8 +3,8 @@
 #pragma once
 
 #include "base/biased_lock.hpp"
-#include "comm/operation.hpp"
 #include "diagnose/profile/tallies.hpp"
+#include "rma/operation.hpp"
 
 #include <deque>
 
@@ -18,7 +18,7 @@ public:
   Recorder(int pes, std::atomic<std::int64_t> *room)
       : pes_per_cell_(pes_per_cell(pes)), traffic_(pes), room_(room) {}
 
-  void add_operation(std::size_t bytes, WorldPe target, comm::Path path);
+  void add_operation(std::size_t bytes, WorldPe target, rma::Path path);
   // For a call that may never return. `call` must lie in the frame of the routine that was called.
   void begin_call(const Call &call);
   void add_call(const Call &call, Clock::rep ended);

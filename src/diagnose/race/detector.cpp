@@ -24,8 +24,8 @@ void join_all(collectives::Group &group, VectorClock &clock) {
 
 } // namespace
 
-Detector::Detector(const comm::Paths &paths, const Settings &settings, SideChannel &channel,
-                   Findings &findings, const Objects &objects, const comm::Context &default_context)
+Detector::Detector(const rma::Paths &paths, const Settings &settings, SideChannel &channel,
+                   Findings &findings, const Objects &objects, const rma::Context &default_context)
     : paths(paths), threads(paths.me),
       reports(channel, findings, objects, threads, settings.check_ignore),
       shadow(channel, paths.segments, std::bind_front(&Reports::add, &reports),
@@ -86,11 +86,11 @@ Access Detector::step(Routine routine, Step step) {
   return threads.step(caller(), step);
 }
 
-void Detector::fence(const comm::Context &context) {
+void Detector::fence(const rma::Context &context) {
   threads.fence(caller(), threads.id_of(&context));
 }
 
-void Detector::quiet(const comm::Context &context, std::span<const int> pes) {
+void Detector::quiet(const rma::Context &context, std::span<const int> pes) {
   if (!threads.has_id(&context)) // It has not been used, or is being destroyed.
     return;
   std::vector<WorldPe> targets;
@@ -102,7 +102,7 @@ void Detector::quiet(const comm::Context &context, std::span<const int> pes) {
     contexts_with_private_buffers_ &= ~bit_of(id);
 }
 
-void Detector::release(Access step, memory::Location location, comm::Context *ahead_of) {
+void Detector::release(Access step, memory::Location location, rma::Context *ahead_of) {
   Kind &kind = step.kind;
   kind = {.thread = kind.thread, .target = kind.target, .is_checked = false, .is_release = true};
   shadow.tell({step, location}, ahead_of);
@@ -125,7 +125,7 @@ void Detector::observe(const volatile void *variable, std::size_t size) {
   acquire(caller_before_reading(), {address, address + size});
 }
 
-void Detector::before_unlock(Routine routine, comm::Context &context, WorldPe home,
+void Detector::before_unlock(Routine routine, rma::Context &context, WorldPe home,
                              const volatile void *lock) {
   release(step(routine, {.target = home}), paths.locate_on(home, lock).value(), &context);
 }

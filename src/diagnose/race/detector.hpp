@@ -31,8 +31,8 @@ struct Started {
 // Unless they say otherwise, these are called on the thread that called the routine.
 class Detector {
 public:
-  Detector(const comm::Paths &paths, const Settings &settings, SideChannel &channel,
-           Findings &findings, const Objects &objects, const comm::Context &default_context);
+  Detector(const rma::Paths &paths, const Settings &settings, SideChannel &channel,
+           Findings &findings, const Objects &objects, const rma::Context &default_context);
 
   // At each outermost init, and collectively at the last finalize.
   void open();
@@ -48,14 +48,14 @@ public:
   Thread &caller_before_reading();
   Access step(Routine routine, Step step = {});
 
-  void fence(const comm::Context &context);
-  void quiet(const comm::Context &context, std::span<const int> pes);
+  void fence(const rma::Context &context);
+  void quiet(const rma::Context &context, std::span<const int> pes);
 
   // After a wait or test has found its condition true.
   void observe(const volatile void *variable, std::size_t size);
 
   // The first comes after the quiet that clears a lock, and the second after taking one.
-  void before_unlock(Routine routine, comm::Context &context, WorldPe home,
+  void before_unlock(Routine routine, rma::Context &context, WorldPe home,
                      const volatile void *lock);
   void after_lock(WorldPe home, const volatile void *lock);
 
@@ -75,12 +75,12 @@ public:
 
   // The pieces from which the above are made.
   void add_buffer(Access access, Use use, const Extent &buffer);
-  void release(Access step, memory::Location location, comm::Context *ahead_of = nullptr);
+  void release(Access step, memory::Location location, rma::Context *ahead_of = nullptr);
   void acquire(Thread &thread, WorldPe pe, memory::Location location, std::size_t size = 1);
   void acquire(Thread &thread, Interval own_addresses);
   bool has_private_buffers() const { return contexts_with_private_buffers_ != 0; }
 
-  const comm::Paths &paths;
+  const rma::Paths &paths;
   Threads threads;
   Reports reports;
   Shadow shadow;

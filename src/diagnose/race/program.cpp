@@ -21,7 +21,7 @@ void attribute(Access &access, Instruction instruction) {
 
 Instrumentation *instrumentation() { return linked_hooks; }
 
-Program::Program(Detector &detector, const comm::Paths &paths)
+Program::Program(Detector &detector, const rma::Paths &paths)
     : detector_(detector), paths_(paths), own_(views_of(paths.me)) {
   has_begun = true;
 }

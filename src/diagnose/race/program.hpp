@@ -1,9 +1,9 @@
 // Turns what the hooks see of the program's own code into accesses and order.
 #pragma once
 
-#include "comm/paths.hpp"
 #include "diagnose/race/access.hpp"
 #include "diagnose/race/instrumentation.hpp"
+#include "rma/paths.hpp"
 
 #include <shared_mutex>
 
@@ -16,7 +16,7 @@ Instrumentation *instrumentation();
 
 class Program final : public ProgramObserver {
 public:
-  Program(Detector &detector, const comm::Paths &paths);
+  Program(Detector &detector, const rma::Paths &paths);
 
   // shmem_ptr has returned an address of this neighbour's.
   void note_pointer(WorldPe pe);
@@ -57,7 +57,7 @@ private:
   void add(Access access, Instruction instruction, Interval addresses);
 
   Detector &detector_;
-  const comm::Paths &paths_;
+  const rma::Paths &paths_;
   const std::vector<View> own_;
 
   std::atomic<bool> has_pointers_ = false;

@@ -51,7 +51,7 @@ Address Shadow::address_of(memory::Location location) const {
               : reinterpret_cast<Address>(segments_[location.segment].range().data()));
 }
 
-void Shadow::tell(const Note &note, comm::Context *ahead_of) {
+void Shadow::tell(const Note &note, rma::Context *ahead_of) {
   const auto &[access, location, block, count, stride] = note;
   const WorldPe pe = access.kind.target;
   if (pe == channel_.me())

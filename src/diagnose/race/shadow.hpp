@@ -29,7 +29,7 @@ public:
          std::function<void(const Access &)> on_flag);
 
   // With a context, the note goes ahead of its next operation; with none, of the next message.
-  void tell(const Note &note, comm::Context *ahead_of = nullptr);
+  void tell(const Note &note, rma::Context *ahead_of = nullptr);
 
   // Adds to a clock what the releases of some bytes tell. The caller has just read them.
   void learn_releases(WorldPe pe, memory::Location location, std::size_t size, VectorClock &clock);

@@ -6,7 +6,7 @@
 namespace weft::diagnose::race {
 namespace {
 
-using comm::Operation;
+using rma::Operation;
 
 // The paths keep only an atomic's bits, but the routine's name has its type.
 Number number_in(Routine routine) {
@@ -35,7 +35,7 @@ Access begin(Detector &detector, const weft_context &context, const Operation &o
   Access step = detector.step(op.routine, {.sort = op.writes() ? Step::write : Step::other,
                                            .target = context.members()[op.pe],
                                            .context = detector.threads.id_of(&context)});
-  step.kind.is_deferred = op.completion == comm::Completion::deferred;
+  step.kind.is_deferred = op.completion == rma::Completion::deferred;
   return step;
 }
 
@@ -69,7 +69,7 @@ Transfer::Transfer(Detector &detector, weft_context &context, const Operation &o
     kind.is_checked = false;
     kind.is_release = true;
     notes_.push_back({step, location_of(Detector::key_of_mail(
-                                detector.paths.me, derive_tag(comm::notice_tag, *op.notice)))});
+                                detector.paths.me, derive_tag(am::notice_tag, *op.notice)))});
   } else if (op.has_word()) {
     kind.role = Role::atomic;
     kind.type = type_of(op, context);

@@ -8,8 +8,8 @@ namespace weft::diagnose::race {
 class Transfer {
 public:
   // Records the use of the caller's buffer. `step` is the call's, with its target and context.
-  Transfer(Detector &detector, weft_context &context, const comm::Operation &op, Access step);
-  Transfer(Detector &detector, weft_context &context, const comm::Operation &op);
+  Transfer(Detector &detector, weft_context &context, const rma::Operation &op, Access step);
+  Transfer(Detector &detector, weft_context &context, const rma::Operation &op);
 
   // The target hears of a write that is held back twice: at once, to check it, and when it lands,
   // since only from then on can a reader have seen it.

@@ -23,7 +23,7 @@ VectorClock known_at_firing(Detector &detector, const Access &arming, Address wo
 
 } // namespace
 
-void follow_trigger(Detector &detector, runtime::Request &request, comm::Triggered &triggered) {
+void follow_trigger(Detector &detector, runtime::Request &request, rma::Triggered &triggered) {
   const auto started =
       detector.follow(request, {.target = WorldPe(triggered.op.pe), .context = default_context});
   const bool is_due = __atomic_load_n(triggered.word, __ATOMIC_SEQ_CST) >= triggered.threshold;

@@ -10,7 +10,7 @@ int main(int argc, char **argv) {
   using namespace weft;
   constexpr std::size_t adds = 10'000'000;
   const auto crowd = std::make_unique<simulated::Crowd>(argc > 1 ? std::atoi(argv[1]) : 1, 100);
-  fabric::Channel &channel = crowd->network.take_channel(fabric::Ownership::shared);
+  rma::Channel &channel = crowd->channels.take(rma::Ownership::shared);
   const auto start = Clock::now();
   crowd->scatter_adds(channel, adds);
   const std::chrono::duration<double, std::nano> time = Clock::now() - start;

@@ -11,6 +11,12 @@ std::vector<WorldPe> neighbours_of(int pe, const Layout &layout) {
   return neighbours;
 }
 
+Settings settings_for(const Layout &layout) {
+  Settings settings;
+  settings.aggregation = layout.aggregation;
+  return settings;
+}
+
 } // namespace
 
 Pe::Pe(Cluster &cluster, int me, const collectives::Shape &shape)
@@ -24,21 +30,23 @@ Pe::Pe(Cluster &cluster, int me, const collectives::Shape &shape)
           [this, &cluster](std::size_t index) {
             cluster.inboxes[number(neighbours[index])].doorbell.ring();
           }),
-      network(port, size(), cluster.layout.aggregation, targets),
-      engine({WorldPe(me), size(), neighbours,
-              [this, &cluster](std::size_t index) -> node::Inbox & {
-                return cluster.inboxes[number(neighbours[index])];
-              }},
-             &network, cluster.layout.unexpected_limit),
+      settings(settings_for(cluster.layout)), network(port, size(), targets),
+      engine(cluster.inboxes[me].doorbell, neighbours.size() > 1, &network),
+      messenger({WorldPe(me), size(), neighbours,
+                 [this, &cluster](std::size_t index) -> node::Inbox & {
+                   return cluster.inboxes[number(neighbours[index])];
+                 }},
+                &network, engine),
+      receiver(messenger, cluster.layout.unexpected_limit),
       exchanger(
-          engine, segments,
+          receiver, segments,
           [this, &cluster](fabric::Place place) -> const std::byte * {
             if (!std::ranges::binary_search(neighbours, place.pe))
               return nullptr;
             return &cluster.heaps_[number(place.pe)][place.location.offset];
           },
-          &network),
-      channel(network.take_channel(fabric::Ownership::shared)), members_(size()) {
+          &channels, settings),
+      channel(channels.take(rma::Ownership::shared)), members_(size()) {
   segments[memory::heap_segment].assign(heap);
   std::vector<WorldPe> leaders;
   leaders.reserve(size());
@@ -47,8 +55,8 @@ Pe::Pe(Cluster &cluster, int me, const collectives::Shape &shape)
   if (cluster.layout.aggregates_by_host)
     network.learn_hosts({WorldPe(me), leaders});
   if (const auto budget = cluster.layout.direct_connections)
-    engine.messenger.limit_connections(*budget);
-  network.holding_time_per_host = std::chrono::hours(1); // No real clock has a part in a run.
+    messenger.limit_connections(*budget);
+  engine.hold_per_batch = std::chrono::hours(1); // No real clock has a part in a run.
 }
 
 void Pe::wait_until(const std::function<bool()> &condition) {
@@ -56,19 +64,19 @@ void Pe::wait_until(const std::function<bool()> &condition) {
   engine.wait(condition, [] { return Awaited{"a test", "for its condition"}; });
 }
 
-comm::Conversation Pe::conversation() const {
+p2p::Conversation Pe::conversation() const {
   return {"a collective", members_, rank(), tag, name_, false};
 }
 
-void Pe::exchange(const comm::Send &send, const comm::Receive &receive) {
+void Pe::exchange(const p2p::Send &send, const p2p::Receive &receive) {
   exchanger.exchange(conversation(), send, receive);
 }
 
-void Pe::exchange_several(std::span<const comm::Step> steps) {
+void Pe::exchange_several(std::span<const p2p::Step> steps) {
   exchanger.exchange_several(conversation(), steps);
 }
 
-void Pe::exchange_all(const comm::SendToAll &blocks, std::span<const int> ranks) {
+void Pe::exchange_all(const p2p::SendToAll &blocks, std::span<const int> ranks) {
   ranks.empty() ? exchanger.exchange_all(conversation(), blocks)
                 : exchanger.exchange_all(conversation(), blocks, ranks);
 }
@@ -96,13 +104,16 @@ bool Cluster::run() {
     for (Pe &pe : pes_) {
       if (pe.port.is_stopped)
         continue;
-      const std::uint64_t events = pe.engine.messenger.counts().events;
+      const std::uint64_t events = pe.messenger.counts().events;
       has_moved |= pe.engine.fibers.has_tasks()
                        ? pe.engine.poll(wire.time())
-                       : pe.network.serve(pe.port, fabric::Program::is_away, wire.time());
-      has_moved |= layout.weather.largest_datagram > 0 && !pe.network.is_idle(); // A timer runs.
-      has_moved |= pe.is_computing ? pe.engine.serve_in_background() : pe.engine.serve_other_pes();
-      has_moved |= pe.engine.messenger.counts().events != events;
+                       : pe.network.serve(pe.port, Program::is_away, wire.time());
+      has_moved |= layout.weather.largest_datagram > 0 &&
+                   pe.engine.deadlines.is_due(wire.time() + std::chrono::seconds(1));
+      has_moved |= !pe.network.is_idle();
+      has_moved |= pe.is_computing ? pe.engine.serve(progress::Occasion::program_is_busy)
+                                   : pe.engine.serve_other_pes();
+      has_moved |= pe.messenger.counts().events != events;
     }
     idle_rounds = has_moved || wire.is_busy() ? 0 : idle_rounds + 1;
   }

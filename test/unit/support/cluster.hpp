@@ -3,8 +3,9 @@
 // take turns on the calling thread.
 #pragma once
 
+#include "calls/sender.hpp"
 #include "collectives/group.hpp"
-#include "comm/mailbox.hpp"
+#include "p2p/mailbox.hpp"
 #include "wire.hpp"
 
 namespace weft::simulated {
@@ -37,17 +38,16 @@ public:
   }
   // These two return at once.
   void put(int pe, std::size_t word, std::uint64_t value) const {
-    channel.put(place(pe, word), bytes_of(value), fabric::Completion::blocking);
+    channel.put(place(pe, word), bytes_of(value), rma::Completion::blocking);
   }
   void add(int pe, std::size_t word, std::uint64_t value = 1) const {
-    channel.atomic(place(pe, word), {AtomicOp::add, 8, value}, nullptr,
-                   fabric::Completion::deferred);
+    channel.atomic(place(pe, word), {AtomicOp::add, 8, value}, nullptr, rma::Completion::deferred);
   }
   void wait_until(const std::function<bool()> &condition);
 
-  void exchange(const comm::Send &send, const comm::Receive &receive) override;
-  void exchange_several(std::span<const comm::Step> steps) override;
-  void exchange_all(const comm::SendToAll &blocks, std::span<const int> ranks) override;
+  void exchange(const p2p::Send &send, const p2p::Receive &receive) override;
+  void exchange_several(std::span<const p2p::Step> steps) override;
+  void exchange_all(const p2p::SendToAll &blocks, std::span<const int> ranks) override;
   [[noreturn]] void fail_mismatch(int) override { std::abort(); }
   collectives::BufferName name_of(Bytes) override { return collectives::BufferName::unshared; }
   std::byte *view(int, collectives::BufferName) override { return nullptr; }
@@ -60,16 +60,21 @@ public:
   std::vector<WorldPe> neighbours;
   memory::Segments segments;
   fabric::Targets targets;
+  Settings settings;
   fabric::Network network;
-  comm::Engine engine;
-  comm::Exchanger exchanger;
-  comm::Mailbox mailbox{engine, exchanger};
-  fabric::Channel &channel;
+  progress::Engine engine;
+  rma::Channels channels{engine, network, settings};
+  am::Messenger messenger;
+  p2p::Receiver receiver;
+  calls::Sender calls{receiver};
+  p2p::Exchanger exchanger;
+  p2p::Mailbox mailbox{receiver, exchanger};
+  rma::Channel &channel;
 
 private:
-  comm::Conversation conversation() const;
+  p2p::Conversation conversation() const;
 
-  const comm::Members members_;
+  const rma::Members members_;
   const std::string name_ = "the simulated team";
 };
 

@@ -2,7 +2,7 @@
 // count the records of each batch, and acknowledge it some polls later, in any order.
 #pragma once
 
-#include "fabric/network.hpp"
+#include "rma/channels.hpp"
 
 #include "../../tools/programs/old_glibc.h"
 
@@ -12,25 +12,24 @@
 
 namespace weft::simulated {
 
-class Crowd final : public fabric::Transport, Progress {
+class Crowd final : public fabric::Transport {
 public:
   // The sender is PE 0, on a further host.
   Crowd(int hosts, int pes_per_host)
       : Transport({.largest_message = 16_KiB - 16,
                    .largest_buffered = 16_KiB,
                    .has_costly_messages = true}),
-        Progress(true, false, bell_), first_(pes_per_host), others_(hosts * pes_per_host),
-        before_(heap_in_use()), network(*this, first_ + others_, Aggregation::automatic, targets_) {
+        first_(pes_per_host), others_(hosts * pes_per_host), before_(heap_in_use()),
+        network(*this, first_ + others_, targets_) {
     std::vector<WorldPe> leaders(first_ + others_);
     for (int pe = 0; pe < first_ + others_; ++pe)
       leaders[pe] = WorldPe(pe - pe % pes_per_host);
     BiasedLock::allow_owners();
-    network.attach(*this);
     network.learn_hosts({WorldPe{0}, leaders});
   }
 
   // Adds to random words of random PEs, and then quiets.
-  void scatter_adds(fabric::Channel &channel, std::size_t count) {
+  void scatter_adds(rma::Channel &channel, std::size_t count) {
     for (std::size_t done = 0; done < count; ++done) {
       state_ = state_ * 6364136223846793005U + 1442695040888963407U;
       const auto pe = WorldPe(first_ + ((state_ >> 32) * others_ >> 32));
@@ -44,14 +43,13 @@ public:
 
 private:
   // These two are as an entry point's hot path and its slow one.
-  [[gnu::noinline]] static void add_one(fabric::Channel &channel, WorldPe pe,
-                                        memory::Location word) {
+  [[gnu::noinline]] static void add_one(rma::Channel &channel, WorldPe pe, memory::Location word) {
     if (!channel.try_update({pe, word}, {AtomicOp::add, 8, 1}))
       add_one_slowly(channel, pe, word);
   }
-  [[gnu::noinline]] static void add_one_slowly(fabric::Channel &channel, WorldPe pe,
+  [[gnu::noinline]] static void add_one_slowly(rma::Channel &channel, WorldPe pe,
                                                memory::Location word) {
-    channel.atomic({pe, word}, {AtomicOp::add, 8, 1}, nullptr, fabric::Completion::deferred);
+    channel.atomic({pe, word}, {AtomicOp::add, 8, 1}, nullptr, rma::Completion::deferred);
   }
 
   static std::size_t heap_in_use() { return mallinfo2().uordblks + mallinfo2().hblkhd; }
@@ -91,13 +89,8 @@ private:
   Sleep prepare_to_sleep() override { return {Sleep::by_naps}; }
   Transport *open_private() override { return nullptr; }
 
-  bool serve_other_pes() override { return false; }
-  void before_waiting() override {}
-  bool sleep(Doorbell::Ticket, Clock::duration) override { return poll({}); }
-  void note_attention(Clock::time_point) override {}
-  void note_work() override {}
-
-  static inline Doorbell bell_;
+  Doorbell bell_{};
+  const Settings settings_;
   const int first_; // Of the PEs on other hosts.
   const int others_;
   const std::size_t before_;
@@ -111,6 +104,8 @@ private:
 
 public:
   fabric::Network network;
+  progress::Engine engine{bell_, false, &network};
+  rma::Channels channels{engine, network, settings_};
   fabric::OnMessage on_message; // If set, it is shown the batches that hold only messages.
   std::size_t adds = 0;
   std::size_t messages = 0;

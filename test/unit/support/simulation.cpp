@@ -39,9 +39,9 @@ public:
     send_ = send;
     receive_ = receive;
     began_ = frozen_.value_or(clock_);
-    if (send.to != comm::nobody)
+    if (send.to != p2p::nobody)
       deliver(*this, world->ranks[send.to]);
-    if (receive_.from != comm::nobody)
+    if (receive_.from != p2p::nobody)
       deliver(world->ranks[receive.from], *this);
     if ((is_waiting_ = is_busy()))
       swapcontext(&context, &world->scheduler);
@@ -124,7 +124,7 @@ private:
     }
   }
 
-  bool is_busy() const { return send_.to != comm::nobody || receive_.from != comm::nobody; }
+  bool is_busy() const { return send_.to != p2p::nobody || receive_.from != p2p::nobody; }
   void expect_neighbour(int other) const {
     EXPECT_EQ(world->setup.host_of(other), world->setup.host_of(rank()));
   }

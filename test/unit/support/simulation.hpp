@@ -20,7 +20,7 @@ struct Simulation {
   int size;
   std::function<int(int rank)> host_of = [](int rank) { return rank; };
   const Overrides *overrides = nullptr;
-  int private_rank = comm::nobody; // Its buffers cannot be viewed.
+  int private_rank = p2p::nobody; // Its buffers cannot be viewed.
   std::function<job::Locality(int rank)> locality_of = {};
 
   // Fails the test on a deadlock, or on a message whose two ends differ in size.
