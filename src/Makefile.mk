@@ -152,6 +152,7 @@ CORE_FILES = \
   src/am/messenger.cpp src/am/messenger.hpp \
   src/am/neighbour.hpp \
   src/am/router.cpp src/am/router.hpp \
+  src/am/termination.hpp \
   src/rma/bad_address.cpp src/rma/bad_address.hpp \
   src/rma/batch_policy.hpp \
   src/rma/channel.cpp src/rma/channel.hpp \

@@ -18,9 +18,9 @@ int parent_of(int pe) { return (pe - 1) / 2; }
 } // namespace
 
 void DeadlockSearch::Tally::add(const Tally &other) {
-  changes += other.changes;
-  sent += other.sent;
-  arrived += other.arrived;
+  messages.begun += other.messages.begun;
+  messages.ended += other.messages.ended;
+  messages.changes += other.messages.changes;
   leaving += other.leaving;
   at_limit += other.at_limit;
   releasing += other.releasing;
@@ -63,7 +63,7 @@ void DeadlockSearch::try_to_tally() {
     return;
 
   const auto [events, sent, arrived] = messenger_.counts();
-  Tally tally{*changes + events, sent, arrived, stalls_.is_leaving(), receiver_.is_at_limit()};
+  Tally tally{{sent, arrived, *changes + events}, stalls_.is_leaving(), receiver_.is_at_limit()};
   tally.releasing = stalls_.any_releases();
   tally.watching = stalls_.any_watches_variable();
   tally.add(std::exchange(below_, {}));
@@ -75,7 +75,8 @@ void DeadlockSearch::try_to_tally() {
 }
 
 void DeadlockSearch::judge(const Tally &tally) {
-  const bool is_deadlock = std::exchange(last_wave_, tally) == tally && tally.sent == tally.arrived;
+  last_wave_ = tally;
+  const bool is_deadlock = termination_.is_shown_by(tally.messages);
   const bool is_held_by_destructor = tally.releasing > 0 && tally.watching == 0;
   if (is_deadlock &&
       (subject_.is_checked || tally.leaving > 0 || tally.at_limit > 0 || is_held_by_destructor))
@@ -120,12 +121,12 @@ void DeadlockSearch::hear_confessions() {
     confessions_.emplace_back(reinterpret_cast<const char *>(text->data()), text->size());
   }
 
-  const bool any_left = last_wave_->leaving > 0;
+  const bool any_left = last_wave_.leaving > 0;
   locate_failures(nullptr);
   fail("deadlock", "{}, and nothing is in flight\n  {}\n{}",
        any_left ? "every PE has either exited or is waiting" : "every PE is waiting",
        join(group_like_pes(confessions_), "\n  "),
-       last_wave_->at_limit > 0
+       last_wave_.at_limit > 0
            ? "Receive messages and notices, or run calls, sooner; or raise SHMEM_UNEXPECTED_LIMIT."
        : any_left ? "A PE that ends must first send what others wait for, and clear its locks."
                   : "Look for an update that is never sent, a lock that is never cleared, or a "

@@ -2,12 +2,12 @@
 // wait for it.
 //
 // A wave climbs a binary tree of the PEs. Each adds itself to its children's tallies once all its
-// threads are stuck and its operations are complete. If two waves in a row bring the same tally,
-// with as many messages arrived as sent, then nothing has changed since the first, and every thread
-// has looked at its condition since: Mattern's method of four counters. Each PE then tells PE 0
+// threads are stuck and its operations are complete. Every thread looks at its condition
+// between two waves, so if those show termination, none can ever go on. Each PE then tells PE 0
 // what it waits for.
 #pragma once
 
+#include "am/termination.hpp"
 #include "diagnose/stalls.hpp"
 #include "p2p/receiver.hpp"
 
@@ -38,15 +38,12 @@ private:
   enum class Order : std::uint8_t { tally, confess };
 
   struct Tally {
-    std::uint64_t changes = 0;
-    std::uint64_t sent = 0;
-    std::uint64_t arrived = 0;
+    am::Termination::Counts messages;
     std::uint64_t leaving = 0;
     std::uint64_t at_limit = 0;
     std::uint64_t releasing = 0;
     std::uint64_t watching = 0;
 
-    bool operator==(const Tally &) const = default;
     void add(const Tally &other);
   };
 
@@ -75,7 +72,8 @@ private:
   std::size_t children_heard_ = 0;
   Tally below_;
 
-  std::optional<Tally> last_wave_; // These two are PE 0's.
+  am::Termination termination_; // These three are PE 0's.
+  Tally last_wave_;
   std::vector<std::string> confessions_;
 };
 

@@ -1,5 +1,6 @@
 #include "api/extensions/calls.hpp"
 
+#include "am/termination.hpp"
 #include "api/extensions/messages.hpp"
 #include "collectives/collectives.hpp"
 #include "collectives/operators.hpp"
@@ -55,20 +56,15 @@ void pace(Routine routine, Runtime &runtime, WorldPe to) {
                 });
 }
 
-struct CallCounts {
-  std::uint64_t made;
-  std::uint64_t finished;
-};
-
 // One wave, which this PE joins once it has nothing to do. It runs on a fiber, since a PE that has
 // yet to join may be waiting for this one to run its calls.
-CallCounts sum_counts(Routine routine, Runtime &runtime, CallBarrierKey key) {
+am::Termination::Counts sum_counts(Routine routine, Runtime &runtime, CallBarrierKey key) {
   progress::Engine &engine = runtime.wiring.engine;
   do
     engine.attend();
   while (run_handlers(routine, runtime) || runtime.wiring.calls.flush());
 
-  CallCounts sums{runtime.wiring.calls.made(), runtime.handlers.finished()};
+  am::Termination::Counts sums{runtime.wiring.calls.made(), runtime.handlers.finished()};
   std::atomic<bool> is_done = false;
   engine.fibers.start(reinterpret_cast<std::uintptr_t>(&runtime.handlers), [&, routine, key] {
     Doorbell &doorbell = runtime.wiring.engine.doorbell;
@@ -86,12 +82,10 @@ CallCounts sum_counts(Routine routine, Runtime &runtime, CallBarrierKey key) {
   return sums;
 }
 
-// Mattern's method of four counters. If as many calls have been made, by one wave, as had finished
-// by the wave before, then between the two there was none left.
 void run_all_calls(Routine routine, Runtime &runtime, CallBarrierKey key) {
-  CallCounts last = sum_counts(routine, runtime, key);
-  for (CallCounts next{}; (next = sum_counts(routine, runtime, key)).made != last.finished;)
-    last = next;
+  am::Termination termination;
+  while (!termination.is_shown_by(sum_counts(routine, runtime, key))) {
+  }
 }
 
 void run_last_calls(Routine routine, Runtime &runtime) {
