@@ -49,6 +49,13 @@ std::size_t size(std::string_view text) {
   throw Error("a size, such as 4096, 512M or 1.5G");
 }
 
+std::size_t size_within(std::size_t least_kib, std::size_t most_kib, std::string_view text) {
+  if (const auto bytes = parse_size(text);
+      bytes && *bytes >= least_kib << 10 && *bytes <= most_kib << 10)
+    return *bytes;
+  throw Error("a size from {}K to {}K", least_kib, most_kib);
+}
+
 int at_least(int least, std::string_view text) {
   if (const auto value = parse_integer(text); value && *value >= least)
     return *value;
@@ -144,6 +151,23 @@ constexpr Setting table[] = {
          [](Settings &s, Text text) {
            s.aggregates_by_host = one_of<bool>(text, {{"host", true}, {"pe", false}});
          }},
+    {.name = "SHMEM_AGGREGATE_SIZE",
+     .when_unset = "512",
+     .help = "On a NIC, the largest put, get or strided block that SHMEM_AGGREGATE=auto may batch.",
+     .parse = [](Settings &s, Text text) { s.largest_batched = size_within(0, 8, text); }},
+    {.name = "SHMEM_AGGREGATE_HOLD",
+     .when_unset = "50",
+     .help = "A batch that is held for more operations waits at most so many microseconds for each "
+             "batch that is filling, and for four more.",
+     .parse =
+         [](Settings &s, Text text) {
+           s.hold_per_batch = std::chrono::microseconds(at_most(10000, text));
+         }},
+    {.name = "SHMEM_RENDEZVOUS_SIZE",
+     .when_unset = "48K",
+     .help = "A collective's or a message's symmetric data above this size is read by its receiver "
+             "on another host, and not sent in pieces.",
+     .parse = [](Settings &s, Text text) { s.rendezvous_above = size_within(2, 1024, text); }},
     {.name = "SHMEM_DIRECT_CONNECTIONS",
      .when_unset = "12 over TCP, 12 to 64 on verbs, and no limit on other NICs",
      .help =

@@ -52,6 +52,17 @@ class Choice(TestCase):
             started = self.started("auto", "strided", size, model="cxi")
             self.assertEqual((started["writes"], started["reads"]), (expected, expected))
 
+    def test_a_site_can_move_that_size(self):
+        for limit, size, expected in ("2K", 2048, 0), ("2K", 2049, BLOCKS), ("0", 8, BLOCKS):
+            started = self.started("auto", "strided", size, model="cxi", SHMEM_AGGREGATE_SIZE=limit)
+            self.assertEqual(started["writes"], expected)
+
+    def test_a_site_can_move_the_size_from_which_a_collective_reads(self):
+        for limit, is_read in ("4K", True), ("16K", False):
+            started = self.started("auto", "broadcast", 8192, model="cxi",
+                                   SHMEM_RENDEZVOUS_SIZE=limit)
+            self.assertEqual(started["reads"] > 0, is_read)
+
     def test_the_limit_is_8_kib(self):
         self.assertEqual(self.started("on", "put", 8191, 8192)["writes"], 0)
         self.assertEqual(self.started("on", "put", 8193)["writes"], 1)

@@ -78,6 +78,17 @@ TEST(Settings, ThePeerTimeoutIsWholeSecondsUpToADay) {
     EXPECT_THROW(read({entry}), Error) << entry;
 }
 
+TEST(Settings, TheThresholdsForANicHaveRanges) {
+  const Settings settings =
+      read({"SHMEM_AGGREGATE_SIZE=8k", "SHMEM_AGGREGATE_HOLD= 0", "SHMEM_RENDEZVOUS_SIZE=2048"});
+  EXPECT_EQ(settings.largest_batched, 8_KiB);
+  EXPECT_EQ(settings.hold_per_batch.count(), 0);
+  EXPECT_EQ(settings.rendezvous_above, 2_KiB);
+  for (const char *entry : {"SHMEM_AGGREGATE_SIZE=8193", "SHMEM_AGGREGATE_HOLD=50us",
+                            "SHMEM_RENDEZVOUS_SIZE=2047", "SHMEM_RENDEZVOUS_SIZE=2M"})
+    EXPECT_THROW(read({entry}), Error) << entry;
+}
+
 TEST(Settings, BadValuesThrow) {
   for (const char *entry : {"SHMEM_VIRTUAL_HOSTS=0", "SHMEM_TRANSPORT=o", "SMA_SYMMETRIC_SIZE=x"})
     EXPECT_THROW(read({entry}), Error) << entry;

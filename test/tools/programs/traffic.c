@@ -53,6 +53,16 @@ static void strided(char **arguments) {
   free(got);
 }
 
+/* One broadcast of this many bytes, from symmetric memory. */
+static void broadcast(char **arguments) {
+  const size_t size = strtoul(arguments[0], NULL, 0);
+  char *dest = shmem_calloc(size, 1), *source = shmem_calloc(size, 1);
+  CHECK(dest && source);
+  source[size - 1] = (char)(shmem_my_pe() + 1);
+  shmem_broadcastmem(SHMEM_TEAM_WORLD, dest, source, size, 0);
+  CHECK(dest[size - 1] == 1);
+}
+
 /* One put of each size. */
 static void put(char **sizes) {
   for (; *sizes; ++sizes) {
@@ -125,9 +135,11 @@ static void outgrow(char **unused) {
 
 int main(int argc, char **argv) {
   CHECK(argc > 1);
-  static const struct scenario list[] = {SCENARIO(stream),    SCENARIO(lone),    SCENARIO(strided),
-                                         SCENARIO(put),       SCENARIO(text),    SCENARIO(contexts),
-                                         SCENARIO(addresses), SCENARIO(outgrow), {0}};
+  static const struct scenario list[] = {SCENARIO(stream),    SCENARIO(lone),
+                                         SCENARIO(strided),   SCENARIO(put),
+                                         SCENARIO(text),      SCENARIO(contexts),
+                                         SCENARIO(addresses), SCENARIO(outgrow),
+                                         SCENARIO(broadcast), {0}};
   shmem_init();
   run_scenario(list, argv);
   shmem_finalize();
