@@ -2,7 +2,6 @@
 #pragma once
 
 #include "api/common.hpp"
-#include "diagnose/polls.hpp"
 #include "node/atomics.hpp"
 
 #include <bit>
@@ -51,7 +50,7 @@ template <class Bits>
 template <AtomicOp Op, class Bits>
 [[gnu::noinline]] void update_elsewhere(void *word, Bits operand, int pe, shmem_ctx_t ctx,
                                         Routine routine) {
-  if (modes.any) [[unlikely]]
+  if (is_observed()) [[unlikely]]
     return observe(ctx,
                    Operation::atomic(routine, word, {Op, sizeof operand, operand}, nullptr, pe));
   context(ctx).atomic(routine, {"dest", word}, {Op, sizeof operand, operand}, nullptr, pe);
@@ -71,7 +70,7 @@ template <AtomicOp Op, class Bits>
                                        Routine routine, Bits expected) {
   Bits earlier;
   const Atomic atomic{Op, sizeof operand, operand, expected};
-  if (!modes.any) [[likely]] {
+  if (!is_observed()) [[likely]] {
     context(ctx).atomic(routine, {target_name(Op), word}, atomic, &earlier, pe);
     if (changed_nothing(Op, earlier, operand, expected))
       diagnose::note_poll(routine, word, sizeof earlier, pe);
@@ -112,7 +111,7 @@ template <class T, AtomicOp Op>
   rma::check_not_null(routine, "fetch", fetched);
   if (std::byte *mapped = atomic_shortcut(ctx, word, pe)) [[likely]]
     *fetched = bit_cast<T>(node::apply(Op, mapped, bits(value), bits(expected)));
-  else if (modes.any)
+  else if (is_observed())
     observe(ctx, Operation::atomic(routine, word, {Op, sizeof(T), bits(value), bits(expected)},
                                    fetched, pe, Completion::deferred));
   else

@@ -2,8 +2,6 @@
 
 #include "api/common.hpp"
 #include "collectives/collectives.hpp"
-#include "diagnose/check/agreement.hpp"
-#include "diagnose/check/buffers.hpp"
 #include "memory/executable.hpp"
 #include "node/copy.hpp"
 
@@ -33,20 +31,20 @@ CollectiveCall::CollectiveCall(Routine routine, shmem_team_t team)
     : call_(running(routine).call(routine, member_of(routine, team))) {}
 
 CollectiveCall::CollectiveCall(Routine routine, const runtime::Team &team,
-                               diagnose::race::Started *started)
+                               diagnose::Started *started)
     : call_(running(routine).call_in_background(routine, team)), started_(started) {}
 
 CollectiveCall::CollectiveCall(Routine routine, int start, int log_stride, int size,
                                const long *sync)
     : call_(call_on_set(
           routine, running(routine).teams.active_set(routine, start, log_stride, size), sync)) {
-  if (modes.checker) [[unlikely]]
-    diagnose::check_sync_array(routine, sync);
+  if (is_checked()) [[unlikely]]
+    program::passes_sync_array(routine, sync);
 }
 
 template <class... Args>
 void CollectiveCall::compare(FormatString<Args...> format, Args &&...arguments) {
-  if (modes.checker) [[unlikely]]
+  if (is_checked()) [[unlikely]]
     diagnose::check_same_call(call_, fmt::format(format, std::forward<Args>(arguments)...));
 }
 
@@ -60,11 +58,11 @@ void CollectiveCall::check_range(const char *name, const void *address, std::siz
 std::pair<MutableBytes, Bytes> CollectiveCall::buffers(void *dest, std::size_t dest_bytes,
                                                        const void *source, std::size_t source_bytes,
                                                        bool in_place,
-                                                       const diagnose::race::Meeting &meeting) {
+                                                       const diagnose::Meeting &meeting) {
   const MutableBytes into(static_cast<std::byte *>(dest), dest_bytes);
   const Bytes from(static_cast<const std::byte *>(source), source_bytes);
-  if (modes.checker) [[unlikely]]
-    diagnose::check_buffers(call_.routine(), into, from, in_place);
+  if (is_checked()) [[unlikely]]
+    program::passes_collective_buffers(call_.routine(), into, from, in_place);
   const memory::Segments &segments = runtime::global.segments;
   if (!segments.locate(dest, dest_bytes) || !segments.locate(source, source_bytes)) [[unlikely]] {
     check_range("dest", dest, dest_bytes);
@@ -72,20 +70,17 @@ std::pair<MutableBytes, Bytes> CollectiveCall::buffers(void *dest, std::size_t d
       rma::fail_not_symmetric(call_.routine(), {"dest", dest}, dest_bytes, segments);
     check_range("source", source, source_bytes);
   }
-  if (modes.any) [[unlikely]] {
+  if (is_observed()) [[unlikely]] {
     Entry::add_bytes(source_bytes);
-    if (modes.races)
-      modes.races->meet(call_, {into, from, meeting.strides, meeting.is_awaited}, started_);
+    if (is_checked())
+      program::meets(call_, {into, from, meeting.strides, meeting.is_awaited}, started_);
   }
   return {into, from};
 }
 
 void CollectiveCall::sync() {
-  if (modes.checker) [[unlikely]] {
-    diagnose::check_same_sync(call_);
-    if (modes.races)
-      modes.races->meet(call_, {.sort = diagnose::race::Step::sync}, started_);
-  }
+  if (is_checked()) [[unlikely]]
+    program::syncs(call_, started_);
   collectives::barrier(call_);
 }
 

@@ -3,8 +3,7 @@
 #pragma once
 
 #include "collectives/algorithms.hpp"
-#include "diagnose/race/detector.hpp"
-#include "runtime/call.hpp"
+#include "diagnose/events.hpp"
 
 namespace weft::api {
 
@@ -21,8 +20,8 @@ const runtime::Team &member_of(Routine routine, shmem_team_t team);
 class CollectiveCall {
 public:
   CollectiveCall(Routine routine, shmem_team_t team);
-  // For a request. `started` is null unless races are checked.
-  CollectiveCall(Routine routine, const runtime::Team &team, diagnose::race::Started *started);
+  // For a request. `started` is for checking mode, and may be null.
+  CollectiveCall(Routine routine, const runtime::Team &team, diagnose::Started *started);
   CollectiveCall(Routine routine, int start, int log_stride, int size, const long *sync);
 
   enum class Root { keeps_dest, gets_copy };
@@ -50,15 +49,15 @@ private:
   void compare(FormatString<Args...> format, Args &&...arguments);
 
   // The buffers, once they have been checked. `in_place` says whether they may be one.
-  // `meeting` has whatever else the race detector must know of the call.
+  // `meeting` has whatever else checking mode must know of the call.
   std::pair<MutableBytes, Bytes> buffers(void *dest, std::size_t dest_bytes, const void *source,
                                          std::size_t source_bytes, bool in_place,
-                                         const diagnose::race::Meeting &meeting = plain_meeting);
+                                         const diagnose::Meeting &meeting = plain_meeting);
 
-  static constexpr diagnose::race::Meeting plain_meeting{};
+  static constexpr diagnose::Meeting plain_meeting{};
 
   runtime::Call call_;
-  diagnose::race::Started *started_ = nullptr;
+  diagnose::Started *started_ = nullptr;
 };
 
 } // namespace weft::api

@@ -5,7 +5,6 @@
 #include "api/collective_call.hpp"
 #include "api/common.hpp"
 #include "collectives/operators.hpp"
-#include "diagnose/check/buffers.hpp"
 
 namespace weft::api {
 
@@ -101,8 +100,8 @@ template <class T, ReduceOp Op>
 void to_all(Routine routine, T *dest, const T *source, int count, int start, int log_stride,
             int size, T *work, const long *sync) {
   checked_count(routine, "nreduce", count);
-  if (modes.checker) [[unlikely]]
-    diagnose::check_work_array(routine, work, count, sizeof(T));
+  if (is_checked()) [[unlikely]]
+    program::passes_work_array(routine, work, count, sizeof(T));
   CollectiveCall(routine, start, log_stride, size, sync)
       .reduce(dest, source, count, collectives::reduction<T, Op>);
 }

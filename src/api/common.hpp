@@ -1,20 +1,20 @@
 // What the families of routines share.
 #pragma once
 
-#include "diagnose/entry.hpp"
-#include "diagnose/race/detector.hpp"
-#include "runtime/runtime.hpp"
+#include "diagnose/events.hpp"
 
 namespace weft::api {
 
 using diagnose::Activity;
 using diagnose::Entry;
-using diagnose::modes;
-using diagnose::race::Use;
+using diagnose::is_checked;
+using diagnose::is_observed;
+using diagnose::Use;
 using rma::Completion;
 using rma::Operation;
 using runtime::context;
 using runtime::running;
+namespace program = diagnose::program;
 
 // The element of a routine that has a size in place of a type. It may lie at any address.
 template <std::size_t Size>
@@ -49,7 +49,7 @@ template <bool IsAtomic = false>
   context(ctx).route(runtime::global.segments, address, bytes, pe, IsAtomic, outcomes...);
 }
 
-// What the slow paths do in place of their work, if modes.any.
+// What the slow paths do in place of their work, if is_observed().
 [[gnu::always_inline]] inline void observe(shmem_ctx_t ctx, const Operation &op) {
   diagnose::perform(context(ctx), op, __builtin_return_address(0));
 }
@@ -57,18 +57,18 @@ template <bool IsAtomic = false>
 // For a routine that has an Entry.
 inline void perform(shmem_ctx_t ctx, const Operation &op) {
   context(ctx).check_open(op.routine);
-  modes.any ? diagnose::perform_in_call(context(ctx), op) : context(ctx).perform(op);
+  is_observed() ? diagnose::perform_in_call(context(ctx), op) : context(ctx).perform(op);
 }
 
-// These two tell the race detector of a buffer that a blocking call uses, and of a collective that
-// no PE leaves before all have come.
+// These two tell checking mode of a buffer that a blocking call uses, and of a collective that no
+// PE leaves before all have come.
 inline void note_buffer(Routine routine, Use use, Bytes buffer) {
-  if (modes.races) [[unlikely]]
-    modes.races->touch(routine, use, diagnose::race::extent_of(buffer));
+  if (is_checked()) [[unlikely]]
+    program::uses(routine, use, buffer);
 }
 inline void note_meeting(runtime::Call &call) {
-  if (modes.races) [[unlikely]]
-    modes.races->meet(call);
+  if (is_checked()) [[unlikely]]
+    program::meets(call);
 }
 
 // A count that arrives signed, as Fortran's and those of some old routines do.

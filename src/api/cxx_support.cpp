@@ -1,7 +1,5 @@
 // What shmem.hpp needs beyond the C API.
-#include "diagnose/check/buffers.hpp"
-#include "diagnose/entry.hpp"
-#include "runtime/runtime.hpp"
+#include "diagnose/events.hpp"
 
 #include <link.h>
 #include <weft/cxx/support.h>
@@ -36,6 +34,6 @@ int weft_is_constant(const void *address) {
 }
 
 void weft_allow_private_buffers() {
-  if (weft::diagnose::modes.checker)
-    weft::diagnose::allow_private_buffers();
+  if (weft::diagnose::is_checked())
+    weft::diagnose::program::will_pass_private_buffers();
 }

@@ -1,10 +1,6 @@
 #include "api/memory.hpp"
 
 #include "api/common.hpp"
-#include "collectives/collectives.hpp"
-#include "diagnose/check/agreement.hpp"
-#include "diagnose/check/checker.hpp"
-#include "diagnose/check/warning.hpp"
 #include "memory/executable.hpp"
 
 namespace weft::api {
@@ -19,54 +15,16 @@ void *with_heap(Routine routine, auto action) {
   return action(*runtime.heap, runtime.call_world(routine));
 }
 
-void *noted(Routine routine, void *block, std::size_t size) {
-  if (modes.checker && block)
-    modes.checker->objects.note_allocated(block, size, Entry::site());
-  if (modes.races) // Or another PE could race on the block before its own PE can name it.
-    collectives::barrier(running(routine).call_world(routine));
-  return block;
-}
-
-void note_pointer(WorldPe pe) {
-  modes.checker->network.note_pointer();
-  if (modes.races) {
-    modes.races->program.note_pointer(pe);
-    modes.races->caller(); // The hooks may have taken that memory for private.
-  }
-}
-
-void check_allocation(runtime::Call &world, std::size_t size, std::size_t alignment, Fill fill) {
-  diagnose::check_same_call(
-      world,
-      fmt::format("size {}{}", size,
-                  alignment == 1 ? "" : fmt::format(", alignment {}", alignment)),
-      fill == Fill::zero ? "calloc" : "malloc");
-  note_meeting(world);
-  if (alignment != 1 && (!std::has_single_bit(alignment) || alignment < sizeof(void *)))
-    diagnose::warn(world.routine(),
-                   "alignment must be a power of two, and a multiple of sizeof(void *)");
-}
-
-void check_release(runtime::Call &world, const runtime::Heap &heap, void *block, std::size_t size) {
-  modes.checker->objects.check(world.routine(), {"ptr", block}, 1);
-  if (heap.complaint_about(block)) // The heap is about to say why.
-    return;
-  diagnose::check_same_call(
-      world,
-      fmt::format("the block at offset {}{}",
-                  runtime::global.segments[memory::heap_segment].offset_of(block),
-                  size == 0 ? "" : fmt::format(", size {}", size)),
-      "realloc");
-  note_meeting(world);
-}
-
 void *allocate(Routine routine, std::size_t size, std::size_t alignment, Fill fill) {
   return with_heap(routine, [&](runtime::Heap &heap, runtime::Call &&world) -> void * {
     if (size == 0)
       return nullptr;
-    if (modes.checker)
-      check_allocation(world, size, alignment, fill);
-    return noted(routine, heap.allocate(std::move(world), size, alignment, fill), size);
+    if (is_checked())
+      program::allocates(world, size, alignment, fill == Fill::zero);
+    void *block = heap.allocate(std::move(world), size, alignment, fill);
+    if (is_checked())
+      program::has_allocated(routine, nullptr, block, size);
+    return block;
   });
 }
 
@@ -93,16 +51,16 @@ void *heap_realloc(Routine routine, void *block, std::size_t size) {
   if (!block)
     return heap_malloc(routine, size);
   return with_heap(routine, [&](runtime::Heap &heap, runtime::Call &&world) -> void * {
-    if (modes.checker)
-      check_release(world, heap, block, size);
+    if (is_checked())
+      program::resizes(world, block, size);
     void *resized = nullptr;
     if (size > 0)
       resized = heap.reallocate(std::move(world), block, size);
     else
       heap.free(std::move(world), block);
-    if (modes.checker && (size == 0 || (resized && resized != block)))
-      modes.checker->objects.note_freed(block, Entry::site());
-    return noted(routine, resized, size);
+    if (is_checked())
+      program::has_allocated(routine, block, resized, size);
+    return resized;
   });
 }
 
@@ -125,8 +83,8 @@ void *team_ptr(Routine routine, shmem_team_t team, const void *address, int pe) 
   const rma::Paths &paths = running(routine).wiring.paths;
   if (const auto location = paths.locate_on(found->members[pe], address)) {
     std::byte *mapped = paths.mapping_of(found->members[pe], *location);
-    if (modes.checker && mapped && found->members[pe] != paths.me)
-      note_pointer(found->members[pe]);
+    if (is_checked() && mapped && found->members[pe] != paths.me)
+      program::gets_pointer_into(found->members[pe]);
     return mapped;
   }
   const WorldPe target = found->members[pe];

@@ -3,9 +3,7 @@
 #include "api/common.hpp"
 #include "api/other_library.hpp"
 #include "base/thread_sanitizer.hpp"
-#include "diagnose/check/checker.hpp"
 #include "diagnose/diagnostics.hpp"
-#include "diagnose/profile/profiler.hpp"
 #include "runtime/lifecycle.hpp"
 
 namespace weft::api {
@@ -61,10 +59,8 @@ void start_pes(Routine routine, int) {
 
 // It has no Entry, which would end only after the profile had been written.
 void finalize(Routine routine) {
-  if (modes.checker && runtime::global.running) {
-    modes.checker->threads.on_enter(routine);
-    modes.checker->threads.on_return();
-  }
+  if (is_checked() && runtime::global.running)
+    program::finalizes(routine);
   const thread_sanitizer::InLibrary in_library;
   runtime::finalize(routine);
 }
@@ -74,7 +70,7 @@ void global_exit(Routine, int status) {
   runtime::global_exit(status);
 }
 
-void pcontrol(Routine, int level) { diagnose::Profiler::switch_recording(level > 0); }
+void pcontrol(Routine, int level) { diagnose::switch_recording(level > 0); }
 
 void query_initialized(Routine routine, int *initialized) {
   pointee(routine, "initialized", initialized) = runtime::global.running != nullptr;

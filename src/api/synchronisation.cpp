@@ -6,13 +6,7 @@ void fence_elsewhere(Routine routine, shmem_ctx_t ctx) try {
   if (ctx == SHMEM_CTX_INVALID)
     return;
   const Entry entry(routine, Activity::ordering);
-  if (modes.checker) {
-    diagnose::ThreadRules::check_owner(routine, context(ctx));
-    modes.checker->network.fence(context(ctx), running(routine).wiring.paths.me);
-  }
-  context(ctx).fence(routine);
-  if (modes.races)
-    modes.races->fence(context(ctx));
+  is_checked() ? program::fences(routine, context(ctx)) : context(ctx).fence(routine);
 } catch (const std::exception &error) {
   fail_on(routine, error);
 }
@@ -21,8 +15,8 @@ void quiet_elsewhere(Routine routine, shmem_ctx_t ctx, std::span<const int> pes)
   if (ctx == SHMEM_CTX_INVALID)
     return;
   const Entry entry(routine, Activity::ordering);
-  if (modes.checker)
-    diagnose::ThreadRules::check_owner(routine, context(ctx));
+  if (is_checked())
+    program::quiets(routine, context(ctx));
   context(ctx).quiet(routine, pes);
 } catch (const std::exception &error) {
   fail_on(routine, error);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "api/common.hpp"
-#include "diagnose/check/checker.hpp"
 #include "runtime/lock.hpp"
 
 namespace weft::api {
@@ -32,15 +31,12 @@ runtime::Lock<Variable> lock_at(Routine routine, Variable *variable) {
 // `take` returns whether it got the lock.
 bool take_lock(Routine routine, auto *variable, auto take) {
   auto lock = lock_at(routine, variable);
-  if (!modes.checker) [[likely]]
+  if (!is_checked()) [[likely]]
     return take(lock);
-  modes.checker->examine_words(routine, {"lock", variable}, sizeof *variable);
-  modes.checker->locks.before_taking(routine, variable, sizeof *variable);
+  program::takes_lock(routine, variable, sizeof *variable);
   const bool is_taken = take(lock);
   if (is_taken)
-    modes.checker->locks.note_taken(variable, sizeof *variable);
-  if (is_taken && modes.races)
-    modes.races->after_lock(lock.home(), variable);
+    program::has_taken_lock(lock.home(), variable, sizeof *variable);
   return is_taken;
 }
 
@@ -57,13 +53,8 @@ int test_lock(Routine routine, auto *variable) {
 
 void clear_lock(Routine routine, auto *variable) {
   auto lock = lock_at(routine, variable);
-  if (modes.checker) [[unlikely]] {
-    modes.checker->locks.before_clearing(routine, variable, sizeof *variable);
-    if (modes.races) {
-      runtime::default_context().quiet(routine);
-      modes.races->before_unlock(routine, runtime::default_context(), lock.home(), variable);
-    }
-  }
+  if (is_checked()) [[unlikely]]
+    program::clears_lock(routine, lock.home(), variable, sizeof *variable);
   lock.release();
 }
 

@@ -2,8 +2,6 @@
 
 #include "api/common.hpp"
 #include "collectives/collectives.hpp"
-#include "diagnose/check/agreement.hpp"
-#include "diagnose/check/warning.hpp"
 
 namespace weft::api {
 namespace {
@@ -21,8 +19,8 @@ shmem_team_config_t configuration(Routine routine, const shmem_team_config_t *co
 }
 
 shmem_team_t with_origin(shmem_team_t team) {
-  if (modes.checker && team != SHMEM_TEAM_INVALID)
-    team->name += ", made" + diagnose::at(Entry::site());
+  if (is_checked() && team != SHMEM_TEAM_INVALID)
+    program::has_made(*team);
   return team;
 }
 
@@ -35,7 +33,7 @@ shmem_team_t split(Routine routine, Team &parent, const rma::Members &members,
 template <class... Args>
 void check_split(Routine routine, const Team *parent, FormatString<Args...> format,
                  Args &&...arguments) {
-  if (!modes.checker || !parent)
+  if (!is_checked() || !parent)
     return;
   runtime::Call call = running(routine).call(routine, *parent);
   diagnose::check_same_call(call, fmt::format(format, std::forward<Args>(arguments)...));
@@ -196,12 +194,9 @@ void team_destroy(Routine routine, shmem_team_t team) {
     return;
   if (running(routine).team_heap->has_block_of(found->tag))
     fail(routine, "the team still has memory; call shmemx_team_free first");
-  runtime::Teams &teams = running(routine).teams;
-  if (modes.checker && std::ranges::any_of(teams.open_contexts(team), [](auto *context) {
-        return context->owner.has_value();
-      }))
-    diagnose::warn(routine, "a team's private contexts must be destroyed before it");
-  teams.destroy(routine, *found);
+  if (is_checked())
+    program::destroys(routine, team);
+  running(routine).teams.destroy(routine, *found);
 }
 
 int ctx_create(Routine routine, long options, shmem_ctx_t *ctx) {
@@ -227,10 +222,8 @@ void ctx_destroy(Routine routine, shmem_ctx_t ctx) {
     fail(routine, "the default context cannot be destroyed");
   if (ctx == SHMEM_CTX_INVALID || running(routine).global_exit.has_begun())
     return;
-  if (modes.races) { // Before another thread can be given the same object.
-    ctx->quiet(routine);
-    modes.races->threads.forget_context(static_cast<rma::Context *>(ctx));
-  }
+  if (is_checked())
+    program::destroys(routine, *ctx);
   running(routine).teams.destroy_context(routine, *ctx);
 }
 

@@ -11,7 +11,7 @@ namespace weft::api {
 template <class T>
 [[gnu::noinline]] void put_one_elsewhere(T *dest, T value, int pe, shmem_ctx_t ctx,
                                          Routine routine) {
-  if (modes.any) [[unlikely]]
+  if (is_observed()) [[unlikely]]
     return observe(ctx, Operation::put(routine, dest, &value, sizeof value, pe).by_value());
   context(ctx).put(routine, dest, &value, sizeof value, pe, Completion::blocking);
 }
@@ -19,7 +19,7 @@ template <class T>
 template <class T>
 [[gnu::noinline]] T get_one_elsewhere(const T *source, int pe, shmem_ctx_t ctx, Routine routine) {
   T value;
-  if (modes.any) [[unlikely]]
+  if (is_observed()) [[unlikely]]
     observe(ctx, Operation::get(routine, &value, source, sizeof value, pe).by_value());
   else
     context(ctx).get(routine, &value, source, sizeof value, pe, Completion::blocking);
@@ -30,7 +30,7 @@ template <class T>
 template <Completion When>
 [[gnu::noinline]] void put_range_elsewhere(void *dest, const void *source, std::size_t bytes,
                                            int pe, shmem_ctx_t ctx, Routine routine) {
-  if (modes.any) [[unlikely]]
+  if (is_observed()) [[unlikely]]
     return observe(ctx, Operation::put(routine, dest, source, bytes, pe, When));
   context(ctx).put(routine, dest, source, bytes, pe, When);
 }
@@ -38,7 +38,7 @@ template <Completion When>
 template <Completion When>
 [[gnu::noinline]] void get_range_elsewhere(void *dest, const void *source, std::size_t bytes,
                                            int pe, shmem_ctx_t ctx, Routine routine) {
-  if (modes.any) [[unlikely]]
+  if (is_observed()) [[unlikely]]
     observe(ctx, Operation::get(routine, dest, source, bytes, pe, When));
   else
     context(ctx).get(routine, dest, source, bytes, pe, When);
@@ -168,7 +168,7 @@ void ibput(Routine routine, shmem_ctx_t ctx, void *dest, const void *source,
            std::ptrdiff_t dest_stride, std::ptrdiff_t source_stride, std::size_t block,
            std::size_t count, int pe) {
   const Strides strides = strides_in<T>(dest_stride, source_stride, block, count);
-  if (modes.any) [[unlikely]]
+  if (is_observed()) [[unlikely]]
     return observe(ctx, {Operation::Kind::put, routine, dest, source, strides, pe});
   context(ctx).put_strided(routine, dest, source, strides, pe);
 }
@@ -178,7 +178,7 @@ void ibget(Routine routine, shmem_ctx_t ctx, void *dest, const void *source,
            std::ptrdiff_t dest_stride, std::ptrdiff_t source_stride, std::size_t block,
            std::size_t count, int pe) {
   const Strides strides = strides_in<T>(dest_stride, source_stride, block, count);
-  if (modes.any) [[unlikely]]
+  if (is_observed()) [[unlikely]]
     return observe(ctx, {Operation::Kind::get, routine, dest, source, strides, pe});
   context(ctx).get_strided(routine, dest, source, strides, pe);
 }
@@ -210,7 +210,7 @@ void put_signal(Routine routine, shmem_ctx_t ctx, void *dest, const void *source
   std::byte *flag = atomic_shortcut(ctx, signal, pe);
   if (!data || !flag || !source) [[unlikely]] {
     const Atomic update{op, sizeof value, value};
-    if (modes.any)
+    if (is_observed())
       return observe(
           ctx, Operation::put(routine, dest, source, bytes, pe, When).with_signal(signal, update));
     return context(ctx).put_signal(routine, dest, source, bytes, signal, update, pe, When);

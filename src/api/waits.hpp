@@ -2,8 +2,6 @@
 #pragma once
 
 #include "api/common.hpp"
-#include "diagnose/check/checker.hpp"
-#include "diagnose/polls.hpp"
 #include "rma/watch.hpp"
 
 namespace weft::api {
@@ -17,27 +15,27 @@ void check_watchable(Routine routine, const volatile T *variables, std::size_t c
   if (count > 0 && !paths.locate_on(paths.me, variables, bytes_in<T>(count))) [[unlikely]]
     rma::fail_not_symmetric(routine, {"the variable", variables}, bytes_in<T>(count),
                             paths.segments);
-  if (modes.checker) [[unlikely]]
-    modes.checker->examine_words(routine, {"the variable", variables}, sizeof(T), count);
+  if (is_checked()) [[unlikely]]
+    program::passes_words(routine, {"the variable", variables}, sizeof(T), count);
 }
 
 // The program has been told that a variable meets its condition, and may rely on its writers.
 template <class T>
 void note_seen(const volatile T *variable) {
-  if (modes.races) [[unlikely]]
-    modes.races->observe(variable, sizeof(T));
+  if (is_checked()) [[unlikely]]
+    program::has_seen(variable, sizeof(T));
 }
 
 template <class T>
 void note_all_seen(const WatchSet<T> &set) {
-  for (std::size_t index = 0; modes.races && index < set.count; ++index)
+  for (std::size_t index = 0; is_checked() && index < set.count; ++index)
     if (set.includes(index))
       note_seen(&set.variables[index]);
 }
 
 template <class T>
 void note_some_seen(const WatchSet<T> &set, const std::size_t *indices, std::size_t count) {
-  for (std::size_t index = 0; modes.races && index < count; ++index)
+  for (std::size_t index = 0; is_checked() && index < count; ++index)
     note_seen(&set.variables[indices[index]]);
 }
 

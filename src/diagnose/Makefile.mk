@@ -11,6 +11,7 @@ DIAGNOSE_FILES = \
   src/diagnose/deadlock.cpp src/diagnose/deadlock.hpp \
   src/diagnose/diagnostics.cpp src/diagnose/diagnostics.hpp \
   src/diagnose/entry.cpp src/diagnose/entry.hpp \
+  src/diagnose/events.cpp src/diagnose/events.hpp \
   src/diagnose/libdw.hpp \
   src/diagnose/objects.cpp src/diagnose/objects.hpp \
   src/diagnose/polls.cpp src/diagnose/polls.hpp \
@@ -29,7 +30,6 @@ DIAGNOSE_FILES = \
   src/diagnose/check/pe_filter.hpp \
   src/diagnose/check/thread_rules.cpp src/diagnose/check/thread_rules.hpp \
   src/diagnose/check/unfinished.cpp src/diagnose/check/unfinished.hpp \
-  src/diagnose/check/warning.cpp src/diagnose/check/warning.hpp \
   src/diagnose/profile/advice.cpp src/diagnose/profile/advice.hpp \
   src/diagnose/profile/files.cpp src/diagnose/profile/files.hpp \
   src/diagnose/profile/json.cpp src/diagnose/profile/json.hpp \
@@ -43,11 +43,11 @@ DIAGNOSE_FILES = \
   src/diagnose/race/instrumentation.hpp \
   src/diagnose/race/program.cpp src/diagnose/race/program.hpp \
   src/diagnose/race/reports.cpp src/diagnose/race/reports.hpp \
+  src/diagnose/race/requests.cpp src/diagnose/race/requests.hpp \
   src/diagnose/race/shadow.cpp src/diagnose/race/shadow.hpp \
   src/diagnose/race/suppressions.cpp src/diagnose/race/suppressions.hpp \
   src/diagnose/race/threads.cpp src/diagnose/race/threads.hpp \
   src/diagnose/race/transfer.cpp src/diagnose/race/transfer.hpp \
-  src/diagnose/race/triggered.cpp src/diagnose/race/triggered.hpp \
   src/diagnose/race/vector_clock.cpp src/diagnose/race/vector_clock.hpp \
   src/diagnose/race/wording.cpp src/diagnose/race/wording.hpp
 

@@ -6,7 +6,6 @@
 #include "collectives/collectives.hpp"
 #include "diagnose/check/agreement.hpp"
 #include "diagnose/check/checker.hpp"
-#include "diagnose/check/warning.hpp"
 #include "diagnose/deadlock.hpp"
 #include "diagnose/entry.hpp"
 #include "diagnose/profile/profiler.hpp"

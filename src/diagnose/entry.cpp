@@ -106,4 +106,6 @@ void perform_in_call(weft_context &context, const rma::Operation &op) {
     transfer->finish();
 }
 
+void switch_recording(bool is_on) { Profiler::switch_recording(is_on); }
+
 } // namespace weft::diagnose

@@ -4,7 +4,7 @@
 
 #include "base/waiting.hpp"
 #include "diagnose/activity.hpp"
-#include "diagnose/symbols.hpp"
+#include "diagnose/polls.hpp"
 #include "runtime/team.hpp"
 
 namespace weft::diagnose {
@@ -23,6 +23,11 @@ struct Modes {
   Profiler *profiler = nullptr;
 };
 [[gnu::visibility("hidden")]] extern constinit Modes modes;
+
+// Whether every put, get and atomic must go to perform(), and whether events.hpp must hear the
+// rest.
+inline bool is_observed() { return modes.any; }
+inline bool is_checked() { return modes.checker; }
 
 // One call of the program's, from its start to its return. It must be made in the entry point, or
 // in a function that the entry point leaves to finish the call.
@@ -86,5 +91,8 @@ void perform(weft_context &context, const rma::Operation &op, const void *return
 
 // The same for one that is part of a call which has an Entry.
 void perform_in_call(weft_context &context, const rma::Operation &op);
+
+// For shmem_pcontrol.
+void switch_recording(bool is_on);
 
 } // namespace weft::diagnose

@@ -45,6 +45,13 @@ class Layers(unittest.TestCase):
                     self.assertFalse(first == ".." or (first in LAYERS and first not in layers),
                                      f"{file} includes {name}")
 
+    def test_the_entry_points_know_only_the_checkers_interface(self):
+        interface = {f"diagnose/{name}.hpp" for name in ("diagnostics", "entry", "events")}
+        for file in files_of("src/api"):
+            used = {name for name in includes(file) if name.startswith("diagnose/")}
+            self.assertLessEqual(used, interface, file)
+            self.assertNotRegex(file.read_text(), r"\bmodes\b", file)
+
     def test_each_dependency_stays_in_its_folder(self):
         for file in files_of("src") + files_of("oshrun"):
             for name in reached(file, set()):

@@ -1,7 +1,6 @@
 #include "api/extensions/atomics.hpp"
 
 #include "api/extensions/messages.hpp"
-#include "diagnose/check/checker.hpp"
 
 namespace weft::api {
 
@@ -50,8 +49,8 @@ void accumulate(Routine routine, shmem_ctx_t ctx, std::optional<void *> fetched,
   // The arguments are those of a put, and are checked as one before any element changes.
   const Operation whole =
       Operation::put(routine, dest, source, saturating_product(count, element.width), pe);
-  if (modes.checker)
-    modes.checker->examine(context(ctx), whole);
+  if (is_checked())
+    program::passes(context(ctx), whole);
   context(ctx).path_of(whole);
   std::byte *earlier =
       fetched ? private_buffer(routine, "fetch", *fetched, whole.bytes()).data() : nullptr;

@@ -4,7 +4,6 @@
 #include "api/extensions/messages.hpp"
 #include "collectives/collectives.hpp"
 #include "collectives/operators.hpp"
-#include "diagnose/check/agreement.hpp"
 #include "runtime/lifecycle.hpp"
 
 namespace weft::api {
@@ -90,25 +89,9 @@ void run_all_calls(Routine routine, Runtime &runtime, CallBarrierKey key) {
 
 void run_last_calls(Routine routine, Runtime &runtime) {
   run_all_calls(routine, runtime, last_wave);
-  if (modes.races)
-    modes.races->program.acquire(modes.races->caller(), am::call_tag);
+  if (is_checked())
+    program::has_run_all_calls();
 }
-
-// Under race checking, this stands in for each handler. A handler comes after its call, and after
-// the handlers that ran before it on other threads.
-struct OrderedHandler {
-  static void run(const void *payload, std::size_t size, int pe, void *self) {
-    diagnose::race::Detector &races = *modes.races;
-    races.after_receiving(WorldPe(pe), am::call_tag);
-    races.program.acquire(races.caller(), am::call_tag);
-    const auto [handler, argument] = *static_cast<OrderedHandler *>(self);
-    handler(payload, size, pe, argument);
-    races.program.release(races.caller(), am::call_tag);
-  }
-
-  shmemx_handler_t handler;
-  void *argument;
-};
 
 } // namespace
 
@@ -117,16 +100,13 @@ int call_register(Routine routine, shmemx_handler_t handler, void *argument) {
   if (!handler)
     fail(routine, "handler is a null pointer");
   runtime::Call world = runtime.call_world(routine);
-  if (modes.checker)
-    diagnose::check_same_call(world, "");
+  if (is_checked())
+    diagnose::check_same_call(world);
   note_meeting(world);
   runtime::before_ending(run_last_calls, handler);
   const void *state = argument;
-  if (modes.races) {
-    static auto &kept = *new std::deque<OrderedHandler>;
-    argument = &kept.emplace_back(OrderedHandler{handler, argument});
-    handler = OrderedHandler::run;
-  }
+  if (is_checked())
+    program::registers_handler(handler, argument);
   runtime.wiring.calls.open();
   const int added = runtime.handlers.add(routine, handler, argument, state);
   collectives::barrier(world);
@@ -147,8 +127,8 @@ void call_slowly(int handler, const void *payload, std::size_t size, int pe, Rou
   const Bytes bytes = private_buffer(routine, "payload", payload, size);
   count_message(runtime, size, WorldPe(pe), rma::Path::batch);
   note_buffer(routine, Use::read, bytes);
-  if (modes.races)
-    modes.races->before_sending(routine, WorldPe(pe), am::call_tag);
+  if (is_checked())
+    program::sends(routine, WorldPe(pe), am::call_tag);
   if (runtime.wiring.calls.append(WorldPe(pe), handler, bytes))
     pace(routine, runtime, WorldPe(pe));
 } catch (const std::exception &error) {
@@ -173,8 +153,8 @@ void call_barrier(Routine routine) {
   run_all_calls(routine, runtime, counting_wave);
   runtime::default_context().quiet_for_barrier(routine);
   runtime::Call world = runtime.call(routine, runtime.teams.world(), leaving_together);
-  if (modes.races)
-    modes.races->program.acquire(modes.races->caller(), am::call_tag);
+  if (is_checked())
+    program::has_run_all_calls();
   note_meeting(world);
   collectives::barrier(world);
 }

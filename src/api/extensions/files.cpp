@@ -6,7 +6,6 @@
 #include "base/pe_groups.hpp"
 #include "base/text.hpp"
 #include "collectives/collectives.hpp"
-#include "diagnose/check/agreement.hpp"
 
 #include <fmt/format.h>
 
@@ -82,7 +81,7 @@ std::shared_ptr<TeamFile> writable(Routine routine, shmemx_file_t handle) {
 
 runtime::Call begin_on(Routine routine, const TeamFile &open, std::string_view family = {}) {
   runtime::Call call = running(routine).call(routine, open.team);
-  if (modes.checker)
+  if (is_checked())
     diagnose::check_same_call(call, "", family);
   note_meeting(call);
   return call;
@@ -126,9 +125,10 @@ struct FileRequest final : runtime::Request {
   const std::shared_ptr<io::Transfer> transfer;
 };
 
-diagnose::race::Extent memory_of(const FileTransfer &transfer) {
+diagnose::Buffer memory_of(const FileTransfer &transfer) {
   const auto [routine, file, offset, buffer, block, count, file_stride, memory_stride] = transfer;
-  return {reinterpret_cast<std::uintptr_t>(buffer), block, count,
+  return {{static_cast<const std::byte *>(buffer), block},
+          count,
           static_cast<std::ptrdiff_t>(memory_stride)};
 }
 
@@ -153,8 +153,8 @@ shmemx_request_t as_request(const FileTransfer &asked, Use use,
   if (!transfer->is_done)
     runtime.wiring.engine.leave_tasks_running();
   const auto request = std::make_shared<FileRequest>(asked.routine, std::move(transfer));
-  if (modes.races)
-    modes.races->touch_until(*request, use, memory_of(asked));
+  if (is_checked())
+    program::uses(*request, use, memory_of(asked));
   return runtime.requests.add(request);
 }
 
@@ -175,7 +175,7 @@ int file_open(Routine routine, shmem_team_t team, const char *path, int mode, co
 
   // Even without checking: PEs that disagreed would hang, or write to the wrong file.
   runtime::Call parent = runtime.call(routine, own);
-  diagnose::check_same_call(parent, "");
+  diagnose::check_same_call(parent);
   note_meeting(parent);
   // This also keeps the open behind whatever any PE has done to the file before.
   if (!all_open_the_same(parent, path, mode, servers))
@@ -212,7 +212,8 @@ int file_append(Routine routine, shmemx_file_t file, const void *source, std::si
   const auto open = writable(routine, file);
   const Bytes data = private_buffer(routine, "source", source, size);
   Entry::add_bytes(size);
-  note_buffer(routine, Use::read, data);
+  if (is_checked())
+    program::uses(routine, Use::read, data);
   if (GlobalExit::is_in_exit_handler()) {
     const io::Access access{{0, size}, const_cast<std::byte *>(data.data()), 0};
     return start_transfer(routine, *open, Direction::appending, access)->outcome.error;
@@ -256,8 +257,8 @@ void write_file(const FileTransfer &transfer) {
     stop_if_job_is_ending(running(routine));
   else
     client.wait(routine, *start_transfer(routine, *open, Direction::writing, access));
-  if (modes.races)
-    modes.races->touch(routine, Use::read, memory_of(transfer));
+  if (is_checked())
+    program::uses(routine, Use::read, memory_of(transfer));
 }
 
 std::size_t read_file(const FileTransfer &transfer) {
@@ -265,8 +266,8 @@ std::size_t read_file(const FileTransfer &transfer) {
   const auto open = running(routine).files.find(routine, transfer.file);
   const auto read = start_transfer(routine, *open, Direction::reading, access_of(transfer, true));
   const std::size_t size = open->file.client().wait(routine, *read).size;
-  if (modes.races)
-    modes.races->touch(routine, Use::write, memory_of(transfer));
+  if (is_checked())
+    program::uses(routine, Use::write, memory_of(transfer));
   return size;
 }
 

@@ -2,9 +2,6 @@
 
 #include "api/extensions/messages.hpp"
 #include "api/transfers.hpp"
-#include "diagnose/check/checker.hpp"
-
-#include <map>
 
 namespace weft::api {
 namespace {
@@ -24,7 +21,7 @@ constexpr std::size_t lookahead = 16;
                                     is_gather ? dest : source, saturating_product(count, size))
                          .data();
   const std::size_t room =
-      modes.checker ? modes.checker->objects.room_at(reinterpret_cast<void *>(array)) : any_size;
+      is_checked() ? program::room_at(reinterpret_cast<void *>(array)) : any_size;
   const std::size_t length = std::min<std::size_t>(room, PTRDIFF_MAX) / size;
   const auto element = [&, indices = indices](std::size_t at) {
     return reinterpret_cast<std::byte *>(array + indices[at] * size);
@@ -73,33 +70,17 @@ void start_words(const Indexed &transfer) {
     });
 }
 
-// A scatter may give one element the same value twice, since the order of the two cannot matter.
-// The race detector does not see values, so the second put is kept from it.
-class ScatteredValues {
-public:
-  bool is_repeat(const std::byte *element, int pe, Bytes value) {
-    const auto [first, is_new] = values_.try_emplace({element, pe}, value);
-    return !is_new && std::ranges::equal(first->second, value);
-  }
-
-private:
-  std::map<std::pair<const std::byte *, int>, Bytes> values_;
-};
-
 void start_any(const Indexed &transfer) {
   const Routine routine = transfer.routine;
   const std::size_t size = transfer.size;
-  ScatteredValues scattered;
+  program::Scatter scatter;
   for_each_element(transfer, size, [&](std::byte *element, std::byte *local, int pe) {
     if (transfer.kind == Kind::gather)
       return perform(transfer.ctx,
                      Operation::get(routine, local, element, size, pe, Completion::deferred));
     if (transfer.kind == Kind::scatter) {
       const Operation put = Operation::put(routine, element, local, size, pe);
-      if (!modes.races || !scattered.is_repeat(element, pe, {local, size}))
-        return perform(transfer.ctx, put);
-      const rma::Context &on = context(transfer.ctx);
-      return Entry::add_transfer(size, on.members()[pe], on.path_of(put));
+      return is_checked() ? scatter.put(context(transfer.ctx), put) : perform(transfer.ctx, put);
     }
     const bool is_float = transfer.kind == Kind::float_add;
     extended_atomic(routine, transfer.ctx, element,
@@ -118,7 +99,7 @@ void start_indexed(const Indexed &transfer) {
     return;
   private_buffer(routine, "indices", transfer.indices, bytes_in<std::size_t>(transfer.count));
   private_buffer(routine, "pes", transfer.pes, bytes_in<int>(transfer.count));
-  const bool is_plain = !modes.any && transfer.kind != Kind::float_add;
+  const bool is_plain = !is_observed() && transfer.kind != Kind::float_add;
   if (is_plain && transfer.size == 8)
     start_words<std::uint64_t>(transfer);
   else if (is_plain && transfer.size == 4)
@@ -132,10 +113,9 @@ struct IndexedRequest final : runtime::Request {
       : Request(transfer.routine), context(api::context(transfer.ctx)),
         trackers(context.start_quiet()) {}
 
-  // Checking holds the elements back until a quiet.
   bool test(Routine routine) override {
-    if (modes.checker && context.is_open())
-      context.quiet(routine);
+    if (is_checked())
+      program::tests_request(routine, context, {});
     std::atomic_thread_fence(std::memory_order_seq_cst); // As a quiet does, for this host's copies.
     return rma::test_all(trackers);
   }

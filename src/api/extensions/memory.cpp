@@ -2,7 +2,6 @@
 
 #include "api/collective_call.hpp"
 #include "api/extensions/messages.hpp"
-#include "diagnose/check/agreement.hpp"
 
 namespace weft::api {
 namespace {
@@ -11,7 +10,7 @@ namespace {
 runtime::Call begin_on_team(Routine routine, shmem_team_t team, std::size_t size) {
   runtime::Call call = running(routine).call(routine, member_of(routine, team));
   runtime::default_context().quiet_for_barrier(routine);
-  if (modes.checker)
+  if (is_checked())
     diagnose::check_same_call(call, size > 0 ? fmt::format("size {}", size) : "");
   note_meeting(call);
   return call;

@@ -1,7 +1,5 @@
 #include "api/extensions/messages.hpp"
 
-#include "diagnose/check/checker.hpp"
-
 namespace weft::api {
 namespace {
 
@@ -24,14 +22,14 @@ struct Circle {
     return {members.rank_of(envelope.from).value_or(SHMEMX_ANY_PE), envelope.size};
   }
 
-  // These two are for the race detector.
+  // These two are for checking mode.
   void before_sending(WorldPe to) const {
-    if (modes.races) [[unlikely]]
-      modes.races->before_sending(routine, to, address.tag);
+    if (is_checked()) [[unlikely]]
+      program::sends(routine, to, address.tag);
   }
   void after_seeing(p2p::Envelope envelope) const {
-    if (modes.races) [[unlikely]]
-      modes.races->after_receiving(envelope.from, address.tag);
+    if (is_checked()) [[unlikely]]
+      program::has_received(envelope.from, address.tag);
   }
 
   Routine routine;
@@ -80,24 +78,6 @@ struct Reception final : runtime::Request {
   bool cancel() override { return circle.runtime.mailbox.cancel(receive.posted); }
   shmemx_status_t status() const override { return circle.status_of(receive.posted.envelope); }
 
-  // Only at the end is it known which bytes were written, and after what.
-  void check_for_races() {
-    const auto started = modes.races->follow(*this);
-    on_retire = [this, started, complete = std::move(on_retire)] {
-      if (const p2p::PostedReceive &posted = receive.posted; receive.is_done) {
-        using namespace diagnose::race;
-        VectorClock clock = *started->access.clock;
-        modes.races->shadow.learn_releases(
-            modes.races->paths.me,
-            location_of(Detector::key_of_mail(posted.envelope.from, circle.address.tag)), 1, clock);
-        started->access.clock = std::make_shared<VectorClock>(std::move(clock));
-        modes.races->add_buffer(started->access, Use::write,
-                                extent_of(posted.into.first(posted.envelope.size)));
-      }
-      complete();
-    };
-  }
-
   const Circle circle;
   p2p::StartedReceive receive;
 };
@@ -136,8 +116,8 @@ int probe_in(const Circle &circle, int pe, shmemx_status_t *status) {
 shmemx_request_t start_send_in(const Circle &circle, const void *source, std::size_t size, int pe) {
   const auto request =
       std::make_shared<Sending>(circle, private_buffer(circle.routine, "source", source, size), pe);
-  if (modes.races)
-    modes.races->touch_until(*request, Use::read, diagnose::race::extent_of(request->send->data));
+  if (is_checked())
+    program::uses(*request, Use::read, request->send->data);
   circle.before_sending(request->send->to);
   circle.runtime.mailbox.start(request->send);
   count_message(circle.runtime, size, request->send->to, rma::Path::native);
@@ -147,8 +127,8 @@ shmemx_request_t start_send_in(const Circle &circle, const void *source, std::si
 shmemx_request_t start_receive_in(const Circle &circle, void *dest, std::size_t size, int pe) {
   const auto request =
       std::make_shared<Reception>(circle, private_buffer(circle.routine, "dest", dest, size), pe);
-  if (modes.races)
-    request->check_for_races();
+  if (is_checked())
+    program::starts_receiving(*request, request->receive);
   circle.runtime.mailbox.start(request->receive);
   return circle.runtime.requests.add(request);
 }
@@ -161,8 +141,8 @@ MutableBytes private_buffer(Routine routine, const char *name, const void *buffe
     rma::check_not_null(routine, name, buffer);
   if (size > PTRDIFF_MAX)
     fail(routine, "size is {}, which no buffer can have; was it negative?", size);
-  if (modes.checker) [[unlikely]]
-    modes.checker->objects.check(routine, {name, buffer}, size);
+  if (is_checked()) [[unlikely]]
+    program::passes_buffer(routine, {name, buffer}, size);
   return {static_cast<std::byte *>(const_cast<void *>(buffer)), size};
 }
 

@@ -13,7 +13,7 @@ MutableBytes private_buffer(Routine routine, const char *name, const void *buffe
 
 // For the profile. `path` is the one that it takes between hosts.
 inline void count_message(runtime::Runtime &runtime, std::size_t size, WorldPe to, rma::Path path) {
-  if (modes.any) [[unlikely]]
+  if (is_observed()) [[unlikely]]
     Entry::add_transfer(size, to,
                         runtime.wiring.host.index_of(to) ? rma::Path::shared_memory : path);
 }

@@ -4,8 +4,8 @@ namespace weft::api {
 namespace {
 
 void store(p2p::Notice notice, std::uint64_t *id, int *pe) {
-  if (modes.races) [[unlikely]]
-    modes.races->after_receiving(notice.from, derive_tag(am::notice_tag, notice.id));
+  if (is_checked()) [[unlikely]]
+    program::has_received(notice.from, derive_tag(am::notice_tag, notice.id));
   if (id)
     *id = notice.id;
   if (pe)

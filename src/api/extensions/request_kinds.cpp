@@ -1,6 +1,5 @@
 // Starting the requests of standard puts, gets and collectives.
 #include "api/extensions/requests.hpp"
-#include "diagnose/check/checker.hpp"
 
 namespace weft::api {
 namespace {
@@ -11,10 +10,9 @@ struct Transfer final : Request {
   Transfer(const Operation &op, rma::Context &context)
       : Request(op.routine), context(context), outcome{op.pe, op.bytes()} {}
 
-  // Checking holds the operation back as any non-blocking one, until a quiet toward its PE.
   bool test(Routine routine) override {
-    if (modes.checker && context.is_open())
-      context.quiet(routine, {&outcome.pe, 1});
+    if (is_checked())
+      program::tests_request(routine, context, {&outcome.pe, 1});
     // As a quiet does, for a copy on this host.
     std::atomic_thread_fence(std::memory_order_seq_cst);
     return tracker.test();
@@ -44,7 +42,7 @@ shmemx_request_t start_collective(Routine routine, shmem_team_t handle, std::siz
   Entry::add_bytes(bytes);
 
   const auto request = std::make_shared<Collective>(routine);
-  const auto started = modes.races ? modes.races->follow(*request) : nullptr;
+  const auto started = is_checked() ? program::starts_collective(*request) : nullptr;
   const std::uint64_t queue = team.tag;
   femode_t rounding;
   fegetmode(&rounding);
@@ -63,13 +61,13 @@ shmemx_request_t start_collective(Routine routine, shmem_team_t handle, std::siz
 shmemx_request_t request_transfer(shmem_ctx_t ctx, Operation op) {
   const auto request = std::make_shared<Transfer>(op, context(ctx));
   op.completion = Completion::deferred;
-  op.tracker = modes.checker ? nullptr : &request->tracker;
+  op.tracker = is_checked() ? nullptr : &request->tracker;
   perform(ctx, op);
   return running(op.routine).requests.add(request);
 }
 
 shmemx_request_t request_barrier(Routine routine, shmem_team_t team) {
-  if (modes.checker) // It completes puts under a lock, which a fiber may not hold.
+  if (is_checked()) // It completes puts under a lock, which a fiber may not hold.
     runtime::default_context().quiet_for_barrier(routine);
   return start_collective(routine, team, 0, [](CollectiveCall &&call) {
     runtime::default_context().quiet_in_background();

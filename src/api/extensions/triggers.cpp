@@ -1,7 +1,6 @@
 #include "api/extensions/triggers.hpp"
 
 #include "api/waits.hpp"
-#include "diagnose/race/triggered.hpp"
 
 namespace weft::api {
 namespace {
@@ -27,15 +26,15 @@ shmemx_request_t start_when(const Operation &op, const std::uint64_t *trigger,
                             std::uint64_t threshold) {
   runtime::Runtime &runtime = running(op.routine);
   check_watchable(op.routine, trigger, 1);
-  if (modes.checker)
-    modes.checker->examine(runtime::default_context(), op);
+  if (is_checked())
+    program::passes(runtime::default_context(), op);
   const rma::Path path = runtime::default_context().path_of(op);
   Entry::add_transfer(op.bytes(), WorldPe(op.pe), path);
 
   const auto triggered = std::make_shared<rma::Triggered>(op, trigger, threshold);
   const auto request = std::make_shared<TriggeredRequest>(runtime.triggers, triggered);
-  if (modes.races)
-    diagnose::race::follow_trigger(*modes.races, *request, *triggered);
+  if (is_checked())
+    program::arms(*request, *triggered);
   runtime.triggers.add(triggered);
   return runtime.requests.add(request);
 }

@@ -2,7 +2,6 @@
 
 #include "api/extensions/messages.hpp"
 #include "collectives/collectives.hpp"
-#include "diagnose/check/agreement.hpp"
 
 #include <numeric>
 
@@ -17,13 +16,13 @@ public:
   // `address_of` gives the start of a rank's block.
   Uneven(CollectiveCall &call, const char *sizes_name, const std::size_t *sizes, auto address_of)
       : call_(call), group(call.group()), routine(group.routine()) {
-    if (modes.checker)
-      diagnose::check_same_call(group, "");
+    if (is_checked())
+      diagnose::check_same_call(group);
     check_array(sizes_name, sizes);
     sources.reserve(group.size());
     for (int rank = 0; rank < group.size(); ++rank) {
       sources.push_back(checked("source", address_of(rank), sizes[rank]));
-      if (modes.any && sizes[rank] > 0)
+      if (is_observed() && sizes[rank] > 0)
         Entry::add_bytes(sizes[rank]);
     }
   }
@@ -62,8 +61,8 @@ public:
     std::vector<MutableBytes> dests;
     for (std::size_t rank = 0, end = 0; rank < sizes.size(); end += sizes[rank++])
       dests.push_back(checked("target", at(target, offsets ? offsets[rank] : end), sizes[rank]));
-    if (modes.races)
-      modes.races->meet(group, {.dests = dests, .sources = sources});
+    if (is_checked())
+      program::meets(group, {.dests = dests, .sources = sources});
     collectives::alltoall_uneven(group, dests, sources);
   }
 
@@ -96,7 +95,7 @@ void alltoall_placed(CollectiveCall &&call, void *target, const std::size_t *off
   uneven.check_array("t_sizes", sizes);
   runtime::Call &group = uneven.group;
   const SizeCheck check = size_check(uneven.routine);
-  if (check == SizeCheck::none && !modes.checker) [[likely]] {
+  if (check == SizeCheck::none && !is_checked()) [[likely]] {
     const std::size_t room = room_at(target);
     std::vector<MutableBytes> rooms;
     rooms.reserve(group.size());

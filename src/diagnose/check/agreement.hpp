@@ -1,12 +1,8 @@
 #pragma once
 
-#include "runtime/call.hpp"
+#include "diagnose/events.hpp"
 
 namespace weft::diagnose {
-
-// Collective. Ends the job, showing each side, unless all PEs are in the same routine with the same
-// `arguments`. Routines that may stand for each other give one `family` in place of their names.
-void check_same_call(runtime::Call &call, std::string_view arguments, std::string_view family = {});
 
 // The specification equates a barrier with a quiet and a sync, and an inner finalize with a
 // barrier.

@@ -1,7 +1,6 @@
 #include "diagnose/check/buffers.hpp"
 
 #include "diagnose/check/checker.hpp"
-#include "diagnose/check/warning.hpp"
 #include "diagnose/entry.hpp"
 #include "memory/executable.hpp"
 #include "runtime/runtime.hpp"

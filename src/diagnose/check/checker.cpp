@@ -1,6 +1,6 @@
 #include "diagnose/check/checker.hpp"
 
-#include "diagnose/check/warning.hpp"
+#include "diagnose/entry.hpp"
 
 namespace weft::diagnose {
 
@@ -27,6 +27,19 @@ void Checker::examine_words(Routine routine, rma::Argument words, std::size_t si
          "{} is misaligned: its address is {} past a multiple of {}, so access to it is "
          "not atomic; look for a packed structure, or a cast from bytes",
          words.name, excess, size);
+}
+
+void warn(Routine routine, std::string_view text) { warn_at(Entry::site(), routine, text); }
+
+void warn_at(Site site, Routine routine, std::string_view text) {
+  static std::mutex lock;
+  static auto &given = *new std::set<std::pair<Site, std::string>>; // Exit may still warn.
+  std::unique_lock guard(lock);
+  if (!modes.checker->warns || !given.emplace(site, text).second)
+    return;
+  guard.unlock();
+  if (modes.checker->findings.is_new_warning(fmt::format("{}{}", text, at(site))))
+    report(routine + at(site), fmt::format("portability warning: {}", text));
 }
 
 } // namespace weft::diagnose

@@ -1,4 +1,4 @@
-// Checking mode: its parts, and the checks of a single operation's arguments.
+// Checking mode: its parts, its warnings, and the checks of a single operation's arguments.
 #pragma once
 
 #include "diagnose/check/findings.hpp"
@@ -27,5 +27,10 @@ public:
   Findings findings;
   const bool warns;
 };
+
+// Reports a use that Weft tolerates and the specification does not. Each comes once for
+// its line in the whole job, so this may wait for PE 0.
+void warn(Routine routine, std::string_view text);
+void warn_at(Site site, Routine routine, std::string_view text);
 
 } // namespace weft::diagnose

@@ -1,6 +1,6 @@
 #include "diagnose/check/thread_rules.hpp"
 
-#include "diagnose/check/warning.hpp"
+#include "diagnose/check/checker.hpp"
 #include "runtime/lifecycle.hpp"
 
 namespace weft::diagnose {

@@ -1,6 +1,6 @@
 #include "diagnose/check/unfinished.hpp"
 
-#include "diagnose/check/warning.hpp"
+#include "diagnose/check/checker.hpp"
 #include "diagnose/entry.hpp"
 #include "diagnose/race/detector.hpp"
 #include "memory/mapping.hpp"

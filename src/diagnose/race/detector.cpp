@@ -145,7 +145,9 @@ void Detector::after_receiving(WorldPe from, std::uint64_t tag) {
 // The buffers are in use from before this PE has heard from the others until after they may have
 // left. So their accesses know nothing that the collective brings, and it tells nobody of them.
 void Detector::meet(runtime::Call &call, const Meeting &meeting, Started *started) {
-  const Access entry = started ? started->access : step(call.routine(), {.sort = meeting.sort});
+  const Access entry =
+      started ? started->access
+              : step(call.routine(), {.sort = meeting.is_sync ? Step::sync : Step::other});
   if (!meeting.dest.empty() || !meeting.source.empty() || !meeting.dests.empty()) {
     const Access use =
         started ? entry : threads.step(caller_before_reading(), {call.routine(), entry.kind.site});

@@ -1,32 +1,18 @@
 // The race detector: what each routine of the library accesses, and what order it gives.
 #pragma once
 
+#include "diagnose/events.hpp"
 #include "diagnose/race/program.hpp"
 #include "diagnose/race/reports.hpp"
 #include "diagnose/race/shadow.hpp"
-#include "runtime/call.hpp"
-#include "runtime/requests.hpp"
-
-namespace weft::diagnose::race {
-
-enum class Use { read, write };
-
-// A collective's memory on this PE, and whether the others wait for this PE.
-struct Meeting {
-  Bytes dest = {};
-  Bytes source = {};
-  std::optional<Strides> strides = {}; // If given, only these parts of the two are touched.
-  bool is_awaited = true;
-  Step::Sort sort = Step::other;
-  std::span<const MutableBytes> dests = {}; // For blocks that lie anywhere.
-  std::span<const Bytes> sources = {};
-};
 
 // A request's work, from its start until the program learns that it is complete.
-struct Started {
-  Access access;
-  VectorClock learnt = {};
+struct weft::diagnose::Started {
+  race::Access access;
+  race::VectorClock learnt = {};
 };
+
+namespace weft::diagnose::race {
 
 // Unless they say otherwise, these are called on the thread that called the routine.
 class Detector {

@@ -1,7 +1,4 @@
-// The operation's accesses begin when it fires. They come after its arming and after the writes
-// that have raised its trigger, and the arming thread's later quiets do not cover them. So each is
-// given to a thread of its own, which lives for one step.
-#include "diagnose/race/triggered.hpp"
+#include "diagnose/race/requests.hpp"
 
 #include "diagnose/race/transfer.hpp"
 #include "runtime/runtime.hpp"
@@ -23,6 +20,9 @@ VectorClock known_at_firing(Detector &detector, const Access &arming, Address wo
 
 } // namespace
 
+// The operation's accesses begin when it fires. They come after its arming and after the writes
+// that have raised its trigger, and the arming thread's later quiets do not cover them. So each is
+// given to a thread of its own, which lives for one step.
 void follow_trigger(Detector &detector, runtime::Request &request, rma::Triggered &triggered) {
   const auto started =
       detector.follow(request, {.target = WorldPe(triggered.op.pe), .context = default_context});
@@ -40,6 +40,24 @@ void follow_trigger(Detector &detector, runtime::Request &request, rma::Triggere
     detector.threads.end(own);
     Transfer(detector, runtime::default_context(), triggered.op, access)
         .announce(Transfer::Stage::whole);
+  };
+}
+
+// Only at the end is it known which bytes were written, and after what.
+void follow_receive(Detector &detector, runtime::Request &request,
+                    const p2p::StartedReceive &receive) {
+  const auto started = detector.follow(request);
+  request.on_retire = [&detector, &receive, started, complete = std::move(request.on_retire)] {
+    if (const p2p::PostedReceive &posted = receive.posted; receive.is_done) {
+      VectorClock clock = *started->access.clock;
+      detector.shadow.learn_releases(
+          detector.paths.me, location_of(Detector::key_of_mail(posted.envelope.from, posted.tag)),
+          1, clock);
+      started->access.clock = std::make_shared<VectorClock>(std::move(clock));
+      detector.add_buffer(started->access, Use::write,
+                          extent_of(posted.into.first(posted.envelope.size)));
+    }
+    complete();
   };
 }
 
