@@ -145,9 +145,7 @@ CORE_FILES = \
   src/progress/hold.hpp \
   src/progress/thread.cpp src/progress/thread.hpp \
   src/am/credit.hpp \
-  src/am/fragments.hpp \
   src/am/handlers.cpp src/am/handlers.hpp \
-  src/am/host.hpp \
   src/am/message.hpp \
   src/am/messenger.cpp src/am/messenger.hpp \
   src/am/neighbour.hpp \

@@ -4,7 +4,7 @@
 // kind begins with the number of its message, by which the receiver puts them together.
 #pragma once
 
-#include "am/fragments.hpp"
+#include "am/message.hpp"
 
 #include <functional>
 #include <map>

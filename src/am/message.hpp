@@ -4,6 +4,7 @@
 #include "base/types.hpp"
 #include "node/express.hpp"
 
+#include <algorithm>
 #include <string_view>
 #include <vector>
 
@@ -94,6 +95,26 @@ private:
   std::uint64_t tag_;
   std::uint8_t kind_;
   Packet body_;
+};
+
+// Cuts data of any size into the bodies of messages. Empty data makes one empty body.
+class Fragments {
+public:
+  Fragments(Bytes data, std::size_t largest) : rest_(data), largest_(largest) {}
+
+  bool has_more() const { return has_more_; }
+
+  Message next(Traffic traffic, std::uint64_t tag) {
+    const Bytes body = rest_.first(std::min(rest_.size(), largest_));
+    rest_ = rest_.subspan(body.size());
+    has_more_ = !rest_.empty();
+    return {traffic, tag, body, has_more_ ? Form::fragment : Form::whole};
+  }
+
+private:
+  Bytes rest_;
+  std::size_t largest_;
+  bool has_more_ = true;
 };
 
 // A kind of active message. Its name gives its tag, so no list of kinds is kept anywhere.

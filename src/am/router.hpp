@@ -14,7 +14,7 @@
 #pragma once
 
 #include "am/handlers.hpp"
-#include "am/host.hpp"
+#include "am/neighbour.hpp"
 #include "base/settings.hpp"
 #include "fabric/network.hpp"
 

@@ -1,7 +1,5 @@
 #include "calls/sender.hpp"
 
-#include "am/fragments.hpp"
-
 namespace weft::calls {
 namespace {
 

@@ -1,7 +1,5 @@
 #include "p2p/exchanger.hpp"
 
-#include "am/fragments.hpp"
-
 namespace weft::p2p {
 namespace {
 
