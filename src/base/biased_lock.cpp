@@ -17,6 +17,7 @@
 namespace weft {
 namespace {
 
+// Relaxed: the lock is correct whichever value a thread reads.
 std::atomic<bool> owners_are_allowed = false;
 
 bool membarrier(int command) { return syscall(SYS_membarrier, command, 0, 0) == 0; }
@@ -47,16 +48,17 @@ bool visit_every_processor() {
 void run_barrier_on_every_thread() {
   if (membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED))
     return;
-  owners_are_allowed = false;
+  owners_are_allowed.store(false, std::memory_order_relaxed);
   if (!visit_every_processor())
     fail("threads", "cannot pass a lock between threads, since both membarrier and "
                     "sched_setaffinity fail; let the program's seccomp filter allow membarrier");
 }
 
-// The owner may be in a system call, and tells nobody when it leaves.
+// The owner may be in a system call, and tells nobody when it leaves. The load acquires what the
+// owner did under the lock.
 void wait_for_exit_of(const BiasedLock::Owner &owner) {
   constexpr int yields_before_naps = 16;
-  for (int looks = 0; owner.is_inside; ++looks)
+  for (int looks = 0; owner.is_inside.load(std::memory_order_acquire); ++looks)
     looks < yields_before_naps ? std::this_thread::yield()
                                : sleep_for(std::chrono::microseconds(20));
 }
@@ -64,13 +66,15 @@ void wait_for_exit_of(const BiasedLock::Owner &owner) {
 } // namespace
 
 void BiasedLock::allow_owners() {
-  owners_are_allowed = membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED);
+  owners_are_allowed.store(membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED),
+                           std::memory_order_relaxed);
 }
 
 void BiasedLock::lock_as_stranger() {
   strangers_.lock();
-  if (Owner *owner = owner_; owner != &nobody) {
-    owner_ = &nobody;
+  // Relaxed: only a holder of the mutex changes the owner, and the barrier publishes a revocation.
+  if (Owner *owner = owner_.load(std::memory_order_relaxed); owner != &nobody) {
+    owner_.store(&nobody, std::memory_order_relaxed);
     add_to(Counter::lock_revocations);
     run_barrier_on_every_thread();
     wait_for_exit_of(*owner);
@@ -79,10 +83,11 @@ void BiasedLock::lock_as_stranger() {
 
   const void *thread = this_thread();
   turns_ = std::exchange(last_thread_, thread) == thread ? turns_ + 1 : 1;
-  if (turns_ < turns_to_own || !owners_are_allowed)
+  if (turns_ < turns_to_own || !owners_are_allowed.load(std::memory_order_relaxed))
     return;
   const auto known = std::ranges::find(owners_, thread, &Owner::thread);
-  owner_ = known != owners_.end() ? &*known : &owners_.emplace_front(thread);
+  Owner &owner = known != owners_.end() ? *known : owners_.emplace_front(thread);
+  owner_.store(&owner, std::memory_order_release); // lock_if_owner() reads its `thread`.
 }
 
 } // namespace weft

@@ -21,8 +21,10 @@ void Doorbell::wait(Ticket ticket, Clock::duration limit) {
   }
 }
 
+// The exchange releases the writer's stores. If it fails, another thread has rung meanwhile.
 void Doorbell::wake_listeners() {
-  if (Ticket seen = word_ | 1; word_.compare_exchange_strong(seen, seen + 1))
+  Ticket seen = word_.load(std::memory_order_relaxed) | 1; // The exchange checks it.
+  if (word_.compare_exchange_strong(seen, seen + 1, std::memory_order_release))
     syscall(SYS_futex, &word_, FUTEX_WAKE, INT_MAX, nullptr, nullptr, 0);
 }
 

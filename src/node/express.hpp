@@ -102,7 +102,8 @@ public:
   }
 
   void claim() const { claim_line(&out_); } // For a send that is about to come.
-  void promise_to_watch() { out_.is_watching = true; }
+  // A sender that sees the promise acquires what this end did to keep it.
+  void promise_to_watch() { out_.is_watching.store(true, std::memory_order_release); }
 
 private:
   struct Tag {
@@ -125,7 +126,9 @@ private:
 
   static unsigned place_of(std::uint64_t tag) { return tag * 0x9e3779b97f4a7c15 >> 59; }
 
-  bool is_watched() { return is_watched_ = is_watched_ || in_.is_watching; }
+  bool is_watched() {
+    return is_watched_ = is_watched_ || in_.is_watching.load(std::memory_order_acquire);
+  }
 
   [[gnu::always_inline]] bool has_room() {
     const auto is_full = [&] { return (count_in(next_sent_) - known_taken_) % 16 >= 2; };

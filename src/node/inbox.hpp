@@ -120,7 +120,10 @@ public:
   }
 
   // The messages that senders have begun to write, and whether so many have been taken.
-  std::uint32_t count_begun() const { return inbox_.reserved.load().slots; }
+  // Relaxed: the count includes any send that happens before the call, and stamps order the rest.
+  std::uint32_t count_begun() const {
+    return inbox_.reserved.load(std::memory_order_relaxed).slots;
+  }
   bool has_taken(std::uint32_t count) const {
     return static_cast<std::int32_t>(next().slots - count) >= 0;
   }

@@ -11,12 +11,13 @@
 
 namespace weft::node {
 
+// Relaxed throughout: an entry is written once, and announces no other data.
 class PeerSet {
 public:
   bool contains(WorldPe pe, std::size_t budget) const {
-    return std::ranges::any_of(
-        std::span(entries_).first(budget),
-        [&](const std::atomic<int> &entry) { return entry == entry_of(pe); });
+    return std::ranges::any_of(std::span(entries_).first(budget), [&](const auto &entry) {
+      return entry.load(std::memory_order_relaxed) == entry_of(pe);
+    });
   }
 
   // Returns whether the PE is now among the first `budget`. All callers try the entries in one
@@ -24,7 +25,8 @@ public:
   bool try_add(WorldPe pe, std::size_t budget) {
     for (std::atomic<int> &entry : std::span(entries_).first(budget))
       if (int found = 0;
-          entry.compare_exchange_strong(found, entry_of(pe)) || found == entry_of(pe))
+          entry.compare_exchange_strong(found, entry_of(pe), std::memory_order_relaxed) ||
+          found == entry_of(pe))
         return true;
     return false;
   }
