@@ -18,6 +18,7 @@ include test/rdma/Makefile.mk
 include test/bench/Makefile.mk
 include test/fuzz/Makefile.mk
 include test/mutants/Makefile.mk
+include test/weak_memory/Makefile.mk
 include test/systems/packages.mk
 include test/sanitizers/Makefile.mk
 include test/aarch64/Makefile.mk
@@ -34,7 +35,7 @@ SLOW_TESTS = $(foreach model,verbs cxi efa psm3 opx frugal,test/job/$(model)%) \
   test/tools/test_soak.py test/tools/test_limits.py test/hosts/lossy% test/bench/% \
   test/hosts/test_datagrams.py test/hosts/test_faults.py test/hosts/test_networks.py \
   test/hosts/test_slurm.py test/tools/test_random_files.py test/tools/test_growth.py \
-  test/tools/test_connections.py test/job/hosts+relayed%
+  test/tools/test_connections.py test/job/hosts+relayed% test/weak_memory/%
 .PHONY: check-quick check-slow
 check-quick:
 	$(MAKE) -j1 check TESTS='$(filter-out $(SLOW_TESTS),$(TESTS))'
