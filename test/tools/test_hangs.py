@@ -1,6 +1,8 @@
 """Without --check: a job that hangs says where each PE is, and a PE that has gone is noticed."""
 
 import os
+import pathlib
+import re
 import signal
 import time
 import unittest
@@ -8,7 +10,7 @@ import unittest
 import oshrun_support
 from job_support import FABRIC, MEMORY, MIXED, TIME_LIMIT, TestCase, each_pe, launch
 from oshrun_support import oshrun
-from support import marked, program
+from support import SCRATCH, marked, program
 
 SCATTERED = marked("hanging.c", (
     "oshrun: PE 0: shmem_long_wait_until at @wait waits until flag > 41; its value is 0\n"
@@ -19,6 +21,18 @@ SCATTERED = marked("hanging.c", (
 
 def hanging():
     return program("hanging.c", "-g")
+
+
+def await_long_wait(pid):
+    """A PE says what it waits for after 10 ms. Its sleeps grow, so that 200 of them take longer."""
+    def sleeps():
+        status = pathlib.Path(f"/proc/{pid}/status").read_text()
+        return int(re.search(r"^voluntary_ctxt_switches:\s*(\d+)", status, re.MULTILINE)[1])
+
+    enough, deadline = sleeps() + 200, time.monotonic() + TIME_LIMIT
+    while sleeps() < enough:
+        assert time.monotonic() < deadline, f"process {pid} does not sleep"
+        time.sleep(0.01)
 
 
 class Whereabouts(TestCase, oshrun_support.TestCase):
@@ -37,10 +51,12 @@ class Whereabouts(TestCase, oshrun_support.TestCase):
                 status=124)
 
     def test_sigquit(self):
-        job = self.start("-np", "5", "sh", "-c", 'ulimit -c 0; exec "$0" scattered', hanging(),
+        script = 'ulimit -c 0; echo $$ >"$1/pid$PMIX_RANK"; exec "$0" scattered'
+        job = self.start("-np", "5", "sh", "-c", script, hanging(), SCRATCH,
                          preexec_fn=lambda: signal.signal(signal.SIGQUIT, signal.SIG_DFL))
         self.read_until(job.stdout, b"ready\n" * 5)
-        time.sleep(0.3)
+        for pe in 0, 3, 4:
+            await_long_wait(int((SCRATCH / f"pid{pe}").read_text()))
         job.send_signal(signal.SIGQUIT)
         _, errors = job.communicate(timeout=TIME_LIMIT)
         self.assertRegex(errors.decode(), rf"\A.*SIGQUIT.*\n{SCATTERED}\Z")
@@ -60,7 +76,7 @@ class Whereabouts(TestCase, oshrun_support.TestCase):
         job = self.start("--timeout", "2", "sh", "-c", 'echo $$; exec "$0" scattered', hanging())
         [pid] = self.read_numbers(job, 1)
         self.read_until(job.stdout, b"ready\n")
-        time.sleep(0.3)
+        await_long_wait(pid)
         os.kill(pid, signal.SIGURG)
         self.read_until(job.stderr, b"its value is 0\n")
         os.kill(pid, signal.SIGSTOP)
