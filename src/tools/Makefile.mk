@@ -13,7 +13,7 @@ FILL_INSTALLED = \
   -e 's|%prefix%|$(prefix)|' -e 's|%version%|$(VERSION)|'
 
 # $(call WRAPPER,NAME,FOLDERS) prints a wrapper.
-WRAPPER_TEMPLATE = $(srcdir)/src/tools/wrapper.sh.in
+WRAPPER_TEMPLATE = $(srcdir)/src/tools/wrappers/wrapper.sh.in
 WRAPPER_COMPILER = $(if $(filter oshcc,$1),CC,$(if $(filter oshfort,$1),FC,CXX))
 WRAPPER = $(SED) -e 's|%compiler%|$($(WRAPPER_COMPILER))|' \
   -e 's|WEFT_LANGUAGE|WEFT_$(WRAPPER_COMPILER)|' -e 's|%language%|$(WRAPPER_COMPILER)|' \
@@ -27,7 +27,7 @@ dist_man_MANS += man/oshfort.1
 endif
 noinst_SCRIPTS += $(WRAPPERS)
 CLEANFILES += $(WRAPPERS)
-EXTRA_DIST += src/tools/wrapper.sh.in
+EXTRA_DIST += src/tools/wrappers/wrapper.sh.in
 
 $(WRAPPERS): $(WRAPPER_TEMPLATE) Makefile
 	$(AM_V_GEN)$(MKDIR_P) bin && $(call WRAPPER,$(@F),$(FILL_IN_BUILD)) >$@ && chmod +x $@
@@ -56,18 +56,18 @@ bin_oshinfo_LDFLAGS = -Wl,--enable-new-dtags \
 nodist_bin_oshinfo_SOURCES = unity/src/tools.cpp
 UNITY_FILES += $(OSHINFO_FILES)
 OSHINFO_FILES = \
-  src/tools/oshinfo.cpp \
-  src/tools/site/atomics.cpp \
-  src/tools/site/buffers.cpp src/tools/site/buffers.hpp \
-  src/tools/site/checklist.cpp src/tools/site/checklist.hpp \
-  src/tools/site/checks.hpp \
-  src/tools/site/collectives.cpp \
-  src/tools/site/hosts.cpp src/tools/site/hosts.hpp \
-  src/tools/site/ordering.cpp \
-  src/tools/site/site_check.cpp src/tools/site/site_check.hpp \
-  src/tools/site/speeds.cpp src/tools/site/speeds.hpp \
-  src/tools/site/strided.cpp \
-  src/tools/site/transfers.cpp \
-  src/tools/site/warnings.cpp src/tools/site/warnings.hpp \
-  src/tools/site/world.cpp src/tools/site/world.hpp
+  src/tools/oshinfo/oshinfo.cpp \
+  src/tools/oshinfo/site_check/atomics.cpp \
+  src/tools/oshinfo/site_check/buffers.cpp src/tools/oshinfo/site_check/buffers.hpp \
+  src/tools/oshinfo/site_check/checklist.cpp src/tools/oshinfo/site_check/checklist.hpp \
+  src/tools/oshinfo/site_check/checks.hpp \
+  src/tools/oshinfo/site_check/collectives.cpp \
+  src/tools/oshinfo/site_check/hosts.cpp src/tools/oshinfo/site_check/hosts.hpp \
+  src/tools/oshinfo/site_check/ordering.cpp \
+  src/tools/oshinfo/site_check/site_check.cpp src/tools/oshinfo/site_check/site_check.hpp \
+  src/tools/oshinfo/site_check/speeds.cpp src/tools/oshinfo/site_check/speeds.hpp \
+  src/tools/oshinfo/site_check/strided.cpp \
+  src/tools/oshinfo/site_check/transfers.cpp \
+  src/tools/oshinfo/site_check/warnings.cpp src/tools/oshinfo/site_check/warnings.hpp \
+  src/tools/oshinfo/site_check/world.cpp src/tools/oshinfo/site_check/world.hpp
 dist_man_MANS += man/oshinfo.1

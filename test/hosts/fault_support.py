@@ -2,15 +2,12 @@
 
 import pathlib
 import subprocess
-import sys
 import tempfile
 import time
 
+from support import environment, program, run, without_launchers_noise
+
 HERE = pathlib.Path(__file__).resolve().parent
-sys.path.append(str(HERE.parent / "tools"))
-
-from support import environment, program, run, without_launchers_noise  # noqa: E402
-
 TIME_LIMIT = 20
 
 

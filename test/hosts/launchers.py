@@ -12,13 +12,11 @@ import sys
 import tempfile
 import unittest
 
+from job_support import TIME_LIMIT, each_pe
+from oshrun_support import ODD_WORDS
+from support import SCRATCH, pmix_version, program, run, source_of
+
 HERE = pathlib.Path(__file__).resolve().parent
-sys.path.append(str(HERE.parent / "tools"))
-
-from job_support import TIME_LIMIT, each_pe  # noqa: E402
-from oshrun_support import ODD_WORDS  # noqa: E402
-from support import PROGRAMS, SCRATCH, pmix_version, program, run  # noqa: E402
-
 TWO_EACH = ["hosta", "hosta", "hostb", "hostb"]
 SKIPPED = 77
 HYBRID_ORDERS = ["+mpi +shmem -shmem -mpi", "+mpi +shmem -mpi -shmem", "+shmem +mpi -mpi -shmem",
@@ -61,7 +59,7 @@ def run_hybrid(order, *start):
 def slow_to_disconnect():
     """Words to put before a program, so that PE 3 is the last to leave PMIx."""
     library = SCRATCH / "slow_to_disconnect.so"
-    run("cc", "-shared", "-fPIC", PROGRAMS / "slow_to_disconnect.c", "-o", library, check=True)
+    run("cc", "-shared", "-fPIC", source_of("slow_to_disconnect.c"), "-o", library, check=True)
     # A sanitizer would insist on coming first.
     return ["env", f"LD_PRELOAD={library}",
             f"ASAN_OPTIONS={os.environ.get('ASAN_OPTIONS', '')}:verify_asan_link_order=0"]

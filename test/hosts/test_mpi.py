@@ -9,7 +9,7 @@ import shutil
 import unittest
 
 import launchers
-from support import PROGRAMS, SCRATCH, pmix_version, run
+from support import SCRATCH, pmix_version, run, source_of
 
 ORDERS = ["+mpi +shmem -shmem -mpi", "+mpi +shmem -mpi -shmem", "+shmem +mpi -mpi -shmem",
           "+shmem +mpi -shmem -mpi"]
@@ -25,7 +25,7 @@ class HybridTests:
     def setUpClass(cls):
         cls.hybrid = SCRATCH / cls.__name__
         # Weft comes before MPI on this link line, where it could force its own PMIx on MPI.
-        run("oshcc", PROGRAMS / "hybrid.c", "-o", cls.hybrid, check=True,
+        run("oshcc", source_of("hybrid.c"), "-o", cls.hybrid, check=True,
             env={"WEFT_CC": str(cls.tools / "mpicc"), "OMPI_CC": "cc"})
 
     def check(self, orders, *start, wrapper=()):

@@ -13,7 +13,7 @@ RDMA_NEEDS = $(RDMA_NAMES:%=test/rdma/%) test/job/suite bin/oshrun bin/oshinfo
 RDMA_COMPILE = $(MKDIR_P) $(@D) && bin/$(if $(filter %.c,$<),oshcc,oshc++) -O2 $< -o $@ -lm
 CLEANFILES += $(RDMA_NAMES:%=test/rdma/%) test/rdma/image/kernel test/rdma/image/initramfs
 
-test/rdma/%: test/tools/programs/%.c $(WRAPPERS) libweft.la
+test/rdma/%: test/features/fabric/%.c $(WRAPPERS) libweft.la
 	$(AM_V_GEN)$(RDMA_COMPILE)
 test/rdma/%: examples/%.c $(WRAPPERS) libweft.la
 	$(AM_V_GEN)$(RDMA_COMPILE)

@@ -6,7 +6,7 @@ import resource
 import sys
 import unittest
 
-sys.path.insert(0, str(pathlib.Path(__file__).parent.parent / "tools"))
+sys.path.insert(0, str(pathlib.Path(__file__).parent.parent / "features/support"))
 
 from job_support import TestCase, on_pe  # noqa: E402
 from support import BUILD, SOURCE, run  # noqa: E402

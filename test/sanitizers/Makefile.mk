@@ -33,7 +33,7 @@ test/sanitizers/%/oshrun: test/sanitizers/%/oshrun.o
 
 .PHONY: sanitized sanitize
 sanitized: $(foreach file,library.o libweft.so suite oshrun.o oshrun,$(SANITIZED:%=%/$(file))) \
-  test/sanitizers/address/unit test/strict/libstrict-fi.la test/tools/stand_in_pe
+  test/sanitizers/address/unit test/strict/libstrict-fi.la test/features/oshrun/stand_in_pe
 sanitize: sanitized
 	@$(AM_TESTS_ENVIRONMENT) PYTHON='$(PYTHON)' $(srcdir)/test/sanitizers/run.sh
 

@@ -27,7 +27,7 @@ job() { try "$1" "$WEFT_SOURCE/test/job/launch.sh" "$1" --gtest_filter="$2"; }
 try unit+asan "$programs/address/unit" --gtest_filter='-*Cost.*:*NoDamagedBatch*'
 for part in start hosts; do
   try "oshrun-$part+asan" env PATH="$programs/address:$PATH" \
-    "$PYTHON" "$WEFT_SOURCE/test/tools/test_oshrun_$part.py"
+    "$PYTHON" "$WEFT_SOURCE/test/features/oshrun/test_$part.py"
 done
 for sanitizer in asan tsan; do
   job "hosts+$sanitizer-3" '-*Floods*:*/global'

@@ -4,7 +4,7 @@
 
 #include "rma/channels.hpp"
 
-#include "../../tools/programs/old_glibc.h"
+#include "../../features/support/old_glibc.h"
 
 #include <map>
 #include <random>
