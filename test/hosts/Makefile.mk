@@ -11,7 +11,7 @@ HOST_TESTS += test/hosts/test_networks.py
 
 # The job suite. As in test/job, these are names that launch.sh reads.
 HOST_CONFIGURATIONS = test/hosts/two-hosts-4.job test/hosts/three-hosts-3.job \
-  test/hosts/lossy-hosts-4.job
+  test/hosts/lossy-hosts-4.job test/hosts/lossy-hosts+relayed-4.job
 $(HOST_CONFIGURATIONS):
 
 if HAVE_PYTHON

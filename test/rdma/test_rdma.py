@@ -135,6 +135,7 @@ class JobSuite(TestCase):
                      "Triggers.R*/heap:Files.App*")
         self.check("rdma-2", f"{order}:{streams}:{irregular}:RandomProgram.*", "2-2")
         self.check("rdma+nic+batched+mixed-4", "Locks.*/heap:RandomProgram.*", "3-3")
+        self.check("rdma+relayed+mixed-4", "Signals.S*/heap:RandomProgram.*", "1-1")
 
     @unittest.skipUnless(IS_FULL, "it takes an hour or more under emulation")
     def test_the_whole_in_every_mode(self):
@@ -143,6 +144,7 @@ class JobSuite(TestCase):
                 for atomics in "", "+software", "+nic":
                     self.check(f"rdma{batching}{atomics}{shape}")
             self.check(f"rdma{shape}", seeds="1-10")
+        self.check("rdma+relayed+mixed-4")
 
 
 if __name__ == "__main__":

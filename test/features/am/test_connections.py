@@ -6,6 +6,7 @@ import tempfile
 import unittest
 
 from job_support import MIXED, TestCase, launch, on_pe
+from soak_support import IS_FULL
 from strict_support import card
 from support import SCRATCH, program
 
@@ -36,15 +37,22 @@ class Connections(TestCase):
         self.assert_succeeds(result)
         self.assertLessEqual(max(map(int, result.stdout.split())), 35)
 
-    def test_a_dense_job_fits_a_card_that_has_room_for_few_connections(self):
-        def on_cards(**settings):
+    def assert_only_relaying_fits(self, pes, **settings):
+        def on_cards(**more):
             files = tempfile.mkdtemp(dir=SCRATCH)
-            by_host = f'STRICT_HOST="$0/$((PMIX_RANK * 2 / {PES}))" exec "$@"'
-            env = card("verbs", SHMEM_TRANSPORT="auto", STRICT_CONNECTIONS="110", **MIXED)
-            return job("dense", "sh", "-c", by_host, files, env={**env, **settings})
+            by_host = f'STRICT_HOST="$0/$((PMIX_RANK * 2 / {pes}))" exec "$@"'
+            env = card("verbs", SHMEM_TRANSPORT="auto", **MIXED, **settings, **more)
+            return job("dense", "sh", "-c", by_host, files, pes=pes, env=env)
 
-        self.assert_succeeds(on_cards(**budget(2)))
+        self.assert_succeeds(on_cards())
         self.assertIn("more connections than its card", on_cards(SHMEM_AGGREGATE_BY="pe").stderr)
+
+    def test_a_dense_job_fits_a_card_that_has_room_for_few_connections(self):
+        self.assert_only_relaying_fits(PES, STRICT_CONNECTIONS="110", **budget(2))
+
+    @unittest.skipUnless(IS_FULL, "it takes a minute and gigabytes; make soak runs it")
+    def test_two_hosts_of_96_pes_fit_a_real_cards_limit_by_default(self):
+        self.assert_only_relaying_fits(192, STRICT_CONNECTIONS="8192")
 
     def test_by_default_a_nic_gets_more_connections_than_tcp(self):
         on_nic = {name: card(name, SHMEM_TRANSPORT="auto") for name in ("verbs", "cxi")}

@@ -99,7 +99,7 @@ class LongCalls(TestCase):
     def test_a_target_puts_few_together_at_once(self):
         for env in MEMORY, MIXED:
             with self.subTest(env=env):
-                result = launch(program("long_calls.c"), "all_to_one", 24, pes=12, env=env)
+                result = launch(program("long_calls.c"), "all_to_one", 24, pes=24, env=env)
                 self.assert_succeeds(result)
                 self.assertLess(int(result.stdout), 128)
 

@@ -15,6 +15,7 @@ from soak_support import PATHS, TIME_LIMIT, command, finish, scaled
 from support import SCRATCH, environment
 
 SEED = os.environ.get("WEFT_TEST_SEEDS", "1")
+EVERY_PATH = {**PATHS, "relayed": {**MIXED, "SHMEM_DIRECT_CONNECTIONS": "0"}}
 
 
 def children(process):
@@ -62,10 +63,10 @@ class Tidy(TestCase):
 
 class Repetition(Tidy):
     def test_jobs_in_a_row(self):
-        paths = list(PATHS.values())
-        for number in range(scaled(9, 1000)):
-            pes = 2 + number // 3 % 3
-            self.assert_succeeds(finish(pes, "mix", 2, env=self.on(paths[number % 3])),
+        paths = list(EVERY_PATH.values())
+        for number in range(scaled(12, 1000)):
+            pes = 2 + number // 4 % 3
+            self.assert_succeeds(finish(pes, "mix", 2, env=self.on(paths[number % 4])),
                                  [str(2 * pes)])
 
     def test_jobs_at_once(self):
@@ -102,9 +103,9 @@ class Repetition(Tidy):
 class Interference(Tidy):
     def kill_one(self, number):
         dice = random.Random(f"{SEED} {number}")
-        path = dice.choice(list(PATHS))
+        path = dice.choice(list(EVERY_PATH))
         delay = 0.002 * (25 if path == "memory" else 400) ** dice.random()
-        job = self.start(3, "mix", 10**9, path=PATHS[path])
+        job = self.start(3, "mix", 10**9, path=EVERY_PATH[path])
         time.sleep(delay)
 
         # PEs end only when killed, and the launcher is not reaped yet, so each number is ours.
@@ -126,7 +127,7 @@ class Interference(Tidy):
 
     def test_pes_stopped_and_resumed(self):
         dice = random.Random(SEED)
-        for name, path in PATHS.items():
+        for name, path in EVERY_PATH.items():
             with self.subTest(name):
                 rounds = scaled(1000, 10000) * (10 if name == "memory" else 1)
                 job = self.start(3, "mix", rounds, path=path)
