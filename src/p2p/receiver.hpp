@@ -29,7 +29,9 @@ public:
     Look look = receive_directly(arguments...);
     if (look.outcome == Look::nothing_yet && !Fiber::current()) {
       Waiter waiter(WaitsFor::other_pes, &messenger_.engine());
-      for (int tries = 0; look.outcome == Look::nothing_yet && tries < direct_tries; ++tries) {
+      for (int tries = 0;
+           look.outcome == Look::nothing_yet && tries < direct_tries && !waiter.has_just_slept();
+           ++tries) {
         waiter.pause();
         look = receive_directly(arguments...);
       }
