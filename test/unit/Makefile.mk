@@ -7,6 +7,7 @@ UNIT_FILES = \
   test/unit/am/active_messages.cpp \
   test/unit/am/neighbour.cpp \
   test/unit/am/routes.cpp \
+  test/unit/am/termination.cpp \
   test/unit/base/settings.cpp \
   test/unit/base/size_rules.cpp \
   test/unit/base/text.cpp \
@@ -28,6 +29,7 @@ UNIT_FILES = \
   test/unit/memory/system_sizes.cpp \
   test/unit/node/inbox.cpp \
   test/unit/p2p/messages.cpp \
+  test/unit/progress/hold.cpp \
   test/unit/rma/members.cpp \
   test/unit/support/cluster.cpp \
   test/unit/support/cluster.hpp \
