@@ -1,5 +1,5 @@
 /* Two PEs that each flood the other, pass a barrier, and only then receive. It follows Credit and
- * Messenger in src/comm, with a cost of one for each message.
+ * Messenger in src/am, with a cost of one for each message.
  *
  * Both finish, with no timer, whenever the limit has room for the flood; and a PE that has not yet
  * waited holds no more than the promise and one step. */

@@ -1,5 +1,5 @@
 /* Fences between one flow's records and RMA operations, which the network keeps in no order with
- * each other. It follows Flow and Outbox in src/fabric.
+ * each other. It follows Flow and Outbox in src/rma.
  *
  * Nothing takes effect before all that a fence has put ahead of it, though no caller waits; and the
  * two queues never wait for each other in a circle. */

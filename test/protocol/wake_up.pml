@@ -1,4 +1,4 @@
-/* The progress thread of src/comm, and a thread of the program that may stop polling at any time.
+/* The progress thread of src/progress, and a thread of the program that may stop polling at any time.
  * Each statement is one access to shared state, as the code's atomics are sequentially consistent.
  *
  * The progress thread never sleeps its long sleep while a transport has work or a message. The real

@@ -60,8 +60,9 @@ class Layers(unittest.TestCase):
                         self.assertTrue(any(SOURCE / folder in file.parents for folder in folders),
                                         f"{file} reaches {name}")
 
-    def test_the_page_names_only_files_that_exist(self):
-        for name in re.findall(r"`([\w/]+/\w+\.[ch]pp)`", PAGE):
+    def test_the_pages_name_only_files_that_exist(self):
+        text = PAGE + (SOURCE / "docs/internals.md").read_text()
+        for name in re.findall(r"`([\w/]+/\w+\.[ch]pp)`", text):
             self.assertTrue((SOURCE / name).is_file() or (SOURCE / "src" / name).is_file(), name)
 
 
