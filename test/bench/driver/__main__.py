@@ -86,7 +86,7 @@ def main() -> int:
         isolation.enter(this_command)
 
     ours = installation.Installation("Weft", options.weft, dict(options.set), options.launch,
-                                     options.two_hosts, inline_flags=["-finline-shmem"])
+                                     options.two_hosts)
     weft = Contender(ours, options.budget, options.limit, takes_floors=True)
     peers = [Contender(installation.peer(name, prefix, options.two_hosts), options.budget,
                        options.limit, takes_floors=False) for name, prefix in options.peers]

@@ -34,12 +34,20 @@ class Installation:
     settings: Mapping[str, str]
     launcher_arguments: Sequence[str] = ()
     two_hosts: bool = False
-    inline_flags: Sequence[str] = ()
+
+    @property
+    def is_weft(self) -> bool:
+        """A peer may be another build of Weft."""
+        return (self.prefix / "bin" / "oshinfo").exists()
+
+    @property
+    def inline_flags(self) -> Sequence[str]:
+        return ["-finline-shmem"] if self.is_weft else []
 
     @property
     def beyond_standard(self) -> str:
         """The file of program/beyond that it can build."""
-        if (self.prefix / "bin" / "oshinfo").exists():
+        if self.is_weft:
             return "weft.c"
         return "mpi.c" if (self.prefix / "bin" / "ompi_info").exists() else "none.c"
 

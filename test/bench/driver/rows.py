@@ -38,7 +38,7 @@ class Row:
     has_floor: bool = False
     # Between hosts it is one round trip, and so is judged against FLOOR there.
     is_round_trip: bool = False
-    # Weft's kernel is built with -finline-shmem. The peers' is built as for any other row.
+    # Weft's kernel is built with -finline-shmem. Another library's is built as for any other row.
     is_inline: bool = False
     # OpenSHMEM 1.4 lacks it. A peer's kernel is built with MPI, and may be unavailable.
     is_extension: bool = False
