@@ -127,6 +127,8 @@ bool Runner::can_take_any() {
 
 void Runner::run_arrived(Routine routine, std::size_t arrived) {
   for (std::size_t taken = 0; taken < arrived;) {
+    if (taken > 0) // Or the progress thread would take the sender's lock to send what is held.
+      receiver_.messenger().engine().meet_deadlines();
     std::optional<WorldPe> from;
     if (has_long_calls_) {
       // All of a long call comes before its sender's next batch, and must run before that does.

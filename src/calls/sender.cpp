@@ -108,6 +108,7 @@ bool Sender::push_held(Clock::time_point held_by, bool pleads) {
 }
 
 bool Sender::is_clear(WorldPe to, bool is_for_handler) {
+  messenger_.engine().meet_deadlines();
   const std::lock_guard guard(lock_);
   Lane &lane = *lanes_[number(to)];
   push(lane, is_for_handler);

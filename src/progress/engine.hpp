@@ -46,7 +46,8 @@ public:
 
   // For a thread that is busy in the library: takes in what has come, and resumes requests.
   void attend();
-  // For a thread that keeps adding to held batches: shows that it does, and meets what is due.
+  // For a thread that may soon add to held batches again: shows that it is near, and runs the
+  // timers that are due.
   void meet_deadlines();
 
   // Runs blocking code on a fiber, after the earlier tasks of its queue.
