@@ -61,7 +61,7 @@ void HeldWrites::note_rest_performed() {
   for (Held &write : held_)
     if (write.performs_rest == std::this_thread::get_id()) {
       write.performs_rest.reset();
-      write.due = draw_due_time();
+      draw_delay(write);
     }
 }
 
@@ -97,14 +97,15 @@ void HeldWrites::hold(Held write) {
     op.source = write.data.data();
     op.strides.source = packed;
   }
-  write.due = draw_due_time();
+  draw_delay(write);
   bytes_ += write.data.size();
   held_.push_back(std::move(write));
 }
 
-Clock::time_point HeldWrites::draw_due_time() {
-  return Clock::now() + shortest_delay +
-         1us * static_cast<long>(random_() % (longest_delay - shortest_delay).count());
+void HeldWrites::draw_delay(Held &write) {
+  write.delay = shortest_delay +
+                1us * static_cast<long>(random_() % (longest_delay - shortest_delay).count());
+  write.due = Clock::now() + write.delay;
 }
 
 void HeldWrites::fence(const rma::Context &context, const PeFilter &takes_stores) {
@@ -117,11 +118,13 @@ void HeldWrites::fence(const rma::Context &context, const PeFilter &takes_stores
   }
 }
 
-// An overtaken write stays for its whole delay, or its target would have no time to miss it.
+// An overtaken write stays for its whole delay, or its target would have no time to miss it. The
+// others land in an order that the seed alone decides, however fast the program has issued them.
 void HeldWrites::complete(const rma::Context &context, const PeFilter &is_covered) {
   const auto turn = [&](const Held &write) {
     const bool stays = write.context != &context || !is_covered(write.op.pe);
-    return std::tuple(stays, write.is_overtaken, write.due);
+    return std::tuple(stays, write.is_overtaken,
+                      write.is_overtaken ? write.due.time_since_epoch() : write.delay);
   };
   for (Position next; (next = std::ranges::min_element(held_, {}, turn)) != held_.end() &&
                       !std::get<0>(turn(*next));

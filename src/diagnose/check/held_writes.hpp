@@ -45,6 +45,7 @@ private:
     rma::Operation op;
     Site site;
     std::uint64_t number; // Writes and fences are numbered together.
+    Clock::duration delay = {};
     Clock::time_point due = {};
     std::vector<std::byte> data = {};
     std::uint64_t fence = UINT64_MAX; // The number of the first that follows it.
@@ -64,7 +65,7 @@ private:
   bool overtakes(const Held &write);
   bool chooses_to_hold(const Held &write);
   void hold(Held write);
-  Clock::time_point draw_due_time();
+  void draw_delay(Held &write);
   void deliver_before(const Held &later);
   void deliver(Position write);
   Position release(Position write);
