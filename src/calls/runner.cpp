@@ -49,32 +49,37 @@ void Runner::check_state(Routine routine, WorldPe from, int handler) const {
          number(from), handler);
 }
 
-[[gnu::always_inline]] inline void Runner::run_one(Routine routine, WorldPe from, int handler,
-                                                   Bytes payload) {
-  if (static_cast<unsigned>(handler) >= handlers_.size() || !handlers_[handler].function)
-      [[unlikely]]
-    fail(routine,
-         "PE {} has called handler {}, which is unknown here; deregister a handler, or destroy "
-         "its shmem::remote, only after shmemx_call_barrier",
-         number(from), +handler);
-  const Handler &found = handlers_[handler];
+// The loop is short, so that the cache misses of many handlers overlap. A handler may deregister
+// itself, but cannot add to the table.
+void Runner::run_calls(Routine routine, WorldPe from, int handler, Bytes first, std::size_t count) {
+  static constexpr Handler unknown{};
+  check_state(routine, from, handler);
+  const Handler &found =
+      static_cast<unsigned>(handler) < handlers_.size() ? handlers_[handler] : unknown;
+  const std::size_t step = CallRun::padded(first.size());
+  std::size_t left = count;
   try {
-    found.function(payload.data(), payload.size(), number(from), found.argument);
+    for (std::size_t offset = 0; left > 0 && found.function; --left, offset += step)
+      found.function(first.data() + offset, first.size(), number(from), found.argument);
   } catch (...) { // The caller has long gone on, and the rest of the batch would be lost.
     fail(routine, "handler {}, called by PE {}, threw {}", +handler, number(from),
          describe_thrown());
   }
+  if (left > 0)
+    fail(routine,
+         "PE {} has called handler {}, which is unknown here; deregister a handler, or destroy "
+         "its shmem::remote, only after shmemx_call_barrier",
+         number(from), +handler);
+  finished_ += count;
 }
 
 void Runner::run_batch(Routine routine, WorldPe from, Bytes calls) {
   while (const auto run = take<CallRun>(calls)) {
-    const std::size_t step = CallRun::padded(run->size);
-    if (run->count * step > calls.size())
+    const std::size_t size = run->count * CallRun::padded(run->size);
+    if (run->count == 0 || size > calls.size())
       fail(routine, "a batch of calls from PE {} is cut short", number(from));
-    check_state(routine, from, run->handler);
-    for (unsigned left = run->count; left > 0; --left, calls = calls.subspan(step))
-      run_one(routine, from, run->handler, calls.first(run->size));
-    finished_ += run->count;
+    run_calls(routine, from, run->handler, calls.first(run->size), run->count);
+    calls = calls.subspan(size);
   }
 }
 
@@ -105,11 +110,8 @@ void Runner::continue_long_call(Routine routine, BegunCalls::iterator call) {
     call->payload.insert(call->payload.end(), fragment->body.begin(), fragment->body.end());
     if (fragment->form() == Form::fragment)
       continue;
-    const auto handler = static_cast<int>(call->head.handler);
-    check_state(routine, *from, handler);
-    run_one(routine, *from, handler, call->payload);
+    run_calls(routine, *from, static_cast<int>(call->head.handler), call->payload, 1);
     long_calls_.erase(call);
-    ++finished_;
     return;
   }
 }

@@ -61,7 +61,8 @@ private:
 
   bool can_take_any();
   void check_state(Routine routine, WorldPe from, int handler) const;
-  void run_one(Routine routine, WorldPe from, int handler, Bytes payload);
+  // The payloads lie as in a batch, and `first` is the first.
+  void run_calls(Routine routine, WorldPe from, int handler, Bytes first, std::size_t count);
   void run_batch(Routine routine, WorldPe from, Bytes calls);
   std::optional<Message> receive(am::FixedTag tag, std::optional<WorldPe> &from);
   void run_arrived(Routine routine, std::size_t arrived);

@@ -93,9 +93,8 @@ private:
     std::list<Batch> batches;
   };
 
-  bool is_time_to_glance() const {
-    return (made() + 1) % progress::Hold::additions_per_glance == 0;
-  }
+  // Looking at the clock costs as much as several calls.
+  bool is_time_to_glance() const { return (made() + 1) % 512 == 0; }
   bool serve(progress::Occasion occasion) override;
   bool send_held(Clock::time_point held_by);
 

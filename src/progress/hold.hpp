@@ -19,9 +19,6 @@ struct Held {
 // The holder's lock guards it, but count() needs none.
 class Hold final : Timer {
 public:
-  // A holder looks at the clock once for so many additions, which shows that the program is near.
-  static constexpr unsigned additions_per_glance = 128;
-
   // `send_old` takes the holder's lock, and passes its argument to release(). It is called only if
   // a batch seems due, because taking a biased lock from its owner costs microseconds.
   Hold(Engine &engine, std::function<void(Clock::time_point)> send_old)

@@ -110,7 +110,7 @@ public:
 
 private:
   static constexpr auto relaxed = std::memory_order_relaxed; // For hints, and under the lock.
-  static constexpr unsigned records_per_glance = progress::Hold::additions_per_glance;
+  static constexpr unsigned records_per_glance = 128;
 
   // Where a record goes.
   struct Slot {
