@@ -41,7 +41,8 @@ installcheck-local:
 endif
 
 # Naming the folders would also ship the logs that the build tree has under those names.
-FEATURE_FILES = $(shell cd $(srcdir) && find test/features -type f)
+FEATURE_FILES = $(patsubst $(srcdir)/%,%,$(wildcard $(foreach suffix,c cpp f f90 h py txt, \
+  $(srcdir)/test/features/*/*.$(suffix) $(srcdir)/test/features/*/*/*.$(suffix))))
 EXTRA_DIST += $(FEATURE_FILES)
 
 check_PROGRAMS += test/features/oshrun/stand_in_pe
