@@ -4,7 +4,7 @@ import re
 import unittest
 
 from job_support import FABRIC, MEMORY, MIXED, TestCase, launch
-from support import BUILD, SCRATCH, run, source_of
+from support import BUILD, SCRATCH, SOURCE, run, source_of
 
 CHECKS = source_of("fortran_checks.f90")
 
@@ -127,7 +127,8 @@ class Fortran(TestCase):
     def test_no_routine_goes_untested(self):
         symbols = run("nm", "-D", "--defined-only", BUILD / ".libs/libweft.so").stdout
         routines = set(re.findall(r" W (\w*[^_])_\b", symbols))
-        text = every_routine() + "".join(file.read_text() for file in CHECKS.parent.glob("*.f*"))
+        programs = SOURCE.glob("test/features/*/*.f*")
+        text = every_routine() + "".join(file.read_text() for file in programs)
         self.assertGreater(len(routines), 180)
         self.assertEqual(routines - set(re.findall(r"\w+", text.lower())), set())
 
