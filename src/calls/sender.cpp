@@ -78,6 +78,7 @@ bool Sender::append(WorldPe to, int handler, Bytes payload) {
 
 // Sends the sealed batches, as far as credit goes. Returns whether any has left.
 bool Sender::push(Lane &lane, bool pleads) {
+  ensure(lane.held_since.has_value() != lane.batches.empty(), "a lane with batches has a timer");
   bool has_sent = false;
   for (; lane.has_sealed_batch(); lane.batches.pop_front(), has_sent = true) {
     const auto &[bytes, size, tag, form] = lane.batches.front();

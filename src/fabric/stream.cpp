@@ -177,6 +177,7 @@ void Stream::receive(Label label, Bytes records) {
 }
 
 bool Stream::apply(Label label, Bytes records) {
+  ensure(label.number == applied_, "batches are applied once, and in order");
   BatchPool &pool = network_.batches();
   Batches borrowed;
   const MutableBytes read(Batch::Writer(pool.append_to(borrowed)).extend(0), pool.capacity);

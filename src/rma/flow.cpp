@@ -15,6 +15,7 @@ void add_under_lock(std::atomic<Count> &count, int change) {
 } // namespace
 
 void Flow::begin_batch(WorldPe pe, bool reads) {
+  ensure(!filling, "a flow fills one batch at a time");
   mark_busy();
   Batch &batch = flows->network.batches().append_to(queued);
   batch.owner = this;
@@ -150,6 +151,7 @@ void Flow::send_due_batches() {
 void Flow::on_batch_finished() {
   Flows &owner = *flows; // This flow may be freed as soon as the lock is released.
   Flows::Guard guard(owner.lock);
+  ensure(unfinished_batches() > queued.size(), "only a batch that has left can finish");
   add_under_lock(batches_finished, 1);
   add_under_lock(owner.batch_count, -1);
   advance();
@@ -160,6 +162,7 @@ void Flow::QueuedRma::on_complete() {
   Flow &parent = flow; // This object may go first.
   Flows &owner = *parent.flows;
   Flows::Guard guard(owner.lock);
+  ensure(!is_complete, "an RMA operation completes once");
   is_complete = true;
   for (auto &all = parent.unfinished_rma; !all.empty() && all.front().is_complete;
        all.pop_front()) {

@@ -290,6 +290,7 @@ void Outbox::clear() {
   const Guard guard(lock);
   if (!is_quiet())
     return;
+  ensure(batch_count + rma_count + hold.count() == 0, "a quiet outbox has nothing unfinished");
   ++clearings_;
   decltype(to_pes_)().swap(to_pes_);
   decltype(to_hosts_)().swap(to_hosts_);
