@@ -99,7 +99,8 @@ class LongCalls(TestCase):
     def test_a_target_puts_few_together_at_once(self):
         for env in MEMORY, MIXED:
             with self.subTest(env=env):
-                result = launch(program("long_calls.c"), "all_to_one", 24, pes=24, env=env)
+                result = launch(program("long_calls.c"), "all_to_one", 24, pes=24, env=env,
+                                time_limit=200)  # Over 1 GiB goes to a PE among 23 that wait.
                 self.assert_succeeds(result)
                 self.assertLess(int(result.stdout), 128)
 
