@@ -2,6 +2,7 @@
 
 import os
 import pathlib
+import re
 import subprocess
 import sys
 import tempfile
@@ -9,7 +10,7 @@ import unittest
 from xml.etree import ElementTree
 
 from driver import plot
-from driver.rows import ROWS
+from driver.rows import ROWS, SWEEP, SWEPT_SIZES, format_size
 
 BUILD = pathlib.Path(os.environ["WEFT_BUILD"])
 TIME = r"^[\d,.]+( ms)?$"
@@ -40,6 +41,18 @@ class Bench(unittest.TestCase):
         self.assertEqual(list(cells), [row.title for row in ROWS])
         for title, cell in cells.items():
             self.assertRegex(cell, TIME, title)
+
+    def test_every_cell_of_the_sweep_gets_a_median_and_a_tail_above_it(self):
+        result, _ = bench(BUILD, "--sweep")
+        self.assertEqual(result.returncode, 0, result.stderr)
+        lines = [[cell.strip() for cell in line.split("|")[1:-1]]
+                 for line in result.stdout.splitlines() if re.match(r"\| \d", line)]
+        self.assertEqual([line[0] for line in lines], 2 * list(map(format_size, SWEPT_SIZES)))
+        times = [float(cell.replace(",", "").replace(" ms", "e6"))
+                 for line in lines for cell in line[1:]]
+        self.assertEqual(len(times), 2 * len(SWEEP))
+        for middle, tail in zip(times, times[len(SWEEP):]):
+            self.assertTrue(0 < middle <= tail, result.stdout)
 
     def test_a_peer_that_only_waits_gives_no_speed_up(self):
         result, _ = bench(BUILD, "--rows=get,get-computing,barrier-busy", f"peer={BUILD}")
@@ -76,6 +89,18 @@ class Plot(unittest.TestCase):
         for bar, (start, end) in zip(bars, [("1x", "100x"), ("1x", "10x"), ("0.1x", "1x")]):
             self.assertAlmostEqual(float(bar.get("x")), texts[start], delta=0.2)
             self.assertAlmostEqual(float(bar.get("width")), texts[end] - texts[start], delta=0.2)
+
+    def test_curves_pass_through_the_lines_of_their_speed_ups(self):
+        chart = ElementTree.fromstring(
+            plot.render_curves("", {"a<b": {8: (4, 0.5), 1024: (1, 1000)}}))
+        texts = {text.text: text for text in chart.findall("{*}text")}
+        self.assertIn("a<b", texts)
+        curves = {line.get("stroke"): line.get("points") for line in chart.findall("{*}polyline")}
+        for colour, labels in (plot.AHEAD, ["4x", "1x"]), (plot.BEHIND, ["0.5x", "16x"]):
+            for point, size, label in zip(curves[colour].split(), ["8 B", "1 KiB"], labels):
+                x, y = map(float, point.split(","))
+                self.assertAlmostEqual(x, float(texts[size].get("x")), delta=0.2)
+                self.assertAlmostEqual(y, float(texts[label].get("y")) - 4, delta=0.2)
 
 
 if __name__ == "__main__":

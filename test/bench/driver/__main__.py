@@ -7,7 +7,7 @@ import shlex
 import sys
 from typing import Sequence
 
-from . import installation, isolation, plot, report, rows
+from . import installation, isolation, plot, report, rows, sweep
 from .contender import Contender
 
 
@@ -26,6 +26,9 @@ def parse_arguments() -> argparse.Namespace:
                         help="another installation, with oshcc and oshrun in PREFIX/bin")
     parser.add_argument("--weft", required=True, type=pathlib.Path, metavar="PREFIX",
                         help="Weft's build tree or installation")
+    parser.add_argument("--sweep", action="store_true",
+                        help="in place of the usual rows, time eight kinds of work at sizes from "
+                             "8 B to 16 MiB; its rows have names such as sum-32KiB")
     parser.add_argument("--rows", default="*", metavar="PATTERN,...",
                         help="the rows to run, such as barrier,put* (default: all)")
     parser.add_argument("--rounds", type=int, default=5,
@@ -38,18 +41,23 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--set", action="append", default=[], type=assignment,
                         metavar="NAME=VALUE", help="a setting for Weft's jobs; may be repeated")
     parser.add_argument("--launch", default=[], type=shlex.split, metavar="ARGUMENTS",
-                        help="more arguments for Weft's oshrun, as in --launch='--bind-to none'")
+                        help="more arguments for Weft's oshrun, as in --launch='--virtual-hosts 2'")
     parser.add_argument("--two-hosts", action="store_true",
                         help="put half of the PEs on each of two test hosts; needs root")
+    parser.add_argument("--bind-to", choices=["core", "none"],
+                        help="whether to pin each PE (default: each test host has one core, and on "
+                             "one host the launcher decides)")
     parser.add_argument("--pes", type=int, default=2,
                         help="PEs for the rows that do not name a number (default: %(default)s)")
     parser.add_argument("--plot", type=pathlib.Path, metavar="FILE.svg",
-                        help="also draw the speed-ups as a bar chart")
+                        help="also draw the speed-ups")
     options = parser.parse_args()
     if options.plot and not options.peers:
         parser.error("--plot draws speed-ups, so it needs a peer")
     if options.plot and not options.plot.parent.is_dir():
         parser.error(f"--plot: there is no folder {options.plot.parent}")
+    if options.sweep and options.pes != 2:
+        parser.error("--sweep runs on 2 PEs")
     for name in "rounds", "budget", "limit":
         if not getattr(options, name) > 0:
             parser.error(f"--{name} must be above zero")
@@ -66,34 +74,41 @@ def run_rounds(contenders: Sequence[Contender], chosen: Sequence[rows.Row], roun
                 contender.measure([row for row in chosen if row.pes == pes])
 
 
-def draw(path: pathlib.Path, chosen: Sequence[rows.Row], weft: Contender,
-         peers: Sequence[Contender]) -> None:
+def heading_for(peers: Sequence[Contender]) -> str:
     names = ", ".join(peer.name for peer in peers)
     rival = f"the fastest of {names}" if len(peers) > 1 else names
+    return f"Weft's speed-up over {rival} (log scale)"
+
+
+def draw_bars(heading: str, chosen: Sequence[rows.Row], weft: Contender,
+              peers: Sequence[Contender]) -> str:
     speed_ups = {row.title: ratio for row in chosen if (ratio := report.speed_up(weft, peers, row))}
-    path.write_text(plot.render(f"Weft's speed-up over {rival} (log scale)", speed_ups), "utf-8")
+    return plot.render(heading, speed_ups)
 
 
 def main() -> int:
     """Fails if Weft does. A peer's failure is a result like any other."""
     options = parse_arguments()
+    offered = rows.SWEEP if options.sweep else rows.ROWS
     chosen = [dataclasses.replace(row, pes=options.pes) if row.pes == 2 and row != rows.HELLO
-              else row for row in rows.select(options.rows.split(","))]
+              else row for row in rows.select(offered, options.rows.split(","))]
     this_command = [sys.executable, "-m", __package__, *sys.argv[1:]]
     if options.two_hosts:
-        isolation.enter_two_hosts(this_command)
+        isolation.enter_two_hosts(this_command, is_pinned=options.bind_to != "none")
     elif options.peers:
         isolation.enter(this_command)
 
     ours = installation.Installation("Weft", options.weft, dict(options.set), options.launch,
-                                     options.two_hosts)
+                                     options.two_hosts, options.bind_to)
     weft = Contender(ours, options.budget, options.limit, takes_floors=True)
-    peers = [Contender(installation.peer(name, prefix, options.two_hosts), options.budget,
-                       options.limit, takes_floors=False) for name, prefix in options.peers]
+    peers = [Contender(installation.peer(name, prefix, options.two_hosts, options.bind_to),
+                       options.budget, options.limit, takes_floors=False)
+             for name, prefix in options.peers]
     run_rounds([weft, *peers], chosen, options.rounds)
-    print(report.render(chosen, weft, peers))
+    render, draw = (sweep.render, sweep.draw) if options.sweep else (report.render, draw_bars)
+    print(render(chosen, weft, peers))
     if options.plot:
-        draw(options.plot, chosen, weft, peers)
+        options.plot.write_text(draw(heading_for(peers), chosen, weft, peers), "utf-8")
     return 1 if weft.failures or weft.ended_badly else 0
 
 

@@ -7,21 +7,31 @@ import pathlib
 import re
 import sys
 import tempfile
-from typing import Optional, Sequence
+from typing import NamedTuple, Optional, Sequence
 
 from .installation import Installation
 from .process import Ended, busy_loops
-from .rows import FLOOR, HELLO, Application, Row
+from .rows import COPY_FLOOR, FLOOR, HELLO, Application, Row
 
 SOURCE = pathlib.Path(__file__).resolve().parents[3]
 PROGRAM = SOURCE / "test" / "bench" / "program"
 EXAMPLES = SOURCE / "examples"
 
 
+class Times(NamedTuple):
+    """A kernel's answer, in nanoseconds for one operation."""
+
+    mean: float
+    median: float
+    tail: float
+
+
 class Contender:
     def __init__(self, installation: Installation, budget: float, limit: int, takes_floors: bool):
         self.name = installation.name
         self.nanoseconds: dict[Row, list[float]] = collections.defaultdict(list)
+        # For each time of a swept row, the 99th percentile of the same laps.
+        self.tails: dict[Row, list[float]] = collections.defaultdict(list)
         # For each of a row's times, the floor taken just before it, if there is one.
         self.floors: dict[Row, list[float]] = collections.defaultdict(list)
         # "crash", "hang" or "wrong". A row that has failed is not run again.
@@ -34,13 +44,15 @@ class Contender:
         self._takes_floors = takes_floors
         self._directory = tempfile.TemporaryDirectory(prefix="weft-bench-")
         self._programs: dict[tuple[object, ...], str] = {}
-        floor = ([PROGRAM / "floors" / "fabric.c", "-lfabric"]
-                 if takes_floors and installation.two_hosts else [PROGRAM / "floors" / "memory.c"])
+        floors = PROGRAM / "floors"
+        floor = ([floors / "tcp.c", floors / "fabric.c", "-lfabric"]
+                 if takes_floors and installation.two_hosts else [floors / "memory.c"])
         self._kernel_sources = [*sorted(PROGRAM.glob("*.c")), *floor]
 
     def measure(self, rows: Sequence[Row]) -> None:
         """Adds one time to each of these rows, which have the same number of PEs."""
-        rows = [row for row in rows if row not in self.failures]
+        rows = [row for row in rows
+                if row not in self.failures and (self._takes_floors or row not in COPY_FLOOR)]
         for row in rows:
             if row.application:
                 self._time_application(row, row.application)
@@ -76,12 +88,14 @@ class Contender:
         flags = self._installation.inline_flags if rows[0].is_inline else ()
         beyond = self._installation.beyond_standard if rows[0].is_extension else "none.c"
         kernels = self._program(*self._kernel_sources, PROGRAM / "beyond" / beyond, *flags)
-        command = [kernels, str(self._budget), str(self._limit)]
+        heap = max(row.heap for row in rows)
+        command = [kernels, str(self._budget), str(self._limit), str(heap)]
         command += [word for step in steps for word in (step.kernel, step.memory, str(step.size))]
         ended = self._installation.launch(rows[0].pes, command, self._limit * (len(steps) + 2))
 
-        answers = re.findall(r"^bench: ([\d.]+|unavailable)$", ended.output, re.MULTILINE)
-        times = [None if answer == "unavailable" else float(answer) for answer in answers]
+        answers = re.findall(r"^bench: ([\d. ]+|unavailable)$", ended.output, re.MULTILINE)
+        times = [None if answer == "unavailable" else Times(*map(float, answer.split()))
+                 for answer in answers]
         for index, row in enumerate(rows):
             count = len(self._steps(row))
             if len(times) < count:
@@ -98,11 +112,14 @@ class Contender:
         has_floor = row.is_round_trip if self._installation.two_hosts else row.has_floor
         return [FLOOR, row] if has_floor and self._takes_floors else [row]
 
-    def _record(self, row: Row, nanoseconds: Optional[float], floor: Optional[float]) -> None:
-        if nanoseconds is not None:
-            self.nanoseconds[row].append(nanoseconds)
-            if floor is not None:
-                self.floors[row].append(floor)
+    def _record(self, row: Row, times: Optional[Times], floor: Optional[Times]) -> None:
+        if times is None:
+            return
+        self.nanoseconds[row].append(times.median if row.is_swept else times.mean)
+        if row.is_swept:
+            self.tails[row].append(times.tail)
+        if floor is not None:
+            self.floors[row].append(floor.mean)
 
     def _time_application(self, row: Row, application: Application) -> None:
         work = application.work(self._budget, self._installation.two_hosts)
@@ -117,7 +134,7 @@ class Contender:
         elif not all(text in ended.output for text in must_print):
             self._fail(row, "wrong", ended)
         else:
-            self._record(row, ended.seconds * 1e9, floor=None)
+            self.nanoseconds[row].append(ended.seconds * 1e9)
 
     def _fail(self, row: Row, kind: str, ended: Ended) -> None:
         self.failures[row] = kind

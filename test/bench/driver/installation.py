@@ -6,7 +6,7 @@ import os
 import pathlib
 import shutil
 import tempfile
-from typing import Mapping, Sequence
+from typing import Mapping, Optional, Sequence
 
 from . import process
 
@@ -34,6 +34,8 @@ class Installation:
     settings: Mapping[str, str]
     launcher_arguments: Sequence[str] = ()
     two_hosts: bool = False
+    # For --bind-to. Without it, PEs on one host are bound as their launcher sees fit.
+    binding: Optional[str] = None
 
     @property
     def is_weft(self) -> bool:
@@ -63,6 +65,8 @@ class Installation:
             # Each test host has a processor of its own, which its launcher must not second-guess.
             launcher += ["-H", f"hosta:{pes // 2},hostb:{pes // 2}", "--bind-to", "none"]
             launcher += [word for name in self.settings for word in ("-x", name)]
+        elif self.binding:
+            launcher += ["--bind-to", self.binding]
         return process.run([*launcher, *command], self.settings, limit)
 
     def _tool(self, name: str) -> str:
@@ -72,11 +76,11 @@ class Installation:
         return str(path)
 
 
-def peer(name: str, prefix: str, two_hosts: bool) -> Installation:
+def peer(name: str, prefix: str, two_hosts: bool, binding: Optional[str]) -> Installation:
     settings = {key: os.environ.get(key, value) for key, value in PEER_SETTINGS.items()}
     # Open MPI names its files after the user, and in a user namespace would meet the real root's.
     settings["TMPDIR"] = tempfile.mkdtemp(prefix="weft-peer-")
     atexit.register(shutil.rmtree, settings["TMPDIR"], ignore_errors=True)
     if two_hosts:
         settings["UCX_TLS"] = "tcp,sm,self"
-    return Installation(name, pathlib.Path(prefix).expanduser(), settings, (), two_hosts)
+    return Installation(name, pathlib.Path(prefix).expanduser(), settings, (), two_hosts, binding)

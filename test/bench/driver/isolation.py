@@ -36,11 +36,11 @@ def enter(this_command: Sequence[str]) -> None:
     os.execvpe("unshare", [*unshare, *this_command], {**os.environ, OUTER_NAMESPACE: namespace})
 
 
-def enter_two_hosts(this_command: Sequence[str]) -> None:
+def enter_two_hosts(this_command: Sequence[str], is_pinned: bool) -> None:
     """Returns only on the first test host. Elsewhere, runs `this_command` afresh there."""
     namespace = os.readlink("/proc/self/ns/net")
     if os.environ.get(OUTER_NAMESPACE, namespace) == namespace:
-        os.execve(ON_HOSTS, [str(ON_HOSTS), "--pin", "2", *this_command],
+        os.execve(ON_HOSTS, [str(ON_HOSTS), *(["--pin"] if is_pinned else []), "2", *this_command],
                   {**os.environ, OUTER_NAMESPACE: namespace})
 
 

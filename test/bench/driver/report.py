@@ -13,7 +13,7 @@ def render(rows: Sequence[Row], weft: Contender, peers: Sequence[Contender]) -> 
     columns = [["Operation", *(row.title for row in rows)]]
     notes = ["Times are medians, in nanoseconds for one operation unless marked."]
     for contender in weft, *peers:
-        columns.append([contender.name, *(_time_cell(contender, row) for row in rows)])
+        columns.append([contender.name, *(time_cell(contender, row) for row in rows)])
     if peers:
         columns.append(["Speed-up", *(_speed_up_cell(weft, peers, row) for row in rows)])
         notes.append("Speed-up is the fastest peer's time over Weft's: above 1, Weft is ahead.")
@@ -22,26 +22,26 @@ def render(rows: Sequence[Row], weft: Contender, peers: Sequence[Contender]) -> 
         columns.append(["Weft/floor", *(_over_floor_cell(weft, row) for row in rows)])
         notes.append("Floor is a round trip by loads and stores, or between hosts by libfabric "
                      "alone, taken in Weft's job just before.")
-    return "\n".join([*_table(columns), "", *notes])
+    return "\n".join([*table(columns), "", *notes])
 
 
 def speed_up(weft: Contender, peers: Sequence[Contender], row: Row) -> Optional[float]:
     """The fastest peer's time over Weft's, if there are both and they can be compared."""
     if row.has_absent_target or weft.spins_through_time_slices(row):
         return None
-    ours = _median_time(weft, row)
-    theirs = [time for peer in peers if (time := _median_time(peer, row)) is not None]
+    ours = median_time(weft, row)
+    theirs = [time for peer in peers if (time := median_time(peer, row)) is not None]
     return min(theirs) / ours if ours and theirs else None
 
 
-def _median_time(contender: Contender, row: Row) -> Optional[float]:
+def median_time(contender: Contender, row: Row) -> Optional[float]:
     times = contender.nanoseconds.get(row)
     return median(times) if times and row not in contender.failures else None
 
 
-def _time_cell(contender: Contender, row: Row) -> str:
-    time = _median_time(contender, row)
-    return contender.failures.get(row, NOTHING) if time is None else _format_time(time)
+def time_cell(contender: Contender, row: Row) -> str:
+    time = median_time(contender, row)
+    return contender.failures.get(row, NOTHING) if time is None else format_time(time)
 
 
 def _speed_up_cell(weft: Contender, peers: Sequence[Contender], row: Row) -> str:
@@ -50,7 +50,7 @@ def _speed_up_cell(weft: Contender, peers: Sequence[Contender], row: Row) -> str
 
 
 def _floor_cell(weft: Contender, row: Row) -> str:
-    return _format_time(median(weft.floors[row])) if row in weft.floors else ""
+    return format_time(median(weft.floors[row])) if row in weft.floors else ""
 
 
 def _over_floor_cell(weft: Contender, row: Row) -> str:
@@ -61,7 +61,7 @@ def _over_floor_cell(weft: Contender, row: Row) -> str:
     return format_ratio(median(time / floor for time, floor in pairs))
 
 
-def _format_time(nanoseconds: float) -> str:
+def format_time(nanoseconds: float) -> str:
     if nanoseconds >= 1e7:
         return f"{nanoseconds / 1e6:,.1f} ms"
     return f"{nanoseconds:,.0f}" if nanoseconds >= 100 else f"{nanoseconds:.1f}"
@@ -71,7 +71,7 @@ def format_ratio(ratio: float) -> str:
     return f"{ratio:,.0f}x" if ratio >= 100 else f"{ratio:.2f}x"
 
 
-def _table(columns: Sequence[Sequence[str]]) -> list[str]:
+def table(columns: Sequence[Sequence[str]]) -> list[str]:
     """The first column is aligned left and the others right."""
     padded = []
     for index, cells in enumerate(columns):

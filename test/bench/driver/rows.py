@@ -34,6 +34,7 @@ class Row:
     size: int = 8
     memory: str = "heap"
     pes: int = 2
+    heap: int = 32 * MIB  # What the job must allocate for it.
     # The time depends on which cores the PEs happen to have, so it is also judged against FLOOR.
     has_floor: bool = False
     # Between hosts it is one round trip, and so is judged against FLOOR there.
@@ -46,6 +47,8 @@ class Row:
     has_busy_loops: bool = False
     # The target stays out of the library for up to 2 ms, and a peer simply waits for its return.
     has_absent_target: bool = False
+    # It is a cell of the sweep: its time is the median of its laps, and its tail is kept too.
+    is_swept: bool = False
     # Timed from outside, in place of a kernel.
     application: Optional[Application] = None
 
@@ -100,8 +103,13 @@ ROWS = [
            size)
           for suffix, label, size in (("8", "8 B", 8), ("8k", "8 KiB", 8 * KIB),
                                       ("1m", "1 MiB", MIB))),
+        ("exchange", "exchange of 256 MiB in all, from private memory (peers: MPI)", "exchange",
+         256 * MIB),
+        ("file-64", "file write of 64 B (peers: one pwrite)", "write_file", 64),
         ("file-4k", "file write of 4 KiB (peers: one pwrite)", "write_file", 4 * KIB),
         ("file-1m", "file write of 1 MiB (peers: one pwrite)", "write_file", MIB))),
+    Row("exchange-puts", "exchange of 256 MiB in all, by plain puts", "exchange_by_puts", 256 * MIB,
+        heap=128 * MIB),
     Row("barrier-4pes", "barrier, 4 PEs", "barrier", pes=4),
     Row("barrier-busy", "barrier, 4 PEs, beside busy loops", "barrier", pes=4, has_busy_loops=True),
     Row("barrier-8pes", "barrier, 8 PEs", "barrier", pes=8),
@@ -118,13 +126,43 @@ ROWS = [
 ]
 
 
-def select(patterns: Sequence[str]) -> list[Row]:
+# Powers of two lie on both sides of each of Weft's thresholds.
+SWEPT_SIZES = [8, 64, 512, *(KIB << power for power in range(9)), MIB, 4 * MIB, 16 * MIB]
+SWEPT_WORK = [
+    ("put", "put, then quiet", "put_block"),
+    ("get", "blocking get", "get_block"),
+    ("burst", "16 put_nbi, then quiet", "put_burst"),
+    ("halo", "halo exchange", "halo"),
+    ("sum", "sum", "sum"),
+    ("broadcast", "broadcast", "broadcast"),
+    ("fcollect", "fcollect", "fcollect"),
+    ("alltoall", "all-to-all", "alltoall"),
+]
+
+
+def format_size(size: int) -> str:
+    unit, name = next(pair for pair in ((MIB, "MiB"), (KIB, "KiB"), (1, "B")) if size >= pair[0])
+    return f"{size // unit} {name}"
+
+
+def sweep_of(name: str, title: str, kernel: str) -> list[Row]:
+    """The all-to-all has the most buffers: seven times its block."""
+    return [Row(f"{name}-{format_size(size).replace(' ', '')}", title, kernel, size,
+                heap=max(8 * size, 32 * MIB), is_swept=True) for size in SWEPT_SIZES]
+
+
+# Only Weft's job takes this floor: a memcpy on one host, and a bare TCP socket between two.
+COPY_FLOOR = sweep_of("floor", "put without the library", "copy_floor")
+SWEEP = [row for work in SWEPT_WORK for row in sweep_of(*work)] + COPY_FLOOR
+
+
+def select(rows: Sequence[Row], patterns: Sequence[str]) -> list[Row]:
     """The rows whose names match any of these shell patterns, in the report's order."""
-    names = [row.name for row in ROWS]
+    names = [row.name for row in rows]
     chosen: set[str] = set()
     for pattern in patterns:
         matches = fnmatch.filter(names, pattern)
         if not matches:
             raise ValueError(f"no row matches '{pattern}'; the rows are {', '.join(names)}")
         chosen.update(matches)
-    return [row for row in ROWS if row.name in chosen]
+    return [row for row in rows if row.name in chosen]

@@ -22,7 +22,8 @@ enum { PAGE_BYTES = 4096, PAGE_WORDS = PAGE_BYTES / sizeof(long) };
  * did, and returns the seconds that they took. Only PE 0's answer is used. */
 typedef double Kernel(Trial trial);
 
-Kernel put_stream, put_quiet, put_block, put_strided, get_blocking, get_random;
+Kernel put_stream, put_quiet, put_strided, get_blocking, get_random;
+Kernel put_block, get_block, put_burst, halo, copy_floor;
 Kernel fetch_add, add_random, add_scattered;
 Kernel ping_pong, ping_pong_floor, barrier, lock, allocate;
 Kernel sum, broadcast, fcollect, alltoall;
@@ -30,7 +31,7 @@ Kernel get_from_computing, get_from_rested, fetch_add_on_computing, plain_ping_p
 
 /* These go beyond it. Each file of beyond/ defines them for one kind of library. */
 Kernel signal_round_trip, notice_round_trip, message_round_trip;
-Kernel call_random, gather_random, alltoall_uneven, write_file;
+Kernel call_random, gather_random, alltoall_uneven, exchange, write_file;
 
 /* What those have in common. Sizes and offsets are in bytes. */
 typedef struct {
@@ -38,6 +39,10 @@ typedef struct {
   size_t *offsets;
 } Blocks;
 double time_uneven(Trial trial, void move(void *dest, Blocks in, void *source, Blocks out));
+/* The job moves the trial's bytes in equal blocks. `move` returns those that have come, end to end.
+ */
+double time_exchange(Trial trial, const long *move(Trial trial, const long *source, size_t block));
+Kernel exchange_by_puts;
 /* `write` puts `count` copies of the data, end to end, into a file that exists. */
 double time_file(Trial trial, void write(const char *path, Trial trial));
 Kernel pwrite_file;
@@ -66,6 +71,24 @@ void start_clock(void);
 double stop_clock(void);
 /* Waits for every PE, then reads the clock: for kernels in which all PEs work. */
 double stop_clock_together(void);
+
+/* A kernel of the sweep reports how many operations it has done, so that their spread is known.
+ * Quick operations share a lap, since reading the clock would take longer than they do. */
+extern long next_lap;
+void end_lap(long done);
+static inline void note_done(long done) {
+  if (done >= next_lap)
+    end_lap(done);
+}
+
+/* In seconds for one operation. */
+typedef struct {
+  double median;
+  double tail; /* The 99th percentile. */
+} Spread;
+void set_lap_length(long operations);
+/* Of the latest trial. Both are zero if it had no laps. */
+Spread spread_of_laps(void);
 
 /* Ends the job, telling the driver that the results were wrong. */
 void fail(const char *what, long actual, long expected);

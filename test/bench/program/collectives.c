@@ -65,6 +65,7 @@ double sum(Trial trial) {
     shmem_double_sum_to_all(dest, source, (int)b.words, 0, 0, n_pes, b.work[call % DEST_TURNS],
                             b.sync[call % SYNC_TURNS]);
     verify("the first sum", (long)dest[0], call * n_pes + sum_of_pes);
+    note_done(call);
   }
   const double seconds = stop_clock_together();
   for (size_t i = 1; i < b.words; i++)
@@ -90,6 +91,8 @@ double broadcast(Trial trial) {
     shmem_broadcast64(dest, source, b.words, root, 0, 0, n_pes, b.sync[call % SYNC_TURNS]);
     if (me != root)
       verify("the first word", dest[0], call);
+    if (call % 2 == 0) /* A lap has as many sends as receives. */
+      note_done(call);
   }
   const double seconds = stop_clock_together();
   if (me != root)
@@ -108,6 +111,7 @@ double fcollect(Trial trial) {
     shmem_fcollect64(dest, source, b.words, 0, 0, n_pes, b.sync[call % SYNC_TURNS]);
     for (int pe = 0; pe < n_pes; pe++)
       verify("the first word of a block", dest[pe * b.words], pattern(pe, call));
+    note_done(call);
   }
   const double seconds = stop_clock_together();
   for (int pe = 0; pe < n_pes; pe++)
@@ -127,6 +131,7 @@ double alltoall(Trial trial) {
     shmem_alltoall64(dest, source, b.words, 0, 0, n_pes, b.sync[call % SYNC_TURNS]);
     for (int pe = 0; pe < n_pes; pe++)
       verify("the first word of a block", dest[pe * b.words], pattern(pe, call + me));
+    note_done(call);
   }
   const double seconds = stop_clock_together();
   for (int pe = 0; pe < n_pes; pe++)

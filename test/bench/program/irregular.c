@@ -1,5 +1,4 @@
-/* The data and the checks of the uneven all-to-all and of file writes, whichever library runs them.
- */
+/* The data and the checks of exchanges and of file writes, whichever library runs them. */
 #define _POSIX_C_SOURCE 200809L
 #include "bench.h"
 
@@ -35,6 +34,35 @@ double time_uneven(Trial trial, void move(void *dest, Blocks in, void *source, B
              pattern(pe, me * slot / sizeof(long) + i));
   return seconds;
 }
+
+double time_exchange(Trial trial, const long *move(Trial trial, const long *source, size_t block)) {
+  const size_t words = trial.bytes / sizeof(long) / n_pes / n_pes;
+  long *source = malloc(n_pes * words * sizeof(long));
+  const long *dest = source;
+  fill(source, n_pes * words);
+  start_clock();
+  for (long i = 0; i < trial.count; i++)
+    dest = move(trial, source, words * sizeof(long));
+  const double seconds = stop_clock_together();
+  for (int pe = 0; pe < n_pes; pe++)
+    for (size_t i = 0; i < words; i++)
+      verify("a word of a block", dest[pe * words + i], pattern(pe, me * words + i));
+  free(source);
+  return seconds;
+}
+
+static const long *put_blocks(Trial trial, const long *source, size_t block) {
+  require_memory(trial, n_pes * block);
+  for (int step = 1; step <= n_pes; step++) {
+    const int pe = (me + step) % n_pes;
+    shmem_putmem_nbi((char *)trial.memory + me * block, (const char *)source + pe * block, block,
+                     pe);
+  }
+  shmem_barrier_all();
+  return trial.memory;
+}
+
+double exchange_by_puts(Trial trial) { return time_exchange(trial, put_blocks); }
 
 /* PE 0 makes the file, and the others learn its path. It is new, so its pages must be allocated. */
 double time_file(Trial trial, void write(const char *path, Trial trial)) {

@@ -1,10 +1,11 @@
 /* Times the kernels named on the command line, each for about BUDGET seconds.
  *
- *   bench BUDGET LIMIT [KERNEL heap|global BYTES]...
+ *   bench BUDGET LIMIT HEAP_BYTES [KERNEL heap|global BYTES]...
  *
  * Prints a line for each, in order: "bench: " and then the nanoseconds an operation took, or
- * "unavailable". The job ends early with "bench: wrong" if a result is wrong, and with
- * "bench: hang" if a kernel takes LIMIT seconds.
+ * "unavailable". The nanoseconds are the mean, the median and the 99th percentile; the last two are
+ * zero for a kernel that has no laps. The job ends early with "bench: wrong" if a result is wrong,
+ * and with "bench: hang" if a kernel takes LIMIT seconds.
  */
 #define _POSIX_C_SOURCE 200809L
 #include "bench.h"
@@ -13,10 +14,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
-enum { HEAP_BYTES = 32 << 20, GLOBAL_BYTES = 2 << 20, FEW_OPERATIONS = 1000 };
+enum { GLOBAL_BYTES = 2 << 20, FEW_OPERATIONS = 1000 };
+static const double shortest_lap = 4e-6; /* In seconds. */
 
 static const struct {
   const char *name;
@@ -25,6 +26,10 @@ static const struct {
     {"put_stream", put_stream},
     {"put_quiet", put_quiet},
     {"put_block", put_block},
+    {"get_block", get_block},
+    {"put_burst", put_burst},
+    {"halo", halo},
+    {"copy_floor", copy_floor},
     {"put_strided", put_strided},
     {"get_blocking", get_blocking},
     {"get_random", get_random},
@@ -50,34 +55,13 @@ static const struct {
     {"call_random", call_random},
     {"gather_random", gather_random},
     {"alltoall_uneven", alltoall_uneven},
+    {"exchange", exchange},
+    {"exchange_by_puts", exchange_by_puts},
     {"write_file", write_file},
 };
 
 int me, n_pes;
 static _Alignas(PAGE_BYTES) long globals[GLOBAL_BYTES / sizeof(long)];
-static double started;
-
-double now(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
-
-void start_clock(void) {
-  shmem_barrier_all();
-  started = now();
-}
-
-double stop_clock(void) {
-  const double seconds = now() - started;
-  shmem_barrier_all();
-  return seconds;
-}
-
-double stop_clock_together(void) {
-  shmem_barrier_all();
-  return now() - started;
-}
 
 static _Noreturn void give_up(const char *reason) {
   fprintf(stderr, "PE %d: %s\n", me, reason);
@@ -124,6 +108,7 @@ static double run_trial(Kernel *kernel, Trial trial) {
 /* Raises the count until a trial fills half the budget. The shorter trials are the warm-up. */
 static double seconds_per_operation(Kernel *kernel, Trial trial, double budget) {
   trial.count = 1;
+  set_lap_length(1);
   if (run_trial(kernel, trial) == UNAVAILABLE)
     return UNAVAILABLE;
   for (trial.count = 2;;) {
@@ -133,18 +118,20 @@ static double seconds_per_operation(Kernel *kernel, Trial trial, double budget) 
       seconds = run_trial(kernel, trial);
     if (seconds >= budget / 2)
       return seconds / (double)trial.count;
+    set_lap_length(1 + (long)(shortest_lap * (double)trial.count / (seconds + 1e-9)));
     const double growth = seconds > budget / 16 ? budget / seconds : 8;
     trial.count = (long)((double)trial.count * growth);
   }
 }
 
 int main(int argc, char **argv) {
-  if (argc < 3 || argc % 3 != 0) {
-    fprintf(stderr, "usage: %s BUDGET LIMIT [KERNEL heap|global BYTES]...\n", argv[0]);
+  if (argc < 4 || argc % 3 != 1) {
+    fprintf(stderr, "usage: %s BUDGET LIMIT HEAP_BYTES [KERNEL heap|global BYTES]...\n", argv[0]);
     return EXIT_FAILURE;
   }
   const double budget = strtod(argv[1], NULL);
   const unsigned limit = (unsigned)strtoul(argv[2], NULL, 10);
+  const size_t heap_bytes = strtoul(argv[3], NULL, 10);
   signal(SIGALRM, report_hang);
   alarm(limit);
 
@@ -153,27 +140,24 @@ int main(int argc, char **argv) {
   n_pes = shmem_n_pes();
   if (n_pes % 2 != 0)
     give_up("the kernels pair the PEs, so their number must be even");
-  long *heap = shmem_align(PAGE_BYTES, HEAP_BYTES);
+  long *heap = shmem_align(PAGE_BYTES, heap_bytes);
   if (heap == NULL)
     give_up("the symmetric heap is too small");
-  clear(heap, HEAP_BYTES);
+  clear(heap, heap_bytes);
   clear(globals, GLOBAL_BYTES);
-  /* Moving fresh memory onto huge pages, in the background, would slow whichever rows came first.
-   */
-  for (const double start = now(); now() - start < 12 * budget;) {
-  }
 
-  for (char **words = argv + 3; *words != NULL; words += 3) {
+  for (char **words = argv + 4; *words != NULL; words += 3) {
     const int global = strcmp(words[1], "global") == 0;
     const Trial trial = {.bytes = strtoul(words[2], NULL, 10),
                          .memory = global ? globals : heap,
-                         .capacity = global ? GLOBAL_BYTES : HEAP_BYTES};
+                         .capacity = global ? GLOBAL_BYTES : heap_bytes};
     alarm(limit);
     const double seconds = seconds_per_operation(kernel_named(words[0]), trial, budget);
+    const Spread spread = spread_of_laps();
     if (me == 0 && seconds == UNAVAILABLE)
       puts("bench: unavailable");
     else if (me == 0)
-      printf("bench: %.3f\n", 1e9 * seconds);
+      printf("bench: %.3f %.3f %.3f\n", 1e9 * seconds, 1e9 * spread.median, 1e9 * spread.tail);
     fflush(stdout);
   }
 

@@ -43,27 +43,6 @@ double put_quiet(Trial trial) {
   return seconds;
 }
 
-/* Each put is completed before the next. */
-double put_block(Trial trial) {
-  const size_t words = trial.bytes / sizeof(long);
-  long *dest = trial.memory, *source = trial.memory + words;
-  require_memory(trial, 2 * trial.bytes);
-  clear(dest, trial.bytes);
-  fill(source, words);
-  start_clock();
-  if (is_origin())
-    for (long i = 1; i <= trial.count; i++) {
-      source[0] = i;
-      shmem_putmem(dest, source, trial.bytes, partner());
-      shmem_quiet();
-    }
-  const double seconds = stop_clock();
-  if (is_target())
-    for (size_t i = 0; i < words; i++)
-      verify("a word of the block", dest[i], i == 0 ? trial.count : pattern(0, i));
-  return seconds;
-}
-
 /* Consecutive longs go to every second long. Each put is completed before the next. */
 double put_strided(Trial trial) {
   const size_t words = trial.bytes / sizeof(long);

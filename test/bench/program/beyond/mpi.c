@@ -2,6 +2,7 @@
 #include "../bench.h"
 
 #include <mpi.h>
+#include <stdlib.h>
 
 double signal_round_trip(Trial trial) { return unavailable(trial); }
 double notice_round_trip(Trial trial) { return unavailable(trial); }
@@ -31,6 +32,23 @@ static void alltoallv(void *dest, Blocks in, void *source, Blocks out) {
 }
 
 double alltoall_uneven(Trial trial) { return time_uneven(trial, alltoallv); }
+
+/* Each result is in new memory, as Weft's is. */
+static const long *exchange_blocks(Trial trial, const long *source, size_t block) {
+  static long *dest;
+  size_t sizes[n_pes], offsets[n_pes];
+  (void)trial;
+  for (int pe = 0; pe < n_pes; pe++) {
+    sizes[pe] = block;
+    offsets[pe] = pe * block;
+  }
+  free(dest);
+  dest = malloc(n_pes * block);
+  alltoallv(dest, (Blocks){sizes, offsets}, (void *)source, (Blocks){sizes, offsets});
+  return dest;
+}
+
+double exchange(Trial trial) { return time_exchange(trial, exchange_blocks); }
 
 /* The nearest that can be done without an extension. */
 double call_random(Trial trial) { return add_random(trial); }

@@ -1,7 +1,8 @@
-/* Kernels that use the routines of OpenSHMEM 1.5 and by Weft's extensions. */
+/* Kernels that use the routines of OpenSHMEM 1.5 and Weft's extensions. */
 #include "../bench.h"
 
 #include <shmemx.h>
+#include <stdlib.h>
 
 static void send_with_signal(Ball ball) {
   shmem_long_put_signal(ball.memory, &ball.number, 1, (uint64_t *)&ball.memory[1], ball.number,
@@ -97,6 +98,22 @@ static void alltoallv(void *dest, Blocks in, void *source, Blocks out) {
 }
 
 double alltoall_uneven(Trial trial) { return time_uneven(trial, alltoallv); }
+
+static const long *exchange_blocks(Trial trial, const long *source, size_t block) {
+  static long *dest;
+  const void *sources[n_pes];
+  size_t sizes[n_pes], received[n_pes];
+  (void)trial;
+  for (int pe = 0; pe < n_pes; pe++) {
+    sources[pe] = (const char *)source + pe * block;
+    sizes[pe] = block;
+  }
+  free(dest);
+  dest = shmemx_exchange(SHMEM_TEAM_WORLD, sources, sizes, received);
+  return dest;
+}
+
+double exchange(Trial trial) { return time_exchange(trial, exchange_blocks); }
 
 /* The PEs write in turns, through PE 0. */
 static void write_together(const char *path, Trial trial) {

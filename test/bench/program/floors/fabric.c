@@ -1,4 +1,4 @@
-/* The floor between hosts: a round trip of 8-byte datagrams through libfabric's udp provider alone.
+/* The floor of a round trip between hosts: 8-byte datagrams through libfabric's udp provider alone.
  * The test hosts' link loses none. */
 #define _POSIX_C_SOURCE 200809L
 #include "../bench.h"

@@ -1,7 +1,8 @@
-/* The floor on one host. */
+/* The floors on one host. */
 #include "../bench.h"
 
 #include <stdatomic.h>
+#include <string.h>
 
 static void pause_cpu(void) {
 #if defined(__x86_64__)
@@ -32,4 +33,27 @@ double ping_pong_floor(Trial trial) {
         atomic_store_explicit(theirs, i, memory_order_relaxed);
     }
   return stop_clock();
+}
+
+/* A put and a quiet without the library: a copy and a fence. */
+double copy_floor(Trial trial) {
+  const size_t words = trial.bytes / sizeof(long);
+  long *source = trial.memory;
+  long *dest = source + (words + PAGE_WORDS - 1) / PAGE_WORDS * PAGE_WORDS;
+  long *theirs = shmem_ptr(dest, partner());
+  if (theirs == NULL)
+    return UNAVAILABLE;
+  require_memory(trial, 2 * trial.bytes + PAGE_BYTES);
+  start_clock();
+  if (is_origin())
+    for (long i = 1; i <= trial.count; i++) {
+      source[0] = i;
+      memcpy(theirs, source, trial.bytes);
+      atomic_thread_fence(memory_order_seq_cst);
+      note_done(i);
+    }
+  const double seconds = stop_clock();
+  if (is_target())
+    verify("the first word", dest[0], trial.count);
+  return seconds;
 }
