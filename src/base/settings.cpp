@@ -94,12 +94,11 @@ constexpr Setting table[] = {
      .parse = [](Settings &s, Text text) { s.symmetric_size = size(text); }},
     {.name = "SHMEM_HUGE_PAGES",
      .when_unset = "auto",
-     .help = "Move the full parts of a large heap onto huge pages: on, off, or auto, which does "
-             "unless the host has more PEs than processors.",
+     .help = "on: commit large blocks on huge pages as they are allocated. off or auto: leave the "
+             "size of pages to the kernel.",
      .parse =
          [](Settings &s, Text text) {
-           s.huge_pages =
-               one_of<std::optional<bool>>(text, {{"auto", {}}, {"on", true}, {"off", false}});
+           s.huge_pages = one_of<bool>(text, {{"auto", false}, {"on", true}, {"off", false}});
          }},
     {.name = "SHMEM_TRANSPORT",
      .when_unset = "auto",
@@ -164,7 +163,7 @@ constexpr Setting table[] = {
            s.hold_per_batch = std::chrono::microseconds(at_most(10000, text));
          }},
     {.name = "SHMEM_RENDEZVOUS_SIZE",
-     .when_unset = "48K",
+     .when_unset = "what three messages carry, and at least 48K",
      .help = "A collective's or a message's symmetric data above this size is read by its receiver "
              "on another host, and not sent in pieces.",
      .parse = [](Settings &s, Text text) { s.rendezvous_above = size_within(2, 1024, text); }},

@@ -24,7 +24,7 @@ struct Settings {
   bool debug = false;
   bool print_counters = false;
   std::optional<std::size_t> symmetric_size;
-  std::optional<bool> huge_pages;
+  bool huge_pages = false;
   TransportChoice transport = TransportChoice::automatic;
   std::vector<std::string> ofi_providers;
   std::vector<std::string> ofi_domains;
@@ -33,7 +33,7 @@ struct Settings {
   bool aggregates_by_host = true;
   std::size_t largest_batched = 512; // On a NIC.
   std::chrono::microseconds hold_per_batch{50};
-  std::size_t rendezvous_above = std::size_t{48} << 10; // Between hosts.
+  std::optional<std::size_t> rendezvous_above; // Between hosts.
   std::optional<std::size_t> direct_connections;
   bool datagrams = true;
   std::size_t unexpected_limit = std::size_t{128} << 20;

@@ -1,5 +1,5 @@
 // The one thread for everything that is rare and has a descriptor or a period: the tripwire,
-// lifelines, requests for whereabouts, and huge pages. It starts with the first watch.
+// lifelines, and requests for whereabouts. It starts with the first watch.
 #pragma once
 
 #include "base/waiting.hpp"

@@ -1,16 +1,17 @@
-// Moves a heap onto huge pages, which spare random accesses most of their TLB misses.
-//
-// Asking for them at allocation would commit memory that the program may never touch. Instead the
-// watch thread looks at the file, and when it has stopped growing, collapses each huge page's worth
-// that is resident in full. That commits nothing, and adds nothing to any call of the program's.
+// Huge pages take fewer faults than small ones, and spare random accesses most of their TLB misses.
+// Each of these touches only the huge pages that lie wholly within the block, and leaves the block
+// on small pages if the kernel has no huge ones.
 #pragma once
 
-#include "memory/shared_file.hpp"
+#include "base/types.hpp"
 
 namespace weft::memory {
 
-// For the rest of the process. The heap's address and offset must be aligned to a huge page, and
-// its pages not pinned.
-void keep_on_huge_pages(const SharedFile &file, SharedFile::Part heap);
+// For a new block of the heap. It commits the block's memory. That is the only time at which shared
+// memory can get huge pages cheaply: later the kernel must copy it, and stalls whoever touches it.
+void commit_on_huge_pages(MutableBytes block);
+
+// For private memory that is about to be written in full.
+void prefer_huge_pages(MutableBytes block);
 
 } // namespace weft::memory

@@ -5,9 +5,13 @@ namespace {
 
 using Outcome = am::Messenger::Outcome;
 
-// Above this size, it is quicker for the receiver to read a symmetric buffer for itself. A setting
-// gives the size for other hosts.
+// Above this size, it is quicker for the receiver to read a symmetric buffer for itself.
 constexpr std::size_t offer_to_neighbour_above = 2_KiB;
+
+// Between hosts a rendezvous saves two copies, but costs three more messages: the offer, the read's
+// request and the reply. A transport's messages are about as long as it takes to make up for that.
+constexpr std::size_t messages_in_rendezvous = 3;
+constexpr std::size_t least_offered_to_other_host = 48_KiB;
 
 // What is read over the network to be combined comes in pieces of this size. While one is combined,
 // the others are on their way.
@@ -240,9 +244,15 @@ Exchanger::Exchanger(Receiver &receiver, const memory::Segments &segments, Mappe
       channel_(channels ? &channels->take(rma::Ownership::shared) : nullptr),
       world_(messenger_.job_size()), offer_to_other_host_above_(settings.rendezvous_above) {}
 
+std::size_t Exchanger::largest_eager(WorldPe to) const {
+  if (messenger_.is_neighbour(to))
+    return offer_to_neighbour_above;
+  return offer_to_other_host_above_.value_or(
+      std::max(least_offered_to_other_host, messages_in_rendezvous * messenger_.largest_body(to)));
+}
+
 std::optional<memory::Location> Exchanger::location_to_offer(WorldPe to, Bytes data) const {
-  if (data.size() <=
-      (messenger_.is_neighbour(to) ? offer_to_neighbour_above : offer_to_other_host_above_))
+  if (data.size() <= largest_eager(to))
     return std::nullopt;
   return segments_.locate(data.data(), data.size());
 }

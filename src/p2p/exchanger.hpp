@@ -64,6 +64,7 @@ private:
   class Outgoing;
   class Incoming;
 
+  std::size_t largest_eager(WorldPe to) const;
   std::optional<memory::Location> location_to_offer(WorldPe to, Bytes data) const;
   void send(const Conversation &conversation, WorldPe to, const Message &message);
   void send_whole(const Conversation &conversation, WorldPe to, Bytes data);
@@ -82,7 +83,7 @@ private:
   const Mapper mapping_of_;
   rma::Channel *const channel_;
   const rma::Members world_;
-  const std::size_t offer_to_other_host_above_;
+  const std::optional<std::size_t> offer_to_other_host_above_;
   const std::string large_message_ = "a large message";
   std::atomic<std::uint64_t> offers_ = 0;
 };

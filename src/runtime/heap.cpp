@@ -61,6 +61,7 @@ void *Heap::allocate(Call &&world, std::size_t size, std::size_t alignment, Fill
     pages_.zero(*offset, stale);
     collectives::barrier(world); // Or a slow PE's zeroing could erase a fast PE's put.
   }
+  pages_.make_huge_if_wanted(*offset, size, used_);
   return pages_.at(*offset);
 }
 

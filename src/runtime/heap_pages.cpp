@@ -1,7 +1,7 @@
 #include "runtime/heap_pages.hpp"
 
-#include "base/waiting.hpp"
 #include "collectives/collectives.hpp"
+#include "job/resources.hpp"
 #include "memory/huge_pages.hpp"
 #include "memory/shared_file.hpp"
 #include "node/copy.hpp"
@@ -18,8 +18,10 @@ constexpr std::size_t zero_by_punching_from = 1_MiB;
 constexpr std::size_t segment_step = 64_KiB;
 constexpr std::size_t least_registration = 64_MiB;
 
-// The TLB covers a smaller heap anyway.
-constexpr std::size_t huge_pages_from = 8_MiB;
+// Huge pages are committed at once, and a program that allocates more may not mean to touch it all.
+std::size_t room_for_huge_pages(const rma::Paths &paths) {
+  return job::usable_memory(job::read_group_limits()) / paths.host.neighbours().size() / 2;
+}
 
 } // namespace
 
@@ -27,8 +29,7 @@ HeapPages::HeapPages(const rma::Paths &paths, memory::Segment &segment, std::siz
                      const Settings &settings)
     : segment_(segment), reserved_(reserved), file_offset_(paths.host.own().layout().heap_offset),
       pinning_(paths.fabric && paths.fabric->pins() ? paths.fabric : nullptr),
-      // On a crowded host the copying would hold up each collective for whole time slices.
-      wants_huge_pages_(!pinning_ && settings.huge_pages.value_or(!is_oversubscribed())) {
+      most_on_huge_pages_(!pinning_ && settings.huge_pages ? room_for_huge_pages(paths) : 0) {
   memory::SharedFile::own().copy_on_fork({{at(0), reserved_}, file_offset_});
 }
 
@@ -43,11 +44,6 @@ std::optional<HeapPages::Refusal> HeapPages::cover(Call &world, std::size_t end)
   }
   segment_.grow_to(std::max(round_up(end, segment_step), segment_.range().size()));
   memory::SharedFile::own().note_use(segment_.range());
-  if (end >= std::max(huge_pages_from, memory::huge_page_size()) &&
-      std::exchange(wants_huge_pages_, false)) {
-    memory::SharedFile &file = memory::SharedFile::own(); // The teams' blocks are at its end.
-    memory::keep_on_huge_pages(file, {{at(0), file.size() - file_offset_}, file_offset_});
-  }
   return std::nullopt;
 }
 
@@ -84,6 +80,11 @@ memory::PrivateVector<MutableBytes> HeapPages::touched_in(std::size_t offset,
   if (!file.is_open())
     fail_descriptor_closed();
   return file.touched_in({{at(offset), size}, file_offset_ + offset});
+}
+
+void HeapPages::make_huge_if_wanted(std::size_t offset, std::size_t size, std::size_t used) {
+  if (used <= most_on_huge_pages_)
+    memory::commit_on_huge_pages({at(offset), size});
 }
 
 void HeapPages::zero(std::size_t offset, std::size_t size) {

@@ -27,6 +27,9 @@ public:
   // How many leading bytes of a range may be other than zero. It is the same on every PE.
   std::size_t used_before(std::size_t offset, std::size_t size) const;
 
+  // For a new block. `used` is the size of all blocks.
+  void make_huge_if_wanted(std::size_t offset, std::size_t size, std::size_t used);
+
   void zero(std::size_t offset, std::size_t size);
 
   // Pages that were never touched stay so at the other end.
@@ -46,7 +49,7 @@ private:
   std::size_t reserved_;
   std::size_t file_offset_;
   fabric::Fabric *pinning_; // The fabric, if its registrations pin pages.
-  bool wants_huge_pages_;   // Until the heap is large, and has them.
+  const std::size_t most_on_huge_pages_;
 };
 
 } // namespace weft::runtime

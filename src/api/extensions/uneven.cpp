@@ -2,6 +2,7 @@
 
 #include "api/extensions/messages.hpp"
 #include "collectives/collectives.hpp"
+#include "memory/huge_pages.hpp"
 
 #include <numeric>
 
@@ -146,6 +147,7 @@ void *exchange_blocks(Routine routine, shmem_team_t team, const void *const *sou
   void *received = std::malloc(std::max<std::size_t>(total, 1));
   if (!received)
     fail(routine, "there is no memory for the {} bytes that are sent to this PE", total);
+  memory::prefer_huge_pages({static_cast<std::byte *>(received), total});
   uneven.move(received, nullptr, incoming);
   std::ranges::copy(incoming, received_sizes);
   return received;

@@ -160,43 +160,40 @@ static size_t resident_pages(char *block, size_t size) {
   return count;
 }
 
-/* The full part comes last, so once it is huge the rest has been passed over. The argument is how
- * many tenths of a second to wait for that. */
+/* Nothing is left for later: the pages are as they will stay when the allocation returns. */
 static void huge_pages(char **arguments) {
+  (void)arguments;
   if (!kernel_collapses()) {
     puts("unsupported");
     return;
   }
-  const size_t huge_page = huge_page_size();
-  const size_t part = huge_page > 16L * MiB ? huge_page : 16L * MiB;
-  char *untouched = shmem_align(huge_page, 3 * part);
-  char *sparse = untouched + part, *full = sparse + part;
-  for (size_t at = 0; at < part; at += MiB)
-    sparse[at] = 1;
-  memset(full, 1 + me, part);
+  const size_t size = 4 * huge_page_size();
+  char *block = shmem_align(huge_page_size(), size);
+  const int is_committed = resident_pages(block, size) > 0;
   shmem_barrier_all();
+  memset(block, 1 + me, size);
+  shmem_barrier_all();
+  for (int pe = 0; pe < pes; ++pe)
+    for (size_t at = 0; at < size; at += getpagesize())
+      CHECK(shmem_char_g(block + at, pe) == 1 + pe);
+  if (!is_committed)
+    puts("uncommitted");
+  else
+    puts(kib_in_huge_pages() >= pes * (long)size / 1024 ? "huge" : "small");
+}
 
-  const size_t sparse_pages = resident_pages(sparse, part);
-  int are_huge = 0;
-  for (int tries = atoi(arguments[0]); !are_huge && tries > 0; --tries) {
-    usleep(100000);
-    for (int pe = 0; pe < pes; ++pe)
-      for (size_t at = 0; at < part; at += getpagesize())
-        CHECK(shmem_char_g(full + at, pe) == 1 + pe);
-    are_huge = kib_in_huge_pages() >= pes * (long)part / 1024;
-  }
-  CHECK(resident_pages(untouched, part) == 0 && resident_pages(sparse, part) == sparse_pages);
-  puts(are_huge ? "huge" : "small");
+/* The argument is the block's size in GiB. */
+static void vast_block(char **arguments) {
+  char *block = shmem_align(getpagesize(), strtoul(arguments[0], NULL, 10) << 30);
+  CHECK(block);
+  puts(resident_pages(block, 2 * huge_page_size()) == 0 ? "uncommitted" : "committed");
 }
 
 int main(int argc, char **argv) {
-  static const struct scenario scenarios[] = {SCENARIO(first_use),
-                                              SCENARIO(team_context),
-                                              SCENARIO(stopped_neighbours),
-                                              SCENARIO(forked_child),
-                                              SCENARIO(numa_policy),
-                                              SCENARIO(huge_pages),
-                                              {0}};
+  static const struct scenario scenarios[] = {SCENARIO(first_use),          SCENARIO(team_context),
+                                              SCENARIO(stopped_neighbours), SCENARIO(forked_child),
+                                              SCENARIO(numa_policy),        SCENARIO(huge_pages),
+                                              SCENARIO(vast_block),         {0}};
   CHECK(argc > 1);
   if (argc > 2 && is(argv[2], "interleave")) { /* As numactl --interleave=all does. */
     const unsigned long all = ~0UL;

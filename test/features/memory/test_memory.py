@@ -50,7 +50,7 @@ class Cost(TestCase):
 
     def test_a_loop_that_allocates_and_frees_keeps_its_pages(self):
         for blocks in 1, 4:
-            result = footprint(f"allocate_in_a_loop {blocks}", env={"SHMEM_HUGE_PAGES": "off"})
+            result = footprint(f"allocate_in_a_loop {blocks}")
             self.assert_succeeds(result)
             self.assertLess(max(map(int, result.stdout.split())), 500, blocks)
 

@@ -55,16 +55,17 @@ class Pages(TestCase):
     def test_the_users_policy_wins(self):
         self.check("interleaved", "numa_policy", "interleave")
 
-    @unittest.skipIf(len(os.sched_getaffinity(0)) < 2, "needs two processors")
-    def test_only_full_ranges_become_huge_and_neighbours_see_them(self):
-        self.check("huge", "huge_pages", 150)
+    def test_huge_pages_come_with_the_allocation_and_neighbours_see_them(self):
+        self.check("huge", "huge_pages", env={"SHMEM_HUGE_PAGES": "on"})
 
-    def test_a_crowded_host_gets_huge_pages_only_on_request(self):
-        self.check("small", "huge_pages", 10, **ONE_CPU)
-        self.check("huge", "huge_pages", 150, env={"SHMEM_HUGE_PAGES": "on"}, **ONE_CPU)
+    def test_by_default_an_allocation_commits_nothing(self):
+        for env in {}, {"SHMEM_HUGE_PAGES": "auto"}, {"SHMEM_HUGE_PAGES": "off"}:
+            self.check("uncommitted", "huge_pages", env=env)
 
-    def test_huge_pages_can_be_turned_off(self):
-        self.check("small", "huge_pages", 10, env={"SHMEM_HUGE_PAGES": "off"})
+    def test_a_block_beyond_half_of_the_pes_share_of_memory_is_not_committed(self):
+        gibibytes = (os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") >> 32) + 1
+        self.check("uncommitted", "vast_block", gibibytes,
+                   env={"SHMEM_HUGE_PAGES": "on", "SHMEM_SYMMETRIC_SIZE": f"{gibibytes}G"})
 
 
 if __name__ == "__main__":
