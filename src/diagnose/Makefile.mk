@@ -32,6 +32,7 @@ DIAGNOSE_FILES = \
   src/diagnose/check/unfinished.cpp src/diagnose/check/unfinished.hpp \
   src/diagnose/profile/advice.cpp src/diagnose/profile/advice.hpp \
   src/diagnose/profile/files.cpp src/diagnose/profile/files.hpp \
+  src/diagnose/profile/intervals.cpp src/diagnose/profile/intervals.hpp \
   src/diagnose/profile/json.cpp src/diagnose/profile/json.hpp \
   src/diagnose/profile/profiler.cpp src/diagnose/profile/profiler.hpp \
   src/diagnose/profile/recorder.cpp src/diagnose/profile/recorder.hpp \

@@ -12,6 +12,7 @@ UNIT_FILES = \
   test/unit/base/size_rules.cpp \
   test/unit/base/text.cpp \
   test/unit/base/waiting.cpp \
+  test/unit/diagnose/intervals.cpp \
   test/unit/diagnose/reports.cpp \
   test/unit/fabric/datagrams.cpp \
   test/unit/fabric/providers.cpp \

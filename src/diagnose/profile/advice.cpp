@@ -109,7 +109,7 @@ void advise_on_balance(Advice &advice, const Profile &profile) {
   const double gap = waiting_of_thread(*most) - waiting_of_thread(*least);
   if (gap >= 0.05 && percent(gap, profile.seconds) >= 25)
     advice.push_back(fmt::format(
-        "PE {} waited for {:.0f}% of the run, but PE {} for only {:.0f}%. The second has more work "
+        "PE {0} waited for {1:.0f}% of the run, but PE {2} for only {3:.0f}%. PE {2} has more work "
         "or less of a processor, and holds up the others.",
         most - profile.pes.begin(), percent(waiting_of_thread(*most), profile.seconds),
         least - profile.pes.begin(), percent(waiting_of_thread(*least), profile.seconds)));
@@ -143,17 +143,20 @@ Advice advise(const Profile &profile) {
 
 std::string summarise(const Profile &profile, const Advice &advice) {
   const double all_time = total_seconds(profile);
+  const double waiting = sum_over_pes(profile, &PeTime::waiting_seconds);
+  const double late = sum_over_pes(profile, &PeTime::late_seconds);
   const Amount all = total_traffic(profile);
   const auto share = [&](const Amount &path) { return percent(path.operations, all.operations); };
   const auto &[shared_memory, batch, native] = profile.traffic.by_path;
 
   std::string text = fmt::format(
-      "{} PE{}, {:.3g} s, {:.0f}% of it waiting\n"
+      "{} PE{}, {:.3g} s, {:.0f}% of it waiting: {:.0f}% for late PEs, {:.0f}% for communication\n"
       "  {} puts, gets and atomics moved {}: {:.0f}% by shared memory, {:.0f}% in batches, {:.0f}% "
       "native",
       profile.pes.size(), profile.pes.size() == 1 ? "" : "s", profile.seconds,
-      percent(sum_over_pes(profile, &PeTime::waiting_seconds), all_time), all.operations,
-      format_size(all.bytes), share(shared_memory), share(batch), share(native));
+      percent(waiting, all_time), percent(late, all_time),
+      percent(std::max(waiting - late, 0.0), all_time), all.operations, format_size(all.bytes),
+      share(shared_memory), share(batch), share(native));
   for (const CallTally &site :
        std::span(profile.sites).first(std::min(profile.sites.size(), most_sites_named)))
     text += fmt::format("\n  {:5.1f}% in {} call{} of {} at {}", percent(site.seconds, all_time),

@@ -10,8 +10,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Amount, operations, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Traffic, by_target, by_path, by_size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CallTally, routine, site, caller, activity, calls, bytes,
                                    round_trips, seconds)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PeTime, seconds, threads, waiting_seconds, activities)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PeTally, time, traffic, sites, calls_not_in_timeline, counters)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PeTime, seconds, threads, waiting_seconds, activities,
+                                   late_seconds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Intervals, log2_length, in_library, waiting)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PeTally, time, traffic, sites, calls_not_in_timeline, counters,
+                                   intervals)
 
 namespace {
 

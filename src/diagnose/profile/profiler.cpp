@@ -63,6 +63,12 @@ Clock::time_point common_origin(runtime::Call &world) {
                  collectives::agree(world, of_day, [](auto a, auto b) { return std::min(a, b); }));
 }
 
+// Unlike the time of day, this agrees to within a message's delay even if the hosts' clocks do not.
+Clock::time_point leave_together(runtime::Call &world) {
+  collectives::barrier(world);
+  return Clock::now();
+}
+
 template <class T>
 std::vector<T> bring_to_first(runtime::Call &world, int from, std::vector<T> items) {
   if (from == 0)
@@ -84,6 +90,7 @@ std::vector<T> bring_to_first(runtime::Call &world, int from, std::vector<T> ite
 Profiler::Profiler(runtime::Call &&world, const Settings &settings, SideChannel &channel)
     : channel_(channel), me_(WorldPe(world.rank())), pes_(world.size()),
       keeps_timeline_(!settings.trace.empty()), origin_(common_origin(world)),
+      start_(leave_together(world)),
       room_for_slices_(std::max(most_slices_in_job / pes_, fewest_slices_for_pe)) {
   if (world.rank() == 0)
     files_.emplace(settings);
@@ -107,7 +114,7 @@ Recorder &Profiler::own_recorder() {
   const std::lock_guard guard(lock_);
   if (unused_.empty())
     unused_.push_back(
-        &recorders_.emplace_back(pes_, keeps_timeline_ ? &room_for_slices_ : nullptr));
+        &recorders_.emplace_back(pes_, keeps_timeline_ ? &room_for_slices_ : nullptr, start_));
   own = unused_.back();
   unused_.pop_back();
   pthread_setspecific(owner_key_, own);

@@ -46,7 +46,8 @@ private:
   const bool keeps_timeline_;
   std::optional<ProfileFiles> files_; // PE 0's.
   Clock::time_point written_early_{};
-  Clock::time_point origin_;
+  Clock::time_point origin_; // Of the timeline.
+  Clock::time_point start_;  // Of the intervals.
   std::atomic<std::int64_t> room_for_slices_;
 
   std::mutex lock_;

@@ -41,8 +41,16 @@ void Recorder::add_call(const Call &call, Clock::rep ended) {
   site.bytes += call.bytes;
   site.round_trips += call.is_round_trip;
   site.time += Clock::duration(ended - call.began);
+  add_time(intervals_, call.activity, call.began, ended);
   if (room_)
     add_slice({index, 0, call.began, ended - call.began, 1, call.bytes});
+}
+
+// A quiet needs nothing of another PE's program, so its time is always communication.
+void Recorder::add_time(Intervals &intervals, Activity activity, Clock::rep began,
+                        Clock::rep ended) const {
+  intervals.add(began - start_, ended - start_,
+                activity == Activity::wait || activity == Activity::collective, most_intervals_);
 }
 
 // The stack is walked only once for each depth. After that the return address is where it was.
@@ -88,10 +96,13 @@ void Recorder::copy_to(PeTally &tally, std::vector<Slice> &slices, std::uint32_t
   }
   tally.traffic += traffic_;
   std::vector<SiteTally> sites = sites_;
+  tally.intervals += intervals_;
   if (begun_) {
+    const Clock::rep now = Clock::now().time_since_epoch().count();
     SiteTally &site = sites[begun_->first];
     ++site.calls;
-    site.time += Clock::now().time_since_epoch() - Clock::duration(begun_->second);
+    site.time += Clock::duration(now - begun_->second);
+    add_time(tally.intervals, site.first.activity, begun_->second, now);
   }
   guard.unlock();
 

@@ -55,6 +55,7 @@ Profile::Profile(std::vector<std::string> command, const std::vector<PeTally> &t
     : command(std::move(command)), traffic(static_cast<int>(tallies.size())),
       matrix(traffic.by_target.size(), traffic.by_target), routines(sum_calls(tallies, false)),
       sites(sum_calls(tallies, true)) {
+  std::vector<IntervalsOfPe> intervals;
   for (const PeTally &tally : tallies) {
     add_each(matrix[pes.size() / pes_per_cell(static_cast<int>(tallies.size()))],
              tally.traffic.by_target);
@@ -63,7 +64,11 @@ Profile::Profile(std::vector<std::string> command, const std::vector<PeTally> &t
       counters[name] += value;
     pes.push_back(tally.time);
     seconds = std::max(seconds, tally.time.seconds);
+    intervals.push_back({tally.intervals, tally.time.threads});
   }
+  const std::vector<double> late = waiting_for_late_pes(std::move(intervals));
+  for (std::size_t pe = 0; pe < pes.size(); ++pe)
+    pes[pe].late_seconds = late[pe];
 }
 
 } // namespace weft::diagnose

@@ -3,6 +3,7 @@
 
 #include "base/counters.hpp"
 #include "diagnose/activity.hpp"
+#include "diagnose/profile/intervals.hpp"
 
 #include <map>
 #include <string>
@@ -53,6 +54,7 @@ struct PeTime {
   int threads = 1; // The most that have used the library at one time. The rest are sums over them.
   double waiting_seconds = 0;
   std::map<std::string, double> activities = {};
+  double late_seconds = 0; // The part of its waiting that was for late PEs. A Profile sets it.
 };
 
 struct PeTally {
@@ -61,6 +63,7 @@ struct PeTally {
   std::vector<CallTally> sites;
   std::uint64_t calls_not_in_timeline = 0;
   CounterValues counters = {};
+  Intervals intervals = {};
 };
 
 struct Profile {

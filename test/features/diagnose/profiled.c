@@ -43,6 +43,15 @@ static void known(void) {
   CHECK(chdir("/") == 0);
 }
 
+/* Over the whole run every PE computes for as long as any other. */
+static void take_turns(void) {
+  for (int late = 0; late < shmem_n_pes(); ++late) {
+    if (me == late)
+      nanosleep(&(struct timespec){0, 150000000}, NULL);
+    shmem_barrier_all();
+  }
+}
+
 static void chatty(void) {
   for (int i = 0; i < 1000; ++i) {
     shmem_long_g(data, 0); /* @g */
@@ -128,11 +137,17 @@ static void waiting_threads(void) {
 }
 
 int main(int argc, char **argv) {
-  static const struct plain_scenario scenarios[] = {SCENARIO(known),           SCENARIO(chatty),
-                                                    SCENARIO(reuses_source),   SCENARIO(neighbours),
-                                                    SCENARIO(long_run),        SCENARIO(twice),
-                                                    SCENARIO(give_up),         SCENARIO(hang),
-                                                    SCENARIO(waiting_threads), {0}};
+  static const struct plain_scenario scenarios[] = {SCENARIO(known),
+                                                    SCENARIO(chatty),
+                                                    SCENARIO(reuses_source),
+                                                    SCENARIO(neighbours),
+                                                    SCENARIO(long_run),
+                                                    SCENARIO(twice),
+                                                    SCENARIO(give_up),
+                                                    SCENARIO(hang),
+                                                    SCENARIO(waiting_threads),
+                                                    SCENARIO(take_turns),
+                                                    {0}};
   CHECK(argc > 1);
   shmem_init_thread(SHMEM_THREAD_MULTIPLE, NULL);
   me = shmem_my_pe();

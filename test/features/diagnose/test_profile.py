@@ -87,6 +87,16 @@ class Counts(TestCase):
         self.assertRegex("\n".join(known().data["advice"]),
                          r"\APE [123] waited .* PE 0 for only.*\Z")
 
+    def test_waiting_for_late_pes_is_told_from_communication(self):
+        for pe in known().data["pes"][1:]:
+            self.assertTrue(0.1 < pe["late_seconds"] <= pe["waiting_seconds"] + 1e-6, pe)
+        for env in MEMORY, MIXED:
+            profile = Run("take_turns", env=env)
+            for pe in profile.data["pes"]:
+                self.assertGreater(pe["late_seconds"], 0.15)
+            self.assertRegex(profile.result.stderr,
+                             r"waiting: [1-9]\d*% for late PEs, \d+% for communication")
+
     def test_summary(self):
         self.assertRegex(known().result.stderr, marked("profiled.c", (
             r"profile: 4 PEs, .*\n  128 puts, gets and atomics moved 772.5 KiB: 100% by shared .*\n"
@@ -236,6 +246,7 @@ class Page(TestCase):
         self.assertIn("shared memory\t128\t100.0%", seen["paths"])
         self.assertIn("64 KiB\t12\t", seen["sizes"])
         self.assertRegex(seen["sites"], marked("profiled.c", "@p\tshmem_long_p\t100\t800 B"))
+        self.assertIn("For late PEs\tFor communication", seen["waiting"])
         self.assertIn("PE 0 for only", seen["advice"])
 
     def test_arguments_and_symbols_stay_text(self):
