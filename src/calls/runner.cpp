@@ -16,7 +16,7 @@ int Runner::add(Routine routine, shmemx_handler_t function, void *argument, cons
   const std::lock_guard guard(lock_);
   if (handlers_.size() == INT_MAX)
     fail(routine, "a job can register only {} handlers", INT_MAX);
-  batch_.resize(fabric::Batch::largest);
+  batch_.resize(fabric::Batch::usual_size);
   handlers_.push_back({function, argument, state});
   return static_cast<int>(added_++);
 }

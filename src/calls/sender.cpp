@@ -55,7 +55,7 @@ void Sender::write_long_call(Lane &lane, int handler, Bytes payload, std::size_t
 }
 
 bool Sender::append(WorldPe to, int handler, Bytes payload) {
-  const std::size_t capacity = std::min(messenger_.largest_body(to), fabric::Batch::largest);
+  const std::size_t capacity = std::min(messenger_.largest_body(to), fabric::Batch::usual_size);
   if (is_time_to_glance())
     messenger_.engine().meet_deadlines();
   const std::lock_guard guard(lock_);

@@ -25,7 +25,7 @@ struct CallRun {
   std::uint16_t size;
   std::uint16_t count;
 };
-static_assert(sizeof(CallRun) == 8 && fabric::Batch::largest <= UINT16_MAX);
+static_assert(sizeof(CallRun) == 8 && fabric::Batch::usual_size <= UINT16_MAX);
 
 // A call that is too long for a batch begins with this, as a fragment. The others follow at
 // once under a tag of their own, so that they stay unexpected until the receiver has room for them.

@@ -87,7 +87,8 @@ inline constexpr auto reduce = rules<Reduce>( //
                {host, "tree", reduce_tree, 512},
                {host, "direct", reduce_direct},
                {host, "recursive-doubling", reduce_recursive_doubling, by_request},
-               {network, "recursive-doubling", reduce_recursive_doubling, 8_KiB},
+               {network, "recursive-doubling", reduce_recursive_doubling, 256_KiB, 2},
+               {network, "recursive-doubling", reduce_recursive_doubling, 32_KiB},
                {network, "scatter-gather", reduce_scatter_gather},
                {both, "two-level", reduce_two_level}});
 

@@ -6,13 +6,14 @@
 #include "node/copy.hpp"
 
 #include <list>
+#include <memory>
 #include <utility>
 
 namespace weft::fabric {
 
 class Batch {
 public:
-  static constexpr std::size_t largest = 16_KiB;
+  static constexpr std::size_t usual_size = 16_KiB;
 
   class Owner {
   public:
@@ -29,8 +30,8 @@ public:
   public:
     Writer() = default;
     explicit Writer(Batch &batch)
-        : batch_(&batch), next_(batch.records_.data() + batch.size_),
-          end_(batch.records_.data() + batch.capacity_) {}
+        : batch_(&batch), next_(batch.records_.get() + batch.size_),
+          end_(batch.records_.get() + batch.capacity_) {}
 
     explicit operator bool() const { return batch_; }
     Batch *operator->() const { return batch_; }
@@ -38,7 +39,7 @@ public:
     // False if it is closed.
     bool has_room(std::size_t size, std::size_t read) const {
       return size <= static_cast<std::size_t>(end_ - next_) &&
-             (read == 0 || batch_->read_size_ + read <= batch_->capacity_);
+             (read == 0 || batch_->read_size_ + read <= batch_->most_read_);
     }
 
     // The next bytes of the batch.
@@ -72,6 +73,17 @@ public:
     [[gnu::always_inline]] void write_put(Target target, memory::Location dest, Bytes source) {
       node::copy(begin_record(target, Record::of(Record::put, dest, source.size()), source.size()),
                  source.data(), source.size());
+    }
+
+    // A put of any size, as several records. It takes room_for_put() bytes at most.
+    void write_long_put(Target target, memory::Location dest, Bytes source) {
+      for (std::size_t at = 0; at < source.size(); at += Record::largest_transfer)
+        write_put(target, dest + static_cast<std::ptrdiff_t>(at),
+                  source.subspan(at, std::min(source.size() - at, Record::largest_transfer)));
+    }
+    static constexpr std::size_t room_for_put(std::size_t size) {
+      return size +
+             round_up(size, Record::largest_transfer) / Record::largest_transfer * record_head_size;
     }
 
     [[gnu::always_inline]] void write_get(Target target, memory::Location source,
@@ -119,7 +131,7 @@ public:
 
     // The batch has its records only after this.
     void close() {
-      batch_->size_ = next_ - batch_->records_.data();
+      batch_->size_ = next_ - batch_->records_.get();
       *this = {};
     }
 
@@ -130,10 +142,12 @@ public:
     std::uint32_t upper_half_ = 0; // Of the last record.
   };
 
-  // `capacity` bounds both the records and what they read.
-  explicit Batch(std::size_t capacity) : capacity_(capacity) {}
+  // Its memory is not zeroed, so that a batch with few records touches few pages.
+  Batch(std::size_t capacity, std::size_t most_read)
+      : capacity_(capacity), most_read_(most_read), records_(uninitialised_bytes(capacity)) {}
 
-  Bytes records() const { return {records_.data(), size_}; }
+  std::size_t capacity() const { return capacity_; }
+  Bytes records() const { return {records_.get(), size_}; }
   bool awaits_reply() const { return read_size_ > 0; }
 
   // A reply of the wrong size is ignored.
@@ -176,26 +190,41 @@ private:
   };
 
   const std::size_t capacity_;
+  const std::size_t most_read_;
   std::size_t size_ = 0;
   std::size_t read_size_ = 0;
   std::vector<Result> results_;
-  std::array<std::byte, largest> records_; // Not zeroed, so that a small batch touches one page.
+  const std::unique_ptr<std::byte[]> records_;
 };
 
 // A batch moves from list to list by splicing, and so never moves in memory.
 using Batches = std::list<Batch>;
 
+// Batches have a usual size, of which a PE can afford thousands. Over TCP a message costs as much
+// as copying a few hundred KiB, so there a few batches are larger. Those are for long records.
 class BatchPool {
 public:
-  explicit BatchPool(std::size_t capacity) : capacity(capacity) {}
+  // `largest` is the most that the transport carries, and `header` is the stream's part of that.
+  BatchPool(std::size_t largest, std::size_t header)
+      : capacity(std::min(Batch::usual_size, largest) - header), large_capacity(largest - header) {}
 
-  Batch &append_to(Batches &list) {
+  bool has_large_to_spare() const {
+    return large_capacity > capacity && large_in_use_ < most_large;
+  }
+
+  // The batch has room for a first record of that size.
+  Batch &append_to(Batches &list, std::size_t first_record = 0) {
+    const bool is_large =
+        first_record > capacity || (first_record >= long_record && has_large_to_spare());
+    Batches &spare = is_large ? spare_large_ : spare_;
+    if (is_large)
+      ++large_in_use_;
     std::unique_lock guard(lock_);
-    if (spare_.empty()) {
+    if (spare.empty()) {
       guard.unlock();
-      return list.emplace_back(capacity);
+      return list.emplace_back(is_large ? large_capacity : capacity, capacity);
     }
-    list.splice(list.end(), spare_, spare_.begin());
+    list.splice(list.end(), spare, spare.begin());
     return list.back();
   }
 
@@ -204,17 +233,30 @@ public:
     for (Batch &batch : list)
       batch.clear();
     const std::lock_guard guard(lock_);
-    while (!list.empty() && spare_.size() < most_spare)
-      spare_.splice(spare_.begin(), list, list.begin());
+    for (auto next = list.begin(); next != list.end();) {
+      const auto batch = next++;
+      const bool is_large = batch->capacity() > capacity;
+      if (is_large)
+        --large_in_use_;
+      if (Batches &spare = is_large ? spare_large_ : spare_;
+          spare.size() < (is_large ? most_large : most_spare))
+        spare.splice(spare.begin(), list, batch);
+    }
   }
 
-  const std::size_t capacity;
+  const std::size_t capacity; // It also bounds what any batch reads.
+  const std::size_t large_capacity;
 
 private:
+  static constexpr std::size_t long_record = 1_KiB;
   static constexpr std::size_t most_spare = 128;
+  // Only messages exceed this, and their credit bounds them.
+  static constexpr std::size_t most_large = 32;
 
   SpinLock lock_;
   Batches spare_;
+  Batches spare_large_;
+  std::atomic<std::size_t> large_in_use_ = 0;
 };
 
 } // namespace weft::fabric

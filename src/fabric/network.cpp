@@ -6,8 +6,7 @@ namespace weft::fabric {
 
 Network::Network(Transport &transport, int job_size, Targets &targets)
     : targets_(targets), hosts_(job_size),
-      batches_(std::min(Batch::largest, transport.capabilities.largest_message) -
-               sizeof(Stream::Header)),
+      batches_(transport.capabilities.largest_message, sizeof(Stream::Header)),
       transports_{&transport}, by_pe_(job_size) {
   transport.events = this;
 }

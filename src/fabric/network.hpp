@@ -58,7 +58,7 @@ public:
   void send_through_partner(WorldPe to, Bytes head, Bytes body) {
     stream_to(hosts_.partner_for(to)).send(hosts_.seat_of(to).target, head, body);
   }
-  std::size_t largest_message() const { return batches_.capacity - record_head_size; }
+  std::size_t largest_message() const { return batches_.large_capacity - record_head_size; }
   Stream &stream_to(WorldPe pe) {
     Stream *known = by_pe_[number(pe)];
     return known ? *known : open_stream(pe);

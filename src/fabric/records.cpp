@@ -96,7 +96,9 @@ private:
   static std::optional<Sizes> measure(Record record, std::size_t segment, Bytes rest) {
     const std::size_t size = record.size;
     if (record.kind == Record::message)
-      return record.offset <= most_targets ? std::optional(Sizes{0, size, 0, false}) : std::nullopt;
+      return static_cast<std::size_t>(record.addressee()) <= most_targets
+                 ? std::optional(Sizes{0, record.message_size(), 0, false})
+                 : std::nullopt;
     if (size == 0)
       return std::nullopt;
 
@@ -173,7 +175,7 @@ void apply_strided(const Step &step, std::byte *&read) {
     });
   case Record::message:
     return for_run([&](const Step &step) {
-      on_message(static_cast<Target>(step.record.offset), {step.follows, size});
+      on_message(step.record.addressee(), {step.follows, step.record.message_size()});
     });
   default: return for_run([&](const Step &step) { apply_strided(step, read); });
   }

@@ -47,9 +47,13 @@ struct Record {
               static_cast<int>(atomic.number) << 12 | static_cast<int>(atomic.op) << 4 |
                   atomic.width);
   }
+
+  // A message needs no offset, so that field holds its addressee and its size.
   static Record message_for(Target addressee, std::size_t size) {
-    return {static_cast<std::uint64_t>(addressee), 0, message, size};
+    return {size << 16 | static_cast<std::uint64_t>(addressee), 0, message, 0};
   }
+  Target addressee() const { return static_cast<Target>(offset & 0xffff); }
+  std::size_t message_size() const { return offset >> 16; }
 
   // Whether the two differ only in their place.
   bool is_like(Record other) const { return kind == other.kind && size == other.size; }
@@ -59,7 +63,7 @@ struct Record {
             static_cast<Number>(size >> 12)};
   }
 
-  std::uint64_t offset : std::countr_zero(memory::largest_segment); // Or its addressee.
+  std::uint64_t offset : std::countr_zero(memory::largest_segment);
   std::uint64_t segment : 2;
   std::uint64_t kind : 3;
   std::uint64_t size : 14; // Of the data, or of one block; an atomic's number, operation and width.

@@ -77,9 +77,10 @@ void Stream::send(Target addressee, Bytes head, Bytes body) {
     guard.unlock();
     return send_packet(label, record, head, body);
   }
+  const std::size_t size = record_head_size + head.size() + body.size();
   if (queued_.empty() || queued_.back().owner || queued_.back().records().empty() ||
-      !Batch::Writer(queued_.back()).has_room(record_head_size + head.size() + body.size(), 0))
-    network_.batches().append_to(queued_);
+      !Batch::Writer(queued_.back()).has_room(size, 0))
+    network_.batches().append_to(queued_, size);
   Batch::Writer writer(queued_.back());
   writer.write_message(addressee, head, body);
   writer.close();

@@ -12,6 +12,10 @@ using fabric::Route;
 
 constexpr std::size_t strided_head_size = record_head_size + sizeof(fabric::Repeat);
 
+// Up to here, copying a put into a batch and out again costs far less than a message over TCP. In
+// return the put shares its message with others, and what follows a fence need not wait for it.
+constexpr std::size_t longest_batched_put = 32_KiB;
+
 } // namespace
 
 // The largest transfer leaves room for a signal or a short message behind it.
@@ -22,11 +26,17 @@ Channel::Channel(progress::Engine &engine, fabric::Network &network, Transport &
               std::min(Record::largest_transfer, batch_capacity_ - 2 * strided_head_size)),
       outbox_(engine, network, transport) {}
 
+bool Channel::batches_long_put(std::size_t size) const {
+  const fabric::BatchPool &pool = network_.batches();
+  return !policy_.is_off() && size <= std::min(longest_batched_put, pool.large_capacity / 2) &&
+         pool.has_large_to_spare();
+}
+
 // With no batch to ride in or to stay behind, the transport's own get is the quicker, unless a
-// datagram can bring the reply.
+// datagram can carry the request.
 bool Channel::batches_get(std::size_t size, Completion completion) const {
   return batches(size) && (completion == Completion::deferred || outbox_.has_batches() ||
-                           fabric::Stream::fits_datagram(transport_, size));
+                           fabric::Stream::fits_datagram(transport_, record_head_size));
 }
 
 // Unless the NIC does them, the target's CPU applies atomics either way.
@@ -36,15 +46,16 @@ bool Channel::batches_atomic(const Atomic &atomic) const {
 }
 
 bool Channel::batches_signalled(std::size_t size) const {
-  return batches_in_company(size) && !transport_.capabilities.nic_does_atomics;
+  return batches_put_with_message(size) && !transport_.capabilities.nic_does_atomics;
 }
 
 bool Channel::is_relayed(WorldPe pe) const { return network_.route_to(pe) == Route::relayed; }
 
 [[gnu::always_inline]] inline Ticket Channel::append_put(Place dest, Bytes source) {
-  return outbox_.append(
-      dest.pe, record_head_size + source.size(), 0, Outbox::nothing,
-      [&](Batch::Writer &batch, Target target) { batch.write_put(target, dest.location, source); });
+  return outbox_.append(dest.pe, Batch::Writer::room_for_put(source.size()), 0, Outbox::nothing,
+                        [&](Batch::Writer &batch, Target target) {
+                          batch.write_long_put(target, dest.location, source);
+                        });
 }
 
 Ticket Channel::append_get(MutableBytes dest, Place source) {
@@ -54,7 +65,7 @@ Ticket Channel::append_get(MutableBytes dest, Place source) {
 }
 
 void Channel::put(Place dest, Bytes source, Completion completion) {
-  if (batches(source.size())) {
+  if (batches_put(source.size())) {
     append_put(dest, source);
     return;
   }
@@ -72,8 +83,8 @@ void Channel::get(MutableBytes dest, Place source, Completion completion) {
 
 Tracker Channel::tracked_put(Place dest, Bytes source) {
   return {&outbox_,
-          batches(source.size()) ? append_put(dest, source)
-                                 : outbox_.flush(start_put(dest, source)),
+          batches_put(source.size()) ? append_put(dest, source)
+                                     : outbox_.flush(start_put(dest, source)),
           outbox_.clearings()};
 }
 
@@ -183,9 +194,11 @@ void Channel::compare_swap_loop(Place place, const Atomic &atomic, void *fetched
 void Channel::put_signal(Place dest, Bytes source, Place signal, const Atomic &update,
                          Completion completion) {
   if (batches_signalled(source.size())) {
-    outbox_.append(dest.pe, 2 * record_head_size + source.size() + operand_size(update.op), 0,
-                   Outbox::haste, [&](Batch::Writer &batch, Target target) {
-                     batch.write_put(target, dest.location, source);
+    outbox_.append(dest.pe,
+                   Batch::Writer::room_for_put(source.size()) + record_head_size +
+                       operand_size(update.op),
+                   0, Outbox::haste, [&](Batch::Writer &batch, Target target) {
+                     batch.write_long_put(target, dest.location, source);
                      batch.write_atomic(target, signal.location, update, nullptr);
                    });
     return;
@@ -204,16 +217,16 @@ Outbox::Needs Channel::needs_of_message(WorldPe pe) {
 
 void Channel::put_with_message(Place dest, Bytes source, Bytes head, Bytes body) {
   const unsigned needs = Outbox::haste | needs_of_message(dest.pe);
-  const bool is_batched = source.empty() || batches_in_company(source.size());
+  const bool is_batched = source.empty() || batches_put_with_message(source.size());
   const Bytes batched = is_batched ? source : Bytes();
   const Ticket data = is_batched ? Ticket{} : start_put(dest, source);
-  outbox_.append(dest.pe, 2 * record_head_size + batched.size() + head.size() + body.size(), 0,
-                 needs | (is_batched ? 0U : Outbox::earlier_rma),
-                 [&](Batch::Writer &batch, Target target) {
-                   if (!batched.empty())
-                     batch.write_put(target, dest.location, batched);
-                   batch.write_message(target, head, body);
-                 });
+  outbox_.append(
+      dest.pe,
+      Batch::Writer::room_for_put(batched.size()) + record_head_size + head.size() + body.size(), 0,
+      needs | (is_batched ? 0U : Outbox::earlier_rma), [&](Batch::Writer &batch, Target target) {
+        batch.write_long_put(target, dest.location, batched);
+        batch.write_message(target, head, body);
+      });
   if (!is_batched && !buffers_put(source))
     outbox_.wait_for(data);
 }

@@ -101,12 +101,16 @@ public:
   void wait_for(Ticket ticket) { outbox_.wait_for(ticket); }
   bool is_quiet() const { return outbox_.is_quiet(); }
 
-  // Whether an operation would go into a batch. The first is for a put, and the second for a
-  // strided block or a put with a message.
+  // Whether an operation would go into a batch. The first is for a transfer that fits one record,
+  // and the second for a strided block.
   bool batches(std::size_t size) const {
     return policy_.batches_alone(size, [&] { return !outbox_.is_quiet(); });
   }
   bool batches_in_company(std::size_t size) const { return policy_.batches_in_company(size); }
+  bool batches_put(std::size_t size) const { return batches(size) || batches_long_put(size); }
+  bool batches_put_with_message(std::size_t size) const {
+    return batches_in_company(size) || batches_long_put(size);
+  }
   bool batches_get(std::size_t size, Completion completion) const;
   bool batches_atomic(const Atomic &atomic) const;
   bool batches_signalled(std::size_t size) const;
@@ -114,6 +118,7 @@ public:
   bool is_relayed(WorldPe pe) const;
 
 private:
+  bool batches_long_put(std::size_t size) const;
   Ticket append_put(Place dest, Bytes source);
   Ticket append_get(MutableBytes dest, Place source);
   Ticket start_atomic(Place place, const Atomic &atomic, void *fetched, unsigned needs);

@@ -14,10 +14,10 @@ void add_under_lock(std::atomic<Count> &count, int change) {
 
 } // namespace
 
-void Flow::begin_batch(WorldPe pe, bool reads) {
+void Flow::begin_batch(WorldPe pe, std::size_t first_record, bool reads) {
   ensure(!filling, "a flow fills one batch at a time");
   mark_busy();
-  Batch &batch = flows->network.batches().append_to(queued);
+  Batch &batch = flows->network.batches().append_to(queued, first_record);
   batch.owner = this;
   filling = Batch::Writer(batch);
   first_pe = pe;

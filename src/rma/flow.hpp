@@ -40,7 +40,7 @@ struct Flow final : Batch::Owner, progress::Held {
 
   void on_batch_finished() override;
 
-  void begin_batch(WorldPe pe, bool reads);
+  void begin_batch(WorldPe pe, std::size_t first_record, bool reads);
   void seal(); // The filling batch, if there is one, takes no more records.
   // A flow learns of its context's fences at its next operation. Returns whether there was one.
   bool note_fences(std::uint32_t fences);

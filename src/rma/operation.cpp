@@ -96,8 +96,8 @@ Path Context::path_of(const Operation &op) const {
   if (op.is_strided() && !op.strides.is_contiguous())
     return on_fabric(channel_->batches_in_company(op.strides.block));
   return on_fabric(op.has_word()         ? channel_->batches_signalled(op.bytes())
-                   : is_put && op.notice ? channel_->batches_in_company(op.bytes())
-                   : is_put              ? channel_->batches(op.bytes())
+                   : is_put && op.notice ? channel_->batches_put_with_message(op.bytes())
+                   : is_put              ? channel_->batches_put(op.bytes())
                                          : channel_->batches_get(op.bytes(), op.completion));
 }
 

@@ -114,7 +114,7 @@ Outbox::Slot Outbox::prepare_record(Guard &guard, WorldPe pe, std::size_t size, 
     }
 
     if (!flow.filling)
-      flow.begin_batch(pe, read > 0);
+      flow.begin_batch(pe, size, read > 0);
     if (needs & earlier_rma)
       flow.queue_flushes();
     flow.filling->needs_own_pe |= (needs & own_pe) != 0;

@@ -8,7 +8,7 @@
 namespace job {
 namespace {
 
-constexpr size_t sizes[] = {8, 8 * KiB - 1, 8 * KiB, 8 * KiB + 1, 40 * KiB};
+constexpr size_t sizes[] = {8, 8 * KiB - 1, 8 * KiB, 8 * KiB + 1, 32 * KiB, 40 * KiB};
 
 class Batching : public OnEachSegment {
 protected:

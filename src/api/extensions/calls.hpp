@@ -16,7 +16,7 @@ void call_slowly(int handler, const void *payload, std::size_t size, int pe, Rou
   runtime::Runtime *runtime = runtime::global.running;
   // The reach is zero when the library is not initialised, and when calls are being observed.
   if (static_cast<unsigned>(pe) >= runtime::default_context().reach() || !runtime ||
-      !runtime->handlers.was_added(handler) || size > fabric::Batch::largest ||
+      !runtime->handlers.was_added(handler) || size > fabric::Batch::usual_size ||
       (!payload && size > 0) ||
       !runtime->wiring.calls.try_append(
           WorldPe(pe), handler, {static_cast<const std::byte *>(payload), size})) [[unlikely]]

@@ -17,9 +17,8 @@ Envelope envelope_for(Device &device, WorldPe to) {
 }
 
 Transport::Capabilities capabilities_of(const Domain &domain, bool has_datagrams) {
-  const std::size_t bounce = domain.protocols().limit(Protocol::bounce);
-  return {.largest_message = bounce - sizeof(Envelope),
-          .largest_buffered = bounce,
+  return {.largest_message = domain.largest_message() - sizeof(Envelope),
+          .largest_buffered = domain.protocols().limit(Protocol::bounce),
           .has_costly_messages = domain.traits().uses_sockets,
           .largest_datagram = has_datagrams ? DatagramEndpoint::largest - sizeof(Envelope) : 0,
           .acknowledges_early = domain.traits().acknowledges_early,

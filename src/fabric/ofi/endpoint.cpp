@@ -27,13 +27,14 @@ Endpoint::Endpoint(const Domain &domain, Events &events, RawEndpoint raw)
     : domain_(domain), events_(events), raw_(std::move(raw)),
       gathers_(domain.traits().uses_sockets && !domain.needs_registered_buffers() &&
                domain.info().tx_attr->iov_limit > 1 && domain.info().tx_attr->rma_iov_limit > 1),
-      operations_(domain),
+      operations_(domain, bounce_size), large_operations_(domain, domain.largest_message()),
       free_slots_(static_cast<long>(std::clamp(domain.info().tx_attr->size, 2UL, most_slots))) {
   // Whatever can throw comes first: once a receive is posted, its buffer must outlive the endpoint.
   const bool is_main = raw_.role() == Role::main;
-  operations_.reserve(is_main ? receives : 1, raw_.transmitter());
+  operations_.reserve(1, raw_.transmitter());
+  pool_for(domain.largest_message()).reserve(is_main ? receives : 0, raw_.transmitter());
   for (std::size_t posted = 0; is_main && posted < receives; ++posted) {
-    Operation &op = prepare(Kind::receive, {WorldPe{}, FI_ADDR_UNSPEC});
+    Operation &op = prepare(Kind::receive, {WorldPe{}, FI_ADDR_UNSPEC}, domain.largest_message());
     op.local = op.buffer;
     post_receive(op);
   }
@@ -45,14 +46,14 @@ void Endpoint::start(const Rma &rma, const Remote &remote, Transport::Callback &
   op.callback = &callback;
   // With weaker completions, providers report a write before it has landed.
   op.flags = op.kind == Kind::read ? 0 : FI_DELIVERY_COMPLETE;
-  op.local = std::span(op.buffer).first(rma.is_buffered ? rma.local.size() : 0);
+  op.local = op.buffer.first(rma.is_buffered ? rma.local.size() : 0);
 
   if (rma.kind == Rma::Kind::flush) {
     // A NIC serves a read only when the connection's earlier writes are in memory.
-    op.local = std::span(op.buffer).first(1);
+    op.local = op.buffer.first(1);
   } else if (rma.kind == Rma::Kind::atomic) {
     op.atomic = rma.atomic;
-    op.local = std::span(op.buffer).first(rma.atomic.width);
+    op.local = op.buffer.first(rma.atomic.width);
     op.result = rma.fetched;
   } else if (!rma.is_buffered) {
     op.local = rma.local;
@@ -70,12 +71,16 @@ void Endpoint::start(const Rma &rma, const Remote &remote, Transport::Callback &
 }
 
 void Endpoint::send(const Remote &to, Bytes head, std::initializer_list<Bytes> parts, Bytes lent) {
-  Operation &op = prepare(Kind::send, to);
+  const bool is_gathered = gathers_ && lent.size() > worth_gathering;
+  std::size_t copied = head.size() + (is_gathered ? 0 : lent.size());
+  for (const Bytes part : parts)
+    copied += part.size();
+  Operation &op = prepare(Kind::send, to, copied);
   op.flags = FI_INJECT_COMPLETE;
   std::byte *end = std::copy_n(head.data(), head.size(), op.buffer.data());
   for (const Bytes part : parts)
     end = std::copy_n(part.data(), part.size(), end);
-  if (gathers_ && lent.size() > worth_gathering)
+  if (is_gathered)
     op.lent = lent;
   else
     end = std::copy_n(lent.data(), lent.size(), end);
@@ -83,9 +88,9 @@ void Endpoint::send(const Remote &to, Bytes head, std::initializer_list<Bytes> p
   submit(op);
 }
 
-Operation &Endpoint::prepare(Kind kind, const Remote &remote) try {
+Operation &Endpoint::prepare(Kind kind, const Remote &remote, std::size_t buffer_size) try {
   const std::lock_guard guard(lock_);
-  Operation &op = operations_.take(raw_.transmitter());
+  Operation &op = pool_for(buffer_size).take(raw_.transmitter());
   op.kind = kind;
   op.remote = remote;
   op.flags = 0;
@@ -159,7 +164,7 @@ Transport::Callback *Endpoint::finish(Operation &op) {
   if (op.result)
     std::memcpy(op.result, op.local.data(), op.local.size());
   take_slots(op.remote.pe, -1);
-  operations_.give_back(op);
+  pool_for(op.buffer.size()).give_back(op);
   --in_flight_;
   return op.callback;
 }
@@ -171,8 +176,9 @@ void Endpoint::read_failure() {
     return;
   failure_ = {std::nullopt, library().strerror(std::abs(entry.err))};
   // Some providers leave their own context in the entry.
-  if (const Operation *op = operations_.find(entry.op_context); op && op->kind != Kind::receive)
-    failure_->peer = op->remote.pe;
+  for (const OperationPool *pool : {&operations_, &large_operations_})
+    if (const Operation *op = pool->find(entry.op_context); op && op->kind != Kind::receive)
+      failure_->peer = op->remote.pe;
 }
 
 ssize_t Endpoint::read_completions(std::span<fi_cq_msg_entry> entries) {
@@ -233,8 +239,10 @@ Transport::Sleep Endpoint::prepare_to_sleep() {
 void Endpoint::close() {
   const std::lock_guard guard(lock_);
   // Memory that is bound to an endpoint must be released before it, and other memory after.
-  if (domain_.demands(FI_MR_ENDPOINT))
+  if (domain_.demands(FI_MR_ENDPOINT)) {
     operations_.deregister();
+    large_operations_.deregister();
+  }
   raw_.close();
 }
 

@@ -56,10 +56,13 @@ private:
     std::string reason;
   };
 
-  Operation &prepare(Operation::Kind kind, const Remote &remote);
+  Operation &prepare(Operation::Kind kind, const Remote &remote, std::size_t buffer_size = 0);
   void submit(Operation &op);
 
   // These need the lock.
+  OperationPool &pool_for(std::size_t buffer_size) {
+    return buffer_size > bounce_size ? large_operations_ : operations_;
+  }
   bool try_post(Operation &op);
   void post_receive(Operation &op);
   int &slots_of(WorldPe pe);
@@ -76,6 +79,7 @@ private:
 
   AdaptiveMutex lock_;
   OperationPool operations_;
+  OperationPool large_operations_; // For messages that a bounce buffer cannot hold.
   std::map<fi_addr_t, std::deque<Operation *>> backlog_; // By peer. None is empty.
   long free_slots_;                                      // Of the provider's transmit queue.
   std::vector<int> slots_by_pe_;

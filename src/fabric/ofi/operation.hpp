@@ -15,7 +15,7 @@ struct Remote {
 };
 
 // The provider's scratch space comes first, so a completion's context is its operation.
-struct Operation : fi_context2 {
+struct alignas(cache_line) Operation : fi_context2 {
   enum class Kind { write, read, atomic, send, receive };
 
   // Passes the operation to libfabric and returns its result.
@@ -33,7 +33,7 @@ struct Operation : fi_context2 {
   Transport::Callback *callback = nullptr;
 
   void *buffer_descriptor = nullptr;
-  alignas(cache_line) std::array<std::byte, bounce_size> buffer;
+  MutableBytes buffer; // It lies just after this structure.
 };
 
 } // namespace weft::fabric

@@ -7,10 +7,6 @@ constexpr std::size_t operations_per_slab = 32;
 
 static_assert(std::is_trivially_destructible_v<Operation>);
 
-std::span<Operation> operations_in(const memory::Mapping &pages) {
-  return {reinterpret_cast<Operation *>(pages.data()), operations_per_slab};
-}
-
 } // namespace
 
 void OperationPool::reserve(std::size_t count, fid_ep *endpoint) {
@@ -26,9 +22,8 @@ Operation &OperationPool::take(fid_ep *endpoint) {
 }
 
 void OperationPool::add_slab(fid_ep *endpoint) {
-  Slab slab{
-      memory::Mapping::anonymous(operations_per_slab * sizeof(Operation), PROT_READ | PROT_WRITE),
-      nullptr};
+  Slab slab{memory::Mapping::anonymous(operations_per_slab * stride(), PROT_READ | PROT_WRITE),
+            nullptr};
   if (!slab.pages.data())
     throw std::bad_alloc();
   madvise(slab.pages.data(), slab.pages.size(), MADV_DONTFORK);
@@ -37,8 +32,11 @@ void OperationPool::add_slab(fid_ep *endpoint) {
                                           Domain::Use::buffers, endpoint);
   void *descriptor = slab.region ? fi_mr_desc(slab.region.get()) : nullptr;
 
-  for (Operation &op : operations_in(slabs_.emplace_back(std::move(slab)).pages)) {
-    new (&op) Operation; // Not zeroed, so that a small operation touches one page of its buffer.
+  const memory::Mapping &pages = slabs_.emplace_back(std::move(slab)).pages;
+  for (std::size_t index = 0; index < operations_per_slab; ++index) {
+    std::byte *place = pages.data() + index * stride();
+    Operation &op = *new (place) Operation;
+    op.buffer = {place + sizeof op, buffer_size_};
     op.buffer_descriptor = descriptor;
     spare_.push_back(&op);
   }
@@ -46,9 +44,9 @@ void OperationPool::add_slab(fid_ep *endpoint) {
 
 const Operation *OperationPool::find(const void *context) const {
   for (const Slab &slab : slabs_)
-    for (const Operation &op : operations_in(slab.pages))
-      if (&op == context)
-        return &op;
+    for (std::size_t index = 0; index < operations_per_slab; ++index)
+      if (slab.pages.data() + index * stride() == context)
+        return static_cast<const Operation *>(context);
   return nullptr;
 }
 

@@ -10,7 +10,8 @@ namespace weft::fabric {
 
 class OperationPool {
 public:
-  explicit OperationPool(const Domain &domain) : domain_(domain) {}
+  OperationPool(const Domain &domain, std::size_t buffer_size)
+      : domain_(domain), buffer_size_(round_up(buffer_size, cache_line)) {}
 
   // Makes sure that take() has so many to give. Both throw if buffers cannot be registered.
   void reserve(std::size_t count, fid_ep *endpoint);
@@ -30,8 +31,10 @@ private:
   };
 
   void add_slab(fid_ep *endpoint);
+  std::size_t stride() const { return sizeof(Operation) + buffer_size_; }
 
   const Domain &domain_;
+  const std::size_t buffer_size_;
   std::vector<Slab> slabs_;
   std::vector<Operation *> spare_;
 };

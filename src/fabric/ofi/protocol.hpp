@@ -8,8 +8,10 @@
 
 namespace weft::fabric {
 
-// Each operation in flight has a buffer of this size. A message is never larger.
+// Each operation in flight has a buffer of this size. As a rule, a message is no larger.
 inline constexpr std::size_t bounce_size = 16_KiB;
+// With its headers, this just fits two of the 64 KiB pieces in which the kernel passes TCP along.
+inline constexpr std::size_t largest_streamed_message = 127_KiB;
 inline constexpr std::size_t least_message_limit = 128;
 
 enum class Protocol {

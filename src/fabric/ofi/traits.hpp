@@ -14,6 +14,8 @@ struct ProviderTraits {
   bool adds_endpoints = true;   // Further ones are safe to open, and let threads work apart.
   bool scales_endpoints = true; // If it offers scalable endpoints, they are sound.
 
+  // It moves a message of any size from socket to receive buffer, with no protocol of its own.
+  bool streams_messages = false;
   // Each peer takes one of the NIC's queue pairs.
   bool has_queue_pairs = false;
   // It pins buffers of its own on first need, and if it cannot, retries for ever.
@@ -56,8 +58,12 @@ inline constexpr ProviderTraits known_providers[] = {
     // progress threads could wait for each other.
     {.name = "psm3", .wakes = false, .scales_endpoints = false, .is_busy_with_enospc = true},
     // These two need no rxm. net became tcp in 1.18, and its regions got their lock in 1.18.2.
-    {.name = "tcp", .uses_sockets = true, .needs_domain_lock = true},
-    {.name = "net", .uses_sockets = true, .needs_domain_lock = true, .needs_wait_set = true},
+    {.name = "tcp", .uses_sockets = true, .streams_messages = true, .needs_domain_lock = true},
+    {.name = "net",
+     .uses_sockets = true,
+     .streams_messages = true,
+     .needs_domain_lock = true,
+     .needs_wait_set = true},
     {.name = "tcp;ofi_rxm", .uses_sockets = true, .cpu_atomics = true},
     // Its wait descriptor stays ready for good, so a thread that slept on it would spin.
     {.name = "net;ofi_rxm", .uses_sockets = true, .cpu_atomics = true, .wakes = false},
