@@ -7,15 +7,19 @@ from support import SCRATCH, marked, program, run
 
 FLAGS = "-g", "-fsanitize=thread"
 
+# libfabric 1.11 takes two locks of its own in either order. Weft lets one thread in at a time.
+SUPPRESSIONS = SCRATCH / "suppressions"
+
 
 def sanitized(scenario, pes=2, env=MEMORY):
     return launch(program("sanitized_threads.c", *FLAGS), scenario, pes=pes, cwd=SCRATCH,
-                  env={**env, "TSAN_OPTIONS": "atexit_sleep_ms=0"})
+                  env={**env, "TSAN_OPTIONS": f"atexit_sleep_ms=0 suppressions='{SUPPRESSIONS}'"})
 
 
 class ThreadSanitizer(TestCase):
     @classmethod
     def setUpClass(cls):
+        SUPPRESSIONS.write_text("deadlock:libfabric.so\n")
         empty = SCRATCH / "empty"
         if (run("oshcc", *FLAGS, "-xc", "-", "-o", empty, input="int main(void) {}").returncode
                 or run(empty).returncode):
