@@ -1,5 +1,6 @@
 #include "calls/runner.hpp"
 
+#include "base/thread_sanitizer.hpp"
 #include "base/thrown.hpp"
 
 #include <climits>
@@ -85,6 +86,7 @@ void Runner::run_batch(Routine routine, WorldPe from, Bytes calls) {
 
 // The body is valid until the next one is taken. `from` may name a PE, and is set to the sender.
 std::optional<Message> Runner::receive(am::FixedTag tag, std::optional<WorldPe> &from) {
+  const thread_sanitizer::InLibrary in_library;
   p2p::PostedReceive posted(Traffic::call, tag, from, batch_);
   if (!receiver_.try_receive(posted))
     return std::nullopt;
@@ -127,10 +129,14 @@ bool Runner::can_take_any() {
          });
 }
 
+// A thread sanitizer takes a whole turn for the program's code. So each step that may poll or send,
+// and thereby fill another thread's buffer, tells it otherwise.
 void Runner::run_arrived(Routine routine, std::size_t arrived) {
   for (std::size_t taken = 0; taken < arrived;) {
-    if (taken > 0) // Or the progress thread would take the sender's lock to send what is held.
+    if (taken > 0) { // Or the progress thread would take the sender's lock to send what is held.
+      const thread_sanitizer::InLibrary in_library;
       receiver_.messenger().engine().meet_deadlines();
+    }
     std::optional<WorldPe> from;
     if (has_long_calls_) {
       // All of a long call comes before its sender's next batch, and must run before that does.

@@ -42,7 +42,7 @@ def await_names(folder, names):
 class TestCase(unittest.TestCase):
     def assert_succeeds(self, result, lines=None):
         """The job is silent on standard error, and prints these lines in any order."""
-        self.assertEqual((result.returncode, result.stderr), (0, ""), result.stdout)
+        self.assertEqual((result.returncode, result.stderr), (0, ""), result.stdout + result.stderr)
         if lines is not None:
             self.assertCountEqual(result.stdout.splitlines(), lines)
 
