@@ -3,10 +3,28 @@
 
 #include "base/types.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <cstring>
 
 namespace weft::node {
+
+// glibc copies about 2 KiB and more with a string instruction. On AMD's Zen 3 that is 15 times
+// slower if the destination lies just beyond the source's place in its page, as when a get goes
+// from the heap to a large block of malloc's. Short pieces avoid the instruction.
+inline constexpr std::size_t short_copy = 2000;
+[[gnu::noinline]] inline void copy_long(std::byte *dest, const std::byte *source,
+                                        std::size_t bytes) {
+  const std::size_t ahead =
+      reinterpret_cast<std::uintptr_t>(dest) - reinterpret_cast<std::uintptr_t>(source);
+  const bool is_slow = ahead % 4_KiB > 0 && ahead % 4_KiB < 32;
+  if (!is_slow || ahead < bytes) { // A piece could overwrite the next one's source.
+    std::memmove(dest, source, bytes);
+    return;
+  }
+  for (std::size_t at = 0; at < bytes; at += 1_KiB)
+    std::memmove(dest + at, source + at, std::min(bytes - at, 1_KiB));
+}
 
 // A word is written exactly once. memmove may store it twice, and the second store could undo
 // what a PE that had seen the first wrote back.
@@ -19,8 +37,10 @@ inline void copy(void *dest, const void *source, std::size_t bytes) {
     std::memmove(dest, source, 2);
   else if (bytes == 1)
     std::memmove(dest, source, 1);
-  else
+  else if (bytes <= short_copy)
     std::memmove(dest, source, bytes);
+  else
+    copy_long(static_cast<std::byte *>(dest), static_cast<const std::byte *>(source), bytes);
 }
 
 inline void copy(void *dest, Bytes source) {

@@ -29,6 +29,7 @@ UNIT_FILES = \
   test/unit/memory/heap_size.cpp \
   test/unit/memory/numa.cpp \
   test/unit/memory/system_sizes.cpp \
+  test/unit/node/copy.cpp \
   test/unit/node/inbox.cpp \
   test/unit/p2p/messages.cpp \
   test/unit/progress/hold.cpp \

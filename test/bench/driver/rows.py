@@ -85,6 +85,7 @@ ROWS = [
     Row("strided-put", "strided put of 1,024 longs", "put_strided", 8 * KIB),
     Row("put-1m", "1 MiB put, heap", "put_block", MIB),
     Row("put-1m-global", "1 MiB put, global", "put_block", MIB, memory="global"),
+    Row("get-malloc", "256 KiB get into memory from malloc", "get_to_malloc", 256 * KIB),
     Row("barrier", "barrier", "barrier", has_floor=True),
     Row("sum", "sum of one double", "sum", has_floor=True),
     Row("sum-1m", "sum of 1 MiB of doubles", "sum", MIB),

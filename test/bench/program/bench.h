@@ -23,7 +23,7 @@ enum { PAGE_BYTES = 4096, PAGE_WORDS = PAGE_BYTES / sizeof(long) };
 typedef double Kernel(Trial trial);
 
 Kernel put_stream, put_quiet, put_strided, get_blocking, get_random;
-Kernel put_block, get_block, put_burst, halo, copy_floor;
+Kernel put_block, get_block, get_to_malloc, put_burst, halo, copy_floor;
 Kernel fetch_add, add_random, add_scattered;
 Kernel ping_pong, ping_pong_floor, barrier, lock, allocate;
 Kernel sum, broadcast, fcollect, alltoall;

@@ -1,6 +1,8 @@
 /* Puts and gets of any size. The first word of each put is its number. */
 #include "bench.h"
 
+#include <stdlib.h>
+
 enum { BURST = 16, HALO_TURNS = 2 };
 
 typedef struct {
@@ -43,8 +45,7 @@ double put_block(Trial trial) {
   return seconds;
 }
 
-double get_block(Trial trial) {
-  const Buffers b = prepare(trial, 1);
+static double time_gets(Trial trial, Buffers b) {
   start_clock();
   if (is_origin())
     for (long i = 1; i <= trial.count; i++) {
@@ -56,6 +57,19 @@ double get_block(Trial trial) {
   const double seconds = stop_clock();
   if (is_origin())
     verify_copy(b.dest, b.words, pattern(partner(), 0));
+  return seconds;
+}
+
+double get_block(Trial trial) { return time_gets(trial, prepare(trial, 1)); }
+
+/* The destination begins 16 bytes into a page, as glibc's large blocks do. */
+double get_to_malloc(Trial trial) {
+  Buffers b = prepare(trial, 0);
+  long *pages = aligned_alloc(PAGE_BYTES, trial.bytes + PAGE_BYTES);
+  b.dest = pages + 16 / sizeof(long);
+  clear(b.dest, trial.bytes);
+  const double seconds = time_gets(trial, b);
+  free(pages);
   return seconds;
 }
 

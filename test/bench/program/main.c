@@ -27,6 +27,7 @@ static const struct {
     {"put_quiet", put_quiet},
     {"put_block", put_block},
     {"get_block", get_block},
+    {"get_to_malloc", get_to_malloc},
     {"put_burst", put_burst},
     {"halo", halo},
     {"copy_floor", copy_floor},
