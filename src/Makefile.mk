@@ -133,6 +133,7 @@ CORE_FILES = \
   src/fabric/ofi/opener.cpp src/fabric/ofi/opener.hpp \
   src/fabric/ofi/operation.cpp src/fabric/ofi/operation.hpp \
   src/fabric/ofi/operation_pool.cpp src/fabric/ofi/operation_pool.hpp \
+  src/fabric/ofi/poll_rota.hpp \
   src/fabric/ofi/protocol.hpp \
   src/fabric/ofi/provider_socket.hpp \
   src/fabric/ofi/providers.cpp src/fabric/ofi/providers.hpp \

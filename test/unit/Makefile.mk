@@ -16,6 +16,7 @@ UNIT_FILES = \
   test/unit/diagnose/reports.cpp \
   test/unit/fabric/datagrams.cpp \
   test/unit/fabric/large_batches.cpp \
+  test/unit/fabric/poll_rota.cpp \
   test/unit/fabric/providers.cpp \
   test/unit/fabric/raw_endpoint.cpp \
   test/unit/fabric/records.cpp \

@@ -113,20 +113,16 @@ bool OfiTransport::poll_datagrams() {
   return !datagram.empty();
 }
 
-// Each endpoint costs a system call to poll, which delays what comes on the other. So after a
-// datagram, and until the reliable endpoint has work again, that one gets only glances.
 bool OfiTransport::poll(Clock::time_point now) {
-  using namespace std::chrono_literals;
-  constexpr auto relaxed = std::memory_order_relaxed; // It only picks which to poll.
-  const bool has_datagram = datagrams_ && poll_datagrams();
-  const Clock::time_point last = last_glance_.load(relaxed);
-  const bool only_glances = last != Clock::time_point{};
-  if (only_glances && endpoint_.is_idle() && now - last < (has_datagram ? 40us : 4us))
+  const bool has_datagram = datagrams_ && rota_.is_turn_of_datagrams(now) && poll_datagrams();
+  if (has_datagram)
+    rota_.note_datagram(now);
+  if (endpoint_.is_idle() && !rota_.is_turn_of_reliable(now, has_datagram))
     return has_datagram;
 
   const bool found_work = endpoint_.poll();
-  if (only_glances || has_datagram)
-    last_glance_.store(found_work ? Clock::time_point{} : now, relaxed);
+  if (found_work)
+    rota_.note_reliable();
   if (device_.domain.traits().polling_disarms) // The progress thread must arm the queue again.
     events->on_start();
   return found_work || has_datagram;
@@ -137,7 +133,7 @@ Transport::Sleep OfiTransport::prepare_to_sleep() {
     device_.domain.check_reserve();
     next_reserve_check_ = now + std::chrono::seconds(1);
   }
-  last_glance_ = Clock::time_point{};
+  rota_.reset();
   Sleep sleep = endpoint_.prepare_to_sleep();
   if (sleep.advice != Sleep::on_descriptors || !datagrams_)
     return sleep;

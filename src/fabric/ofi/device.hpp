@@ -3,6 +3,7 @@
 
 #include "fabric/ofi/descriptor_reserve.hpp"
 #include "fabric/ofi/directory.hpp"
+#include "fabric/ofi/poll_rota.hpp"
 
 #include <deque>
 
@@ -36,8 +37,7 @@ private:
   Device &device_;
   Endpoint endpoint_;
   DatagramEndpoint *const datagrams_;
-  // While the traffic is all datagrams, when the reliable endpoint was last polled. Otherwise zero.
-  std::atomic<Clock::time_point> last_glance_{};
+  PollRota rota_;
   Clock::time_point next_reserve_check_ = Clock::now() + std::chrono::seconds(1);
 };
 
