@@ -9,7 +9,6 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/sysinfo.h>
 
@@ -94,12 +93,6 @@ void SharedFile::write(Bytes bytes, std::size_t offset) {
     bytes = bytes.subspan(written);
     offset += written;
   }
-}
-
-std::size_t SharedFile::committed() const {
-  struct stat status {};
-  fstat(fd_.if_open(), &status);
-  return status.st_blocks * S_BLKSIZE;
 }
 
 // Nothing uses the file's position, and each lseek's result is its own, so threads may share it.

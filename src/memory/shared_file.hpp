@@ -47,16 +47,8 @@ public:
   // nothing, where the kernel or a sandbox does not allow that.
   bool punch(std::size_t offset, std::size_t bytes);
 
-  // The bytes that take memory: how many, and the first unbroken run of them within a range.
-  struct Run {
-    std::size_t begin;
-    std::size_t end;
-  };
-  std::size_t committed() const;
-  std::optional<Run> next_committed(std::size_t begin, std::size_t end) const;
-
-  // The same runs within a part, in order. Where holes cannot be told from data, they cover
-  // more than has been touched.
+  // The unbroken runs of a part's bytes that take memory, in order. Where holes cannot be told from
+  // data, they cover more than has been touched.
   PrivateVector<MutableBytes> touched_in(const Part &part) const;
 
   // A forked child gets a private copy of each part that is named here. Of a heap it gets only the
@@ -67,6 +59,12 @@ public:
   PrivateVector<Part> parts_in_use() const;
 
 private:
+  struct Run {
+    std::size_t begin;
+    std::size_t end;
+  };
+  std::optional<Run> next_committed(std::size_t begin, std::size_t end) const;
+
   struct Copied {
     explicit Copied(Part part) : part(part), used(part.is_heap ? 0 : part.pages.size()) {}
     const Part part;

@@ -27,6 +27,8 @@ void OperationPool::add_slab(fid_ep *endpoint) {
   if (!slab.pages.data())
     throw std::bad_alloc();
   madvise(slab.pages.data(), slab.pages.size(), MADV_DONTFORK);
+  // Huge pages would commit large buffers in full, though most messages touch only their start.
+  madvise(slab.pages.data(), slab.pages.size(), MADV_NOHUGEPAGE);
   if (domain_.needs_registered_buffers() && endpoint)
     slab.region = domain_.register_memory({slab.pages.data(), slab.pages.size()},
                                           Domain::Use::buffers, endpoint);
