@@ -19,7 +19,7 @@ TEST(Copy, IsAsMemmoveAtEveryDistanceWithinAPageAndWithOverlap) {
         std::vector expected = original;
         const MutableBytes ours = std::as_writable_bytes(std::span(copied));
         const MutableBytes theirs = std::as_writable_bytes(std::span(expected));
-        copy(&ours[to], &ours[from], size);
+        node::copy(&ours[to], &ours[from], size);
         std::memmove(&theirs[to], &theirs[from], size);
         ASSERT_TRUE(copied == expected) << size << " bytes to " << to;
       }
