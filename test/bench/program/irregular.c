@@ -37,7 +37,7 @@ double time_uneven(Trial trial, void move(void *dest, Blocks in, void *source, B
 
 double time_exchange(Trial trial, const long *move(Trial trial, const long *source, size_t block)) {
   const size_t words = trial.bytes / sizeof(long) / n_pes / n_pes;
-  long *source = malloc(n_pes * words * sizeof(long));
+  long *source = calloc(n_pes * words, sizeof(long));
   const long *dest = source;
   fill(source, n_pes * words);
   start_clock();
