@@ -4,6 +4,7 @@ import fcntl
 import os
 import pty
 import random
+import re
 import subprocess
 import termios
 import time
@@ -96,7 +97,9 @@ class Lines(TestCase):
                 f"{opening}; until [ -e {done} ]; do sleep 0.05; done; echo end",
                 f"sleep 0.3; seq 300000; touch {done}"))
             self.assertEqual(result.returncode, 0)
-            self.assertIn("\n".join(map(str, range(1, 300001))), result.stdout)
+            # The first PE's last word may pass the lines that are still in the second one's pipe.
+            numbers = re.sub(r"(?m)^[.0]*(end\n)?", "", result.stdout).split()
+            self.assertTrue(numbers == list(map(str, range(1, 300001))))
 
     def test_last_lines_need_no_newline(self):
         self.assertEqual(oshrun("printf", "end").stdout, "end")
