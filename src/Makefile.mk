@@ -112,6 +112,7 @@ CORE_FILES = \
   src/node/inbox.hpp \
   src/node/peer_set.hpp \
   src/fabric/batch.hpp \
+  src/fabric/cost_model.hpp \
   src/fabric/datagrams.hpp \
   src/fabric/fabric.hpp \
   src/fabric/hosts.hpp \
@@ -205,7 +206,9 @@ CORE_FILES = \
   src/io/pattern.hpp \
   src/io/replacement.cpp src/io/replacement.hpp \
   src/io/server.cpp src/io/server.hpp \
+  src/io/shelf.cpp src/io/shelf.hpp \
   src/io/store.cpp src/io/store.hpp \
+  src/io/stripe.cpp src/io/stripe.hpp \
   src/runtime/address_book.hpp \
   src/runtime/announcements.cpp src/runtime/announcements.hpp \
   src/runtime/call.hpp \

@@ -55,6 +55,8 @@ OpenFile::OpenFile(std::string path, Mode mode, Role role, std::uint64_t token)
       token_ = status.st_ino;
     if (role == Role::other && token_ != token)
       throw Failure(EINVAL, "this PE finds another file by that name than the first I/O PE did");
+    if (std::error_code ignored; S_ISREG(status.st_mode))
+      folder_ = std::filesystem::canonical(path_, ignored).parent_path();
     size_at_open_ = status.st_size;
     block_size_ = status.st_blksize;
     file_ = KeptDescriptor(file);

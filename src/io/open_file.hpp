@@ -24,6 +24,10 @@ public:
   // Whether no other process can be writing to it.
   bool is_private() const { return mode_ == Mode::replace; }
 
+  // Empty unless it is a regular file.
+  const std::filesystem::path &folder() const { return folder_; }
+
+  void note_lost_write() { error_ = error_ == 0 ? EIO : error_; }
   void write(std::uint64_t offset, Bytes data);
   // Returns how many bytes there were.
   std::size_t read(std::uint64_t offset, MutableBytes into);
@@ -42,6 +46,7 @@ private:
   Descriptor open_as(Role role);
 
   const std::string path_;
+  std::filesystem::path folder_;
   const Mode mode_;
   std::uint64_t token_; // A replacement's temporary name, or else the file's inode number.
   KeptDescriptor file_;

@@ -73,12 +73,7 @@ void Server::in_turn(Routine routine, const std::function<void()> &task) {
 }
 
 void Server::write_own_batch(Routine routine, Bytes batch) {
-  in_turn(routine, [&] {
-    Buffer &buffer = next_buffer();
-    const Bytes copy(buffer.bytes.get(), batch.size());
-    node::copy(buffer.bytes.get(), batch);
-    buffer.last_use = link_.disk.submit([=, this] { store.write_batch(copy); });
-  });
+  in_turn(routine, [&] { link_.disk.run(serving, [&] { store.write_batch(batch); }); });
 }
 
 int Server::settle() {

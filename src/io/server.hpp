@@ -43,8 +43,9 @@ class Server {
 public:
   Server(const Link &link, OpenFile &file) : store(file), link_(link), file_(file) { listen(); }
 
-  // It takes its turn among the other PEs' batches. Or one would run far ahead of the rest, and
-  // its pieces leave the store before theirs had come.
+  // It takes its turn among the other PEs' batches, and keeps the turn until it is in the store.
+  // Otherwise this PE would run far ahead, and its pieces would go cold while they waited for the
+  // others' pieces, or even leave the store without them.
   void write_own_batch(Routine routine, Bytes batch);
   // As OpenFile::settle(), after all the writes that have come. Each later drain does so again.
   int settle();

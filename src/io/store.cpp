@@ -2,7 +2,6 @@
 
 #include "node/copy.hpp"
 
-#include <bit>
 #include <utility>
 
 namespace weft::io {
@@ -13,97 +12,93 @@ constexpr std::size_t bytes_per_call = 4_KiB;
 
 } // namespace
 
-void Store::Stripe::mark(std::size_t start, std::size_t stop) {
-  begin = std::min(begin, start);
-  end = std::max(end, stop);
-  while (start < stop) {
-    const std::size_t count = std::min(stop - start, 64 - start % 64);
-    const std::uint64_t bits = UINT64_MAX >> (64 - count) << start % 64;
-    std::uint64_t &word = written[start / 64];
-    written_count += word & bits ? std::popcount(bits & ~word) : count;
-    word |= bits;
-    start += count;
-  }
+Stripe Store::empty_stripe() {
+  if (spare_.empty())
+    return {};
+  Stripe stripe = std::move(spare_.back());
+  spare_.pop_back();
+  return stripe;
 }
 
-std::size_t Store::Stripe::find(std::size_t start, bool is_written) const {
-  for (; start < end; start = round_down(start, 64) + 64)
-    if (const std::uint64_t word = written[start / 64],
-        bits = (is_written ? word : ~word) >> start % 64;
-        bits != 0)
-      return std::min(end, start + std::countr_zero(bits));
-  return end;
+void Store::recycle(Stripe &&stripe) {
+  stripe.clear();
+  spare_.push_back(std::move(stripe));
 }
 
-Store::Stripe &Store::stripe_at(std::uint64_t index) {
+Stripe &Store::stripe_at(std::uint64_t index) {
   if (const auto found = stripes_.find(index); found != stripes_.end())
     return found->second;
   if (stripes_.size() == most_stripes)
-    write_back(std::ranges::min_element(stripes_, {}, [](auto &entry) {
-                 return entry.second.age;
-               })->first);
-  Stripe &fresh = stripes_[index];
-  if (spare_.empty()) {
-    fresh.bytes = uninitialised_bytes(stripe_size);
-    fresh.written.resize(stripe_size / 64);
-  } else {
-    fresh = std::move(spare_.back());
-    spare_.pop_back();
-  }
+    evict(std::ranges::min_element(stripes_, {}, [](auto &entry) {
+            return entry.second.age;
+          })->first);
+  Stripe &fresh = stripes_.emplace(index, empty_stripe()).first->second;
   fresh.age = ++stripes_made_;
   return fresh;
 }
 
+std::optional<Stripe> Store::take(std::uint64_t index) {
+  auto newer = stripes_.extract(index);
+  if (shelf_.written_count(index) == 0)
+    return newer ? std::optional(std::move(newer.mapped())) : std::nullopt;
+  Stripe both = empty_stripe();
+  if (!shelf_.take(index, both))
+    file_.note_lost_write();
+  if (newer) {
+    newer.mapped().for_each_run([&](std::size_t start, Bytes run) { both.write(start, run); });
+    recycle(std::move(newer.mapped()));
+  }
+  return both;
+}
+
+// Only new runs count. So pieces that fall all over the file cannot make a stripe travel to the
+// shelf and back for each of them.
+void Store::evict(std::uint64_t index) {
+  const bool is_worth_keeping =
+      !file_.is_private() && stripes_.at(index).count_runs() > stripe_size / bytes_per_call;
+  Stripe stripe = take(index).value();
+  if (!is_worth_keeping || !shelf_.put(index, stripe))
+    write_runs(index, stripe);
+  recycle(std::move(stripe));
+}
+
 void Store::write_back(std::uint64_t index) {
-  auto taken = stripes_.extract(index);
-  if (!taken)
-    return;
-  Stripe &stripe = taken.mapped();
-  write_runs(index, stripe);
-  std::fill(&stripe.written[stripe.begin / 64], &stripe.written[(stripe.end - 1) / 64] + 1, 0);
-  spare_.push_back({std::move(stripe.bytes), std::move(stripe.written)});
+  if (std::optional<Stripe> stripe = take(index)) {
+    write_runs(index, *stripe);
+    recycle(std::move(*stripe));
+  }
 }
 
 void Store::write_runs(std::uint64_t index, const Stripe &stripe) {
   const std::uint64_t base = index * stripe_size;
-  const auto for_each_run = [&](auto visit) {
-    for (std::size_t start = stripe.begin, stop = 0; start < stripe.end;
-         start = stripe.find(stop, true)) {
-      stop = stripe.find(start, false);
-      visit(start, Bytes(&stripe.bytes[start], stop - start));
-    }
-  };
-
-  std::size_t runs = 0;
-  for_each_run([&](std::size_t, Bytes) { ++runs; });
   const std::size_t span = stripe.end - stripe.begin;
   // Rewriting the gaps is quicker than many small writes, but could undo another process's.
-  if (!file_.is_private() || runs <= 2 + span / bytes_per_call)
-    return for_each_run([&](std::size_t start, Bytes run) { file_.write(base + start, run); });
+  if (!file_.is_private() || stripe.count_runs() <= 2 + span / bytes_per_call)
+    return stripe.for_each_run(
+        [&](std::size_t start, Bytes run) { file_.write(base + start, run); });
   std::vector<std::byte> whole(span);
   file_.read(base + stripe.begin, whole);
-  for_each_run(
+  stripe.for_each_run(
       [&](std::size_t start, Bytes run) { node::copy(&whole[start - stripe.begin], run); });
   file_.write(base + stripe.begin, whole);
 }
 
 void Store::write(const Pattern &pattern, const std::byte *packed) {
+  const std::uint64_t index = pattern.stripe();
   if (pattern.is_large()) {
-    write_back(pattern.stripe());
+    write_back(index);
     return file_.write(pattern.offset, {packed, pattern.block});
   }
-  Stripe &stripe = stripe_at(pattern.stripe());
-  for (std::size_t index = 0; index < pattern.count; ++index) {
-    const std::size_t at = pattern.offset % stripe_size + index * pattern.stride;
-    node::copy(&stripe.bytes[at], packed + index * pattern.block, pattern.block);
-    stripe.mark(at, at + pattern.block);
-  }
-  if (stripe.written_count == stripe_size)
-    write_back(pattern.stripe());
+  Stripe &stripe = stripe_at(index);
+  for (std::size_t block = 0; block < pattern.count; ++block)
+    stripe.write(pattern.offset % stripe_size + block * pattern.stride,
+                 {packed + block * pattern.block, pattern.block});
+  if (stripe.written_count + shelf_.written_count(index) >= stripe_size)
+    write_back(index);
 }
 
 void Store::write_batch(Bytes batch) {
-  while (const auto pattern = take<Pattern>(batch)) {
+  while (const auto pattern = weft::take<Pattern>(batch)) {
     write(*pattern, batch.data());
     batch = batch.subspan(pattern->total());
   }
@@ -132,6 +127,8 @@ Outcome Store::read(const Pattern &pattern, std::byte *packed) {
 void Store::flush() {
   while (!stripes_.empty())
     write_back(stripes_.begin()->first);
+  while (const auto index = shelf_.first())
+    write_back(*index);
 }
 
 } // namespace weft::io

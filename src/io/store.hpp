@@ -3,11 +3,7 @@
 #pragma once
 
 #include "io/open_file.hpp"
-#include "io/pattern.hpp"
-
-#include <map>
-#include <memory>
-#include <vector>
+#include "io/shelf.hpp"
 
 namespace weft::io {
 
@@ -21,7 +17,7 @@ class Store {
 public:
   static constexpr std::size_t most_stripes = 32;
 
-  explicit Store(OpenFile &file) : file_(file) {}
+  explicit Store(OpenFile &file) : file_(file), shelf_(file.folder()) {}
 
   // Each pattern lies in one stripe, and its blocks lie end to end in memory.
   void write(const Pattern &pattern, const std::byte *packed);
@@ -32,24 +28,17 @@ public:
   void flush();
 
 private:
-  struct Stripe {
-    void mark(std::size_t start, std::size_t stop);
-    // The next byte from `start` on that has, or has not, been written; or else `end`.
-    std::size_t find(std::size_t start, bool is_written) const;
-
-    std::unique_ptr<std::byte[]> bytes;
-    std::vector<std::uint64_t> written; // A bit for each byte.
-    std::uint64_t age = 0;
-    std::size_t written_count = 0;
-    std::size_t begin = stripe_size; // These two enclose what has been written.
-    std::size_t end = 0;
-  };
-
+  Stripe empty_stripe();
+  void recycle(Stripe &&stripe);
   Stripe &stripe_at(std::uint64_t index);
+  // Removes all that is kept of a stripe, in memory and on the shelf.
+  std::optional<Stripe> take(std::uint64_t index);
+  void evict(std::uint64_t index);
   void write_back(std::uint64_t index);
   void write_runs(std::uint64_t index, const Stripe &stripe);
 
   OpenFile &file_;
+  Shelf shelf_; // What it has of a stripe is older than what is in memory.
   std::map<std::uint64_t, Stripe> stripes_;
   std::vector<Stripe> spare_; // Their memory has been faulted in already.
   std::uint64_t stripes_made_ = 0;

@@ -22,6 +22,7 @@ UNIT_FILES = \
   test/unit/fabric/records.cpp \
   test/unit/fabric/stream.cpp \
   test/unit/fabric/tuning.cpp \
+  test/unit/io/store.cpp \
   test/unit/job/address_ring.cpp \
   test/unit/job/group_limits.cpp \
   test/unit/job/neighbourhood.cpp \
