@@ -12,7 +12,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { ROWS = 32, COLUMNS = 128, REPORTS = 4 };
+/* Each PE's part of the plate. For a larger one, compile with -DROWS=64 -DCOLUMNS=8192. */
+#ifndef ROWS
+#define ROWS 32
+#endif
+#ifndef COLUMNS
+#define COLUMNS 128
+#endif
+
+enum { REPORTS = 4 };
 enum { MOST_STEPS = 300000 }; /* Many more would cool the plate below what a double can hold. */
 static const double pi = 3.14159265358979323846;
 static const double diffusion = 0.2; /* The method is stable up to 0.25. */

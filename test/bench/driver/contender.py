@@ -123,8 +123,8 @@ class Contender:
 
     def _time_application(self, row: Row, application: Application) -> None:
         work = application.work(self._budget, self._installation.two_hosts)
-        self._time_job(row, [self._program(EXAMPLES / application.file, "-lm"), str(work)],
-                       [application.verdict])
+        program = self._program(EXAMPLES / application.file, *application.flags, "-lm")
+        self._time_job(row, [program, str(work)], [application.verdict])
 
     def _time_job(self, row: Row, command: Sequence[str], must_print: Sequence[str]) -> None:
         """Times a whole job from outside, launcher and all."""

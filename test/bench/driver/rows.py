@@ -20,6 +20,7 @@ class Application:
     work_on_one_host: int
     work_on_two_hosts: int
     most_work: int = 10**9
+    flags: tuple[str, ...] = ()
 
     def work(self, budget: float, two_hosts: bool) -> int:
         usual = self.work_on_two_hosts if two_hosts else self.work_on_one_host
@@ -124,6 +125,9 @@ ROWS = [
         application=Application("bucket_sort.c", "keys is in its place", 500, 400)),
     Row("app-stencil", "whole stencil job, global arrays", kernel="",
         application=Application("heat.c", "Every cell matches", 200_000, 30_000, 300_000)),
+    Row("app-stencil-large", "whole stencil job, 128 x 8,192 cells", kernel="",
+        application=Application("heat.c", "Every cell matches", 2_000, 2_000, 300_000,
+                                flags=("-DROWS=64", "-DCOLUMNS=8192"))),
 ]
 
 
