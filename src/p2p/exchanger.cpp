@@ -1,5 +1,7 @@
 #include "p2p/exchanger.hpp"
 
+#include "fabric/cost_model.hpp"
+
 namespace weft::p2p {
 namespace {
 
@@ -7,11 +9,6 @@ using Outcome = am::Messenger::Outcome;
 
 // Above this size, it is quicker for the receiver to read a symmetric buffer for itself.
 constexpr std::size_t offer_to_neighbour_above = 2_KiB;
-
-// Between hosts a rendezvous saves two copies, but costs three more messages: the offer, the read's
-// request and the reply. A transport's messages are about as long as it takes to make up for that.
-constexpr std::size_t messages_in_rendezvous = 3;
-constexpr std::size_t least_offered_to_other_host = 48_KiB;
 
 // What is read over the network to be combined comes in pieces of this size. While one is combined,
 // the others are on their way.
@@ -248,7 +245,7 @@ std::size_t Exchanger::largest_eager(WorldPe to) const {
   if (messenger_.is_neighbour(to))
     return offer_to_neighbour_above;
   return offer_to_other_host_above_.value_or(
-      std::max(least_offered_to_other_host, messages_in_rendezvous * messenger_.largest_body(to)));
+      fabric::CostModel(messenger_.largest_body(to)).largest_eager());
 }
 
 std::optional<memory::Location> Exchanger::location_to_offer(WorldPe to, Bytes data) const {

@@ -38,11 +38,7 @@ public:
   fid_domain *get() const { return domain_.get(); }
   fid_av *addresses() const { return addresses_.get(); }
   const ProtocolTable &protocols() const { return protocols_; }
-  std::size_t largest_message() const {
-    return traits().streams_messages
-               ? std::min(largest_streamed_message, protocols_.limit(Protocol::zero_copy))
-               : protocols_.limit(Protocol::bounce);
-  }
+  std::size_t largest_message() const { return protocols_.largest_message(traits()); }
 
   // Whether the provider insists on one of the FI_MR_ modes.
   bool demands(int mode) const { return info().domain_attr->mr_mode & mode; }

@@ -1,5 +1,6 @@
 #include "fabric/fabric.hpp"
 
+#include "fabric/cost_model.hpp"
 #include "fabric/ofi/opener.hpp"
 #include "fabric/ofi/tuning.hpp"
 
@@ -144,8 +145,9 @@ std::string describe_providers(const Settings &settings) {
         if (std::ranges::count(seen, name) > 0)
           continue;
         seen.push_back(name);
-        text +=
-            fmt::format("    {}\n        {}\n", name, describe_protocols(candidate.protocols()));
+        text += fmt::format(
+            "    {}\n        {}\n        {}\n", name, describe_protocols(candidate.protocols()),
+            CostModel(candidate.protocols().largest_message(candidate.traits)).describe());
       }
     } catch (const Error &error) {
       text += fmt::format("    none: {}\n", error.what());

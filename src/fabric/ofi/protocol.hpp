@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/size_rules.hpp"
+#include "fabric/ofi/traits.hpp"
 
 #include <algorithm>
 #include <array>
@@ -32,6 +33,10 @@ public:
 
   Protocol choose(std::size_t bytes) const { return choose_by_size(rules_, bytes); }
   std::size_t limit(Protocol protocol) const { return rules_[static_cast<int>(protocol)].up_to; }
+  std::size_t largest_message(const ProviderTraits &traits) const {
+    return traits.streams_messages ? std::min(largest_streamed_message, limit(Protocol::zero_copy))
+                                   : limit(Protocol::bounce);
+  }
   const auto &rules() const { return rules_; }
 
 private:

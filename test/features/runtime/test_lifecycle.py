@@ -129,6 +129,7 @@ class Announcements(TestCase):
         result = run("oshinfo", env={"SHMEM_SYMMETRIC_SIZE": "3M"})
         self.assert_succeeds(result)
         self.assertRegex(result.stdout, r"(?s)\AWeft .*Topology:.*core.*Providers.*tcp.*inject.*"
+                                        r"a rendezvous adds 3, so pays above \d+ KiB.*"
                                         r"Settings:.*SHMEM_SYMMETRIC_SIZE=3M.*SHMEM_DEBUG")
         self.assert_succeeds(run("oshinfo", "--version"), result.stdout.splitlines()[:1])
         self.assertIn("Usage: oshinfo", run("oshinfo", "--help").stdout)
