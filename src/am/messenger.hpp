@@ -76,7 +76,7 @@ public:
   void serve_while_program_computes();
   void send(WorldPe to, Kind kind, Bytes body = {});
   void send(WorldPe to, UrgentKind kind, Bytes body) { router_->send(to, kind, body); }
-  // For a handler of a Kind. The message leaves when the lock is released.
+  // For a caller that has the lock, as a handler has. The message leaves when that is released.
   void reply(WorldPe to, Kind kind, Bytes body) { due_.push_back({to, kind, packet_of({body})}); }
   // Gives `send` the messages that the first send() would send.
   void cut(WorldPe to, Kind kind, Bytes body, const std::function<void(const Message &)> &send) {

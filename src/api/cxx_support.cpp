@@ -1,4 +1,5 @@
 // What shmem.hpp needs beyond the C API.
+#include "api/extensions/calls.hpp"
 #include "diagnose/events.hpp"
 
 #include <link.h>
@@ -37,3 +38,20 @@ void weft_allow_private_buffers() {
   if (weft::diagnose::is_checked())
     weft::diagnose::program::will_pass_private_buffers();
 }
+
+void weft_await_reply(const int *has_come, int pe) try {
+  constexpr weft::Routine routine = "shmem::future::wait";
+  const weft::diagnose::Entry entry(routine, weft::diagnose::Activity::wait);
+  weft::api::await_reply(routine, has_come, pe);
+} catch (const std::exception &error) {
+  weft::fail_on("shmem::future::wait", error);
+}
+
+int weft_enter_header() {
+  if (weft::diagnose::site_above_header)
+    return 0;
+  weft::diagnose::site_above_header = static_cast<const char *>(__builtin_return_address(0)) - 1;
+  return 1;
+}
+
+void weft_leave_header() { weft::diagnose::site_above_header = nullptr; }

@@ -190,6 +190,11 @@ constexpr Setting table[] = {
          "The most memory that a waiting PE gives to messages, notices and calls that it has not "
          "yet received, beyond 1 MiB from each sender.",
      .parse = [](Settings &s, Text text) { s.unexpected_limit = size(text); }},
+    {.name = "SHMEM_BACKLOG_LIMIT",
+     .when_unset = "what the host can spare",
+     .help = "The most memory that a PE gives to calls that its handlers have made, and for which "
+             "their targets have no room.",
+     .parse = [](Settings &s, Text text) { s.backlog_limit = size(text); }},
     {.name = "SHMEM_PEER_TIMEOUT",
      .when_unset = "60",
      .help = "End the job when another host has not answered for this many seconds. 0: never.",

@@ -37,6 +37,7 @@ struct Settings {
   std::optional<std::size_t> direct_connections;
   bool datagrams = true;
   std::size_t unexpected_limit = std::size_t{128} << 20;
+  std::optional<std::size_t> backlog_limit;
   std::vector<std::string> collectives;
   SizeCheck alltoallv_check = SizeCheck::none;
   int virtual_hosts = 1;

@@ -13,12 +13,12 @@ constexpr std::size_t room_for_long_calls = 16_MiB;
 
 } // namespace
 
-int Runner::add(Routine routine, shmemx_handler_t function, void *argument, const void *state) {
+int Runner::add(Routine routine, Handler handler) {
   const std::lock_guard guard(lock_);
   if (handlers_.size() == INT_MAX)
     fail(routine, "a job can register only {} handlers", INT_MAX);
   batch_.resize(fabric::Batch::usual_size);
-  handlers_.push_back({function, argument, state});
+  handlers_.push_back(std::move(handler));
   return static_cast<int>(added_++);
 }
 
@@ -53,7 +53,7 @@ void Runner::check_state(Routine routine, WorldPe from, int handler) const {
 // The loop is short, so that the cache misses of many handlers overlap. A handler may deregister
 // itself, but cannot add to the table.
 void Runner::run_calls(Routine routine, WorldPe from, int handler, Bytes first, std::size_t count) {
-  static constexpr Handler unknown{};
+  static const Handler &unknown = *new Handler; // Handlers may run after static destructors.
   check_state(routine, from, handler);
   const Handler &found =
       static_cast<unsigned>(handler) < handlers_.size() ? handlers_[handler] : unknown;
@@ -63,14 +63,14 @@ void Runner::run_calls(Routine routine, WorldPe from, int handler, Bytes first, 
     for (std::size_t offset = 0; left > 0 && found.function; --left, offset += step)
       found.function(first.data() + offset, first.size(), number(from), found.argument);
   } catch (...) { // The caller has long gone on, and the rest of the batch would be lost.
-    fail(routine, "handler {}, called by PE {}, threw {}", +handler, number(from),
+    fail(routine, "handler {}{}, called by PE {}, threw {}", +handler, found.origin, number(from),
          describe_thrown());
   }
   if (left > 0)
     fail(routine,
-         "PE {} has called handler {}, which is unknown here; deregister a handler, or destroy "
+         "PE {} has called handler {}{}, which is unknown here; deregister a handler, or destroy "
          "its shmem::remote, only after shmemx_call_barrier",
-         number(from), +handler);
+         number(from), +handler, found.origin);
   finished_ += count;
 }
 

@@ -14,11 +14,17 @@ namespace weft::calls {
 // Any thread may call anything here, a handler's too.
 class Runner {
 public:
+  struct Handler {
+    shmemx_handler_t function = nullptr;
+    void *argument = nullptr;
+    const void *state = nullptr; // The program's argument, which a checker may have wrapped.
+    std::string origin = {};     // As in ", registered at main.c:7 (main)", if that is known.
+  };
+
   explicit Runner(p2p::Receiver &receiver) : receiver_(receiver) {}
 
   // Numbers count up and are not reused, so PEs that register in one order agree on them.
-  // `state` is what the program gave as the argument, which a checker may have wrapped.
-  int add(Routine routine, shmemx_handler_t function, void *argument, const void *state);
+  int add(Routine routine, Handler handler);
   void remove(Routine routine, int handler);
   bool was_added(int handler) const {
     return static_cast<unsigned>(handler) < added_.load(std::memory_order_relaxed);
@@ -45,12 +51,6 @@ public:
   void clear(); // For the last finalize.
 
 private:
-  struct Handler {
-    shmemx_handler_t function;
-    void *argument;
-    const void *state;
-  };
-
   // Until a long call is admitted, its fragments stay unexpected, and so hold its sender back.
   struct BegunCall {
     WorldPe from;

@@ -6,6 +6,9 @@ namespace {
 // Past this many half-filled batches, all leave. That bounds their memory in a job of any size.
 constexpr std::size_t most_busy_lanes = 2048;
 
+// A refusal lets a backlog grow by so many batches.
+constexpr std::size_t backlog_step = 256;
+
 } // namespace
 
 Sender::Sender(p2p::Receiver &receiver)
@@ -17,9 +20,14 @@ Sender::Sender(p2p::Receiver &receiver)
   messenger_.engine().add(*this);
 }
 
-void Sender::open() {
+void Sender::open(std::function<void(std::size_t)> check_backlog) {
   const std::lock_guard guard(lock_);
+  check_backlog_ = std::move(check_backlog);
   lanes_.resize(messenger_.job_size());
+}
+
+bool Sender::has_too_many_lanes() const {
+  return hold_.count() > most_busy_lanes + lanes_with_backlog_;
 }
 
 void Sender::begin_batch(Lane &lane, std::size_t capacity) {
@@ -73,7 +81,22 @@ bool Sender::append(WorldPe to, int handler, Bytes payload) {
     begin_batch(*lane, capacity);
   }
   write(*lane, handler, payload);
-  return lane->batches.size() > 1 || hold_.count() > most_busy_lanes;
+  return lane->batches.size() > 1 || has_too_many_lanes();
+}
+
+void Sender::set_backlog(Lane &lane, std::size_t batches) {
+  lanes_with_backlog_ += (batches > 0) - (lane.backlog > 0);
+  backlog_ += batches - std::exchange(lane.backlog, batches);
+}
+
+void Sender::plead(Lane &lane) {
+  if (!std::exchange(lane.has_pleaded, true))
+    return receiver_.plead_with(lane.to);
+  if (!receiver_.take_refusal(lane.to))
+    return;
+  lane.has_pleaded = false;
+  set_backlog(lane, lane.batches.size() + backlog_step);
+  check_backlog_(backlog_ * fabric::Batch::usual_size);
 }
 
 // Sends the sealed batches, as far as credit goes. Returns whether any has left.
@@ -84,14 +107,17 @@ bool Sender::push(Lane &lane, bool pleads) {
     const auto &[bytes, size, tag, form] = lane.batches.front();
     if (messenger_.send(lane.to, {Traffic::call, tag, {bytes.get(), size}, form}) ==
         am::Messenger::Outcome::out_of_credit) {
-      if (pleads && !std::exchange(lane.has_pleaded, true))
-        receiver_.plead_with(lane.to);
+      if (pleads && lane.batches.size() > lane.backlog)
+        plead(lane);
       break;
     }
     lane.has_pleaded = false;
   }
   if (lane.batches.empty())
     hold_.remove(lane);
+  if (lane.backlog > 0) [[unlikely]]
+    set_backlog(lane, std::min(lane.backlog,
+                               lane.batches.empty() ? 0 : lane.batches.size() + backlog_step));
   return has_sent;
 }
 
@@ -113,9 +139,10 @@ bool Sender::is_clear(WorldPe to, bool is_for_handler) {
   const std::lock_guard guard(lock_);
   Lane &lane = *lanes_[number(to)];
   push(lane, is_for_handler);
-  if (hold_.count() > most_busy_lanes)
+  if (has_too_many_lanes())
     push_held(Clock::time_point::max(), is_for_handler);
-  return !lane.has_sealed_batch() && hold_.count() <= most_busy_lanes;
+  const bool may_stay = is_for_handler && lane.batches.size() <= lane.backlog;
+  return (may_stay || !lane.has_sealed_batch()) && !has_too_many_lanes();
 }
 
 bool Sender::send_held(Clock::time_point held_by) {
@@ -137,7 +164,7 @@ bool Sender::clear() {
   hold_.release<Lane>(Clock::time_point::max(), [&](Lane &lane) { hold_.remove(lane); });
   for (std::unique_ptr<Lane> &lane : lanes_)
     lane.reset();
-  made_ = 0;
+  made_ = lanes_with_backlog_ = backlog_ = 0;
   return has_dropped;
 }
 

@@ -3,6 +3,14 @@
 //
 // A batch is held until it is full, or until the program waits or polls with no new call to add;
 // see progress::Hold for the rest. Nothing here waits, and any thread may call anything.
+//
+// Handlers that call each other's PEs must not wait for each other for ever:
+//
+//   caller, in a handler                      target
+//     | -- batches, until its credit ends ----> |
+//     | -- plea ------------------------------> |  answered only while the target waits too
+//     | <----------------------- more credit -- |  if the target is below its limit
+//     | <--------------------------- refusal -- |  if not; the caller's backlog may then grow
 #pragma once
 
 #include "p2p/receiver.hpp"
@@ -38,8 +46,9 @@ class Sender final : progress::Source {
 public:
   explicit Sender(p2p::Receiver &receiver);
 
-  // Before the first call.
-  void open();
+  // Before the first call. `check_backlog` is given the bytes that the backlogs are about to
+  // reach, and throws if that is too much.
+  void open(std::function<void(std::size_t)> check_backlog = [](std::size_t) {});
 
   // The hot path: the lock's owner adds to a batch that has room. If not, it does nothing.
   [[gnu::always_inline]] bool try_append(WorldPe to, int handler, Bytes payload) {
@@ -57,7 +66,7 @@ public:
   // Returns whether a batch has filled. Then the caller must wait for is_clear().
   bool append(WorldPe to, int handler, Bytes payload);
   // Sends what credit allows. Returns whether nothing is left queued for the PE, and few batches
-  // are for others.
+  // are for others. A handler may leave a backlog for a PE that has refused its plea.
   bool is_clear(WorldPe to, bool is_for_handler);
   // While a thread waits for that, the program does not count as idle.
   std::atomic<int> waiters = 0;
@@ -90,6 +99,7 @@ private:
     CallRun *run = nullptr;
     WorldPe to{};
     bool has_pleaded = false;
+    std::size_t backlog = 0; // How many batches a handler may leave here.
     std::list<Batch> batches;
   };
 
@@ -118,10 +128,13 @@ private:
     }
     made_.store(made() + 1, std::memory_order_relaxed);
   }
+  bool has_too_many_lanes() const;
   void write_long_call(Lane &lane, int handler, Bytes payload, std::size_t capacity);
   void write_message(Lane &lane, const Message &message);
   void begin_batch(Lane &lane, std::size_t capacity);
   static void seal(Lane &lane);
+  void set_backlog(Lane &lane, std::size_t batches);
+  void plead(Lane &lane);
   bool push(Lane &lane, bool pleads);
   bool push_held(Clock::time_point held_by, bool pleads);
 
@@ -133,6 +146,9 @@ private:
   std::atomic<std::uint64_t> made_ = 0;
   std::atomic<std::uint64_t> made_at_look_ = 0;
   progress::Hold hold_;
+  std::size_t lanes_with_backlog_ = 0;
+  std::size_t backlog_ = 0; // Of all lanes.
+  std::function<void(std::size_t)> check_backlog_;
 };
 
 } // namespace weft::calls

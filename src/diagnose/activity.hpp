@@ -9,10 +9,11 @@
 
 namespace weft::diagnose {
 
-// The API's tables give one to each routine that is more than a question.
-enum class Activity { transfer, ordering, wait, collective, management };
-inline constexpr std::array activity_names{"transfer", "ordering", "wait", "collective",
-                                           "management"};
+// The API's tables give one to each routine that is more than a question. A handler is the
+// program's own code, so its time is no part of the library's.
+enum class Activity { transfer, ordering, wait, collective, management, handler };
+inline constexpr std::array activity_names{"transfer",   "ordering",   "wait",
+                                           "collective", "management", "handler"};
 
 // No member has an initial value, so that an Entry costs nothing to make.
 struct Call {

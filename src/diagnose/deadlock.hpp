@@ -21,7 +21,7 @@ public:
     // Unless the job is being checked, it is ended only if a PE has left or has no more room for
     // unexpected messages: otherwise a signal handler or a debugger may yet change a variable. If
     // none is watched, a PE that is freeing or closing counts too: it may have returned early, and
-    // be kept from leaving by a destructor.
+    // be kept from leaving by a destructor. So does one that waits for a future.
     bool is_checked;
     // If no thread can go on and nothing is in flight, a count that any progress would raise.
     std::function<std::optional<std::uint64_t>()> changes_if_stuck;

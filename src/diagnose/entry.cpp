@@ -16,6 +16,7 @@ thread_local Call *current = nullptr;
 } // namespace
 
 constinit Modes modes;
+constinit thread_local Site site_above_header = nullptr;
 
 void Entry::begin(Routine routine, Activity activity, const void *return_address) {
   if (modes.races && race::instrumentation()) // A race may be why this call will never return.
@@ -23,7 +24,8 @@ void Entry::begin(Routine routine, Activity activity, const void *return_address
   thread_sanitizer::enter_library();
   is_begun_ = true;
   may_observe_ = activity != Activity::ordering;
-  call_ = {routine, call_site(return_address), activity, false, false, 0, 0};
+  const Site site = site_above_header ? site_above_header : call_site(return_address);
+  call_ = {routine, site, activity, false, false, 0, 0};
   current = &call_;
   if (modes.checker) {
     modes.checker->threads.on_enter(routine);
@@ -44,6 +46,7 @@ void Entry::end() {
 
 void Interlude::begin() {
   call_ = std::exchange(current, nullptr);
+  site_above_header_ = std::exchange(site_above_header, nullptr);
   began_ = Clock::now();
   if (call_ && modes.checker)
     modes.checker->threads.on_return();
@@ -53,6 +56,7 @@ void Interlude::begin() {
 
 void Interlude::end() {
   thread_sanitizer::leave_program(depth_in_library_);
+  site_above_header = site_above_header_;
   if (!call_)
     return;
   current = call_;

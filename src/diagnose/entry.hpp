@@ -62,6 +62,10 @@ private:
   Call call_;        // Filled by begin().
 };
 
+// While a function of shmem.hpp that is not inlined makes calls for the program, this is where the
+// program has called that function. Those calls are then reported at that place.
+[[gnu::visibility("hidden")]] extern constinit thread_local Site site_above_header;
+
 // For a scope in which a call runs the program's own code, which is no part of that call.
 class Interlude {
 public:
@@ -83,6 +87,7 @@ private:
   bool is_begun_ = false;
   int depth_in_library_ = 0;
   Call *call_ = nullptr;
+  Site site_above_header_ = nullptr;
   Clock::time_point began_;
 };
 

@@ -4,6 +4,7 @@
 #include "diagnose/check/agreement.hpp"
 #include "diagnose/check/buffers.hpp"
 #include "diagnose/check/checker.hpp"
+#include "diagnose/profile/profiler.hpp"
 #include "diagnose/race/requests.hpp"
 
 namespace weft::diagnose::program {
@@ -28,6 +29,27 @@ struct OrderedHandler {
   shmemx_handler_t handler;
   void *argument;
 };
+
+// It stands in for each handler in a profile.
+struct TimedHandler {
+  static void run(const void *payload, std::size_t size, int pe, void *self) {
+    const auto [handler, argument, site] = *static_cast<TimedHandler *>(self);
+    const Clock::time_point began = Clock::now();
+    handler(payload, size, pe, argument);
+    modes.profiler->count_handler(site, size, Clock::now() - began);
+  }
+
+  shmemx_handler_t handler;
+  void *argument;
+  Site site;
+};
+
+template <class StandIn>
+void replace_handler(shmemx_handler_t &handler, void *&argument, auto... more) {
+  static auto &kept = *new std::deque<StandIn>;
+  argument = &kept.emplace_back(StandIn{handler, argument, more...});
+  handler = StandIn::run;
+}
 
 } // namespace
 
@@ -189,12 +211,12 @@ void starts_receiving(runtime::Request &request, const p2p::StartedReceive &rece
     race::follow_receive(*modes.races, request, receive);
 }
 
-void registers_handler(shmemx_handler_t &handler, void *&argument) {
-  if (!modes.races)
-    return;
-  static auto &kept = *new std::deque<OrderedHandler>;
-  argument = &kept.emplace_back(OrderedHandler{handler, argument});
-  handler = OrderedHandler::run;
+std::string registers_handler(shmemx_handler_t &handler, void *&argument) {
+  if (modes.profiler)
+    replace_handler<TimedHandler>(handler, argument, Entry::site());
+  if (modes.races)
+    replace_handler<OrderedHandler>(handler, argument);
+  return modes.checker && Entry::site() ? ", registered" + at(Entry::site()) : "";
 }
 
 void has_run_all_calls() {

@@ -88,7 +88,8 @@ std::shared_ptr<Started> starts_collective(runtime::Request &request);
 void sends(Routine routine, WorldPe to, std::uint64_t tag);
 void has_received(WorldPe from, std::uint64_t tag);
 void starts_receiving(runtime::Request &request, const p2p::StartedReceive &receive);
-void registers_handler(shmemx_handler_t &handler, void *&argument); // It may replace both.
+// This one is for the profile too. It may replace both, and returns words for the handler's origin.
+std::string registers_handler(shmemx_handler_t &handler, void *&argument);
 void has_run_all_calls();
 void arms(runtime::Request &request, rma::Triggered &triggered);
 

@@ -121,6 +121,10 @@ Site call_site(const void *return_address) {
   return nullptr;
 }
 
-Site site_of_caller() { return Entry::site() ? Entry::site() : Stack::here().program_site(); }
+Site site_of_caller() {
+  if (const Site site = Entry::site() ? Entry::site() : site_above_header)
+    return site;
+  return Stack::here().program_site();
+}
 
 } // namespace weft::diagnose

@@ -56,7 +56,8 @@ bool Stalls::any_releases() const {
   return std::ranges::any_of(by_thread_, [](const auto &entry) {
     const std::string_view routine = entry.second.awaited.routine;
     return routine == "shmem_free" || routine == "shmem_team_destroy" ||
-           routine == "shmemx_file_close" || routine == "shmemx_file_discard";
+           routine == "shmemx_file_close" || routine == "shmemx_file_discard" ||
+           routine == "shmemx_call_barrier" || routine == "shmem::future::wait";
   });
 }
 

@@ -27,7 +27,8 @@ public:
   // last ask: how many stalls have ever ended.
   std::optional<std::uint64_t> all_stuck() const;
 
-  // Whether a thread is stalled in a collective that a destructor of shmem.hpp calls.
+  // Whether a thread is stalled in a collective that a destructor of shmem.hpp calls, or in the
+  // wait of a future.
   bool any_releases() const;
   bool any_watches_variable() const;
 

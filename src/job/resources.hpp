@@ -13,11 +13,15 @@ namespace weft::job {
 struct GroupLimits {
   std::optional<std::size_t> memory;
   std::optional<double> cpus;
+  std::optional<std::size_t> unused_memory =
+      {}; // What is left of a limit. Cached files do not count.
 };
 GroupLimits read_group_limits(const std::filesystem::path &membership = "/proc/self/cgroup",
                               const std::filesystem::path &root = "/sys/fs/cgroup");
 
 std::size_t usable_memory(const GroupLimits &limits);
+// How much of that could be allocated now.
+std::size_t available_memory(const GroupLimits &limits);
 
 cpu_set_t allowed_cpus();
 

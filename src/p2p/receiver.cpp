@@ -4,6 +4,7 @@ namespace weft::p2p {
 namespace {
 
 constexpr am::Kind plea_for_credit("plea for credit");
+constexpr am::Kind refusal_of_plea("refusal of plea");
 
 } // namespace
 
@@ -13,6 +14,10 @@ Receiver::Receiver(am::Messenger &messenger, std::size_t unexpected_limit)
   messenger.engine().add(*this);
   messenger.add_handler(plea_for_credit,
                         [this](WorldPe from, Bytes) { peer(from).has_pleaded = true; });
+  messenger.add_handler(refusal_of_plea, [this](WorldPe from, Bytes) {
+    peer(from).has_refused = true;
+    messenger_.engine().doorbell.ring();
+  });
 }
 
 void Receiver::plead_with(WorldPe pe) { messenger_.send(pe, plea_for_credit); }
@@ -116,8 +121,13 @@ bool Receiver::depends_on(Peer &from, Traffic traffic, Need need) {
 
 bool Receiver::extend_credit_slowly(Need need) {
   Guard guard = messenger_.lock();
-  const bool has_extended = messenger_.extend_credit([&](am::Peer &from, Traffic traffic) {
-    return !is_full(traffic) && depends_on(static_cast<Peer &>(from), traffic, need);
+  const bool has_extended = messenger_.extend_credit([&](am::Peer &sender, Traffic traffic) {
+    Peer &from = static_cast<Peer &>(sender);
+    if (!is_full(traffic))
+      return depends_on(from, traffic, need);
+    if (traffic == Traffic::call && need.program_waits && std::exchange(from.has_pleaded, false))
+      messenger_.reply(sender.pe, refusal_of_plea, {});
+    return false;
   });
   messenger_.send_due(guard);
   return has_extended;

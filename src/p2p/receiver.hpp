@@ -94,7 +94,10 @@ public:
   private:
     std::atomic<int> &count_;
   };
+  // A PE that has reached its limit refuses the plea. The handler then keeps its calls, and goes
+  // on.
   void plead_with(WorldPe pe);
+  bool take_refusal(WorldPe pe) { return peer(pe).has_refused.exchange(false); }
 
   std::size_t unreceived(Traffic traffic); // The cost of its unexpected messages.
   // Whether a sender is out of credit because the limit has been reached.
@@ -108,6 +111,7 @@ private:
   struct Peer : am::Peer, Matcher::Source {
     explicit Peer(WorldPe pe) : am::Peer(pe), Matcher::Source(pe) {}
     bool has_pleaded = false;
+    std::atomic<bool> has_refused = false;
   };
   using Guard = am::Messenger::Guard;
 

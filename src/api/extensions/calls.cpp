@@ -2,8 +2,10 @@
 
 #include "am/termination.hpp"
 #include "api/extensions/messages.hpp"
+#include "base/text.hpp"
 #include "collectives/collectives.hpp"
 #include "collectives/operators.hpp"
+#include "job/resources.hpp"
 #include "runtime/lifecycle.hpp"
 
 namespace weft::api {
@@ -29,6 +31,17 @@ void serve_until(Routine routine, Runtime &runtime, auto &&condition, auto &&exp
       engine.attend();
     else
       engine.wait([&] { return runtime.handlers.has_work() || condition(); }, explain);
+}
+
+// Handlers that never stop making calls should get a report, and not the kernel's killer.
+void check_backlog(std::size_t bytes, std::optional<std::size_t> limit) {
+  constexpr std::size_t part_to_leave = 16;
+  const job::GroupLimits group = job::read_group_limits();
+  if (limit ? bytes > *limit
+            : job::available_memory(group) < job::usable_memory(group) / part_to_leave)
+    throw Error("the handlers make more calls than they run: {} of this PE's are waiting, and {}",
+                format_size(bytes),
+                limit ? "that is over SHMEM_BACKLOG_LIMIT" : "the host has no memory to spare");
 }
 
 // For each batch of new calls, a PE runs all that have come. So the further it falls behind, the
@@ -105,10 +118,11 @@ int call_register(Routine routine, shmemx_handler_t handler, void *argument) {
   note_meeting(world);
   runtime::before_ending(run_last_calls, handler);
   const void *state = argument;
-  if (is_checked())
-    program::registers_handler(handler, argument);
-  runtime.wiring.calls.open();
-  const int added = runtime.handlers.add(routine, handler, argument, state);
+  std::string origin = is_observed() ? program::registers_handler(handler, argument) : "";
+  runtime.wiring.calls.open([limit = runtime.wiring.settings.backlog_limit](std::size_t bytes) {
+    check_backlog(bytes, limit);
+  });
+  const int added = runtime.handlers.add(routine, {handler, argument, state, std::move(origin)});
   collectives::barrier(world);
   return added;
 }
@@ -143,6 +157,21 @@ int call_poll(Routine routine) {
   else
     wait_briefly();
   return run_handlers(routine, runtime);
+}
+
+void await_reply(Routine routine, const int *has_come, int pe) {
+  Runtime &runtime = running(routine);
+  if (runtime.handlers.is_running_here())
+    fail(routine, "a handler cannot wait for a reply, since the reply could run only after the "
+                  "handler had returned; use then()");
+  runtime.wiring.calls.flush();
+  serve_until(
+      routine, runtime, [&] { return __atomic_load_n(has_come, __ATOMIC_ACQUIRE) != 0; },
+      [&] {
+        return Awaited{routine, fmt::format("for PE {} to run its call, as it would in "
+                                            "call_poll or call_barrier",
+                                            pe)};
+      });
 }
 
 // No handler runs in the barrier at the end, so a call that a PE makes after this routine waits

@@ -1,4 +1,4 @@
-// Remote calls. Handlers run only within the last three of these, and as the PE ends.
+// Remote calls. Handlers run only within the last four of these, and as the PE ends.
 #pragma once
 
 #include "api/common.hpp"
@@ -24,6 +24,7 @@ void call_slowly(int handler, const void *payload, std::size_t size, int pe, Rou
 }
 
 int call_poll(Routine routine);
+void await_reply(Routine routine, const int *has_come, int pe); // For shmem::future.
 void call_barrier(Routine routine);
 
 } // namespace weft::api

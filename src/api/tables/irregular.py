@@ -45,8 +45,9 @@ CALLS = Family(
     A caller may wait once its target has 1 MiB of its calls still to run, counting up to 16 bytes
     more for each call and 56 for each batch. Unless it is in a handler, it runs its own PE's
     meanwhile. A PE that waits in some other routine takes in more, up to `SHMEM_UNEXPECTED_LIMIT`.
-    So do handlers that wait for each other. If they make more calls than they consume until they
-    reach that limit, the job ends with a report.
+    So does a PE whose own handler waits. At that limit, a calling handler keeps its calls on its
+    own PE and goes on. If those outgrow the host's spare memory, or `SHMEM_BACKLOG_LIMIT`, the job
+    ends with a report.
 
     `shmemx_call_deregister` is not collective. After it, a call that arrives for the handler is an
     error.

@@ -145,6 +145,11 @@ void Profiler::end(const Call &call) {
   own_recorder().add_call(call, now);
 }
 
+void Profiler::count_handler(Site registered, std::size_t bytes, Clock::duration time) {
+  if (stopwatch.is_recording())
+    own_recorder().add_handler(registered, bytes, time);
+}
+
 PeTally Profiler::tally(std::vector<Slice> &slices) {
   PeTally sum{{std::chrono::duration<double>(stopwatch.total()).count()}, Traffic(pes_), {}};
   const std::lock_guard guard(lock_);

@@ -26,6 +26,7 @@ public:
   void count(Call &call, std::size_t bytes, WorldPe target, rma::Path path);
   void count(Call &call, const rma::Operation &op, WorldPe target, rma::Path path);
   void end(const Call &call);
+  void count_handler(Site registered, std::size_t bytes, Clock::duration time);
 
   // Collective. The files cover all that has been recorded since the first init.
   void publish(runtime::Call &&world);

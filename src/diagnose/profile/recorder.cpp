@@ -29,13 +29,13 @@ void Recorder::add_operation(std::size_t bytes, WorldPe target, rma::Path path) 
 
 void Recorder::begin_call(const Call &call) {
   const std::lock_guard guard(lock_);
-  begun_ = {index_of(call), call.began};
+  begun_ = {index_of(call, caller_of(call)), call.began};
 }
 
 void Recorder::add_call(const Call &call, Clock::rep ended) {
   const std::lock_guard guard(lock_);
   begun_.reset();
-  const std::uint32_t index = index_of(call);
+  const std::uint32_t index = index_of(call, caller_of(call));
   SiteTally &site = sites_[index];
   ++site.calls;
   site.bytes += call.bytes;
@@ -44,6 +44,15 @@ void Recorder::add_call(const Call &call, Clock::rep ended) {
   add_time(intervals_, call.activity, call.began, ended);
   if (room_)
     add_slice({index, 0, call.began, ended - call.began, 1, call.bytes});
+}
+
+void Recorder::add_handler(Site registered, std::size_t bytes, Clock::duration time) {
+  const Call call{"the handler registered", registered, Activity::handler, true, false, 0, 0};
+  const std::lock_guard guard(lock_);
+  SiteTally &site = sites_[index_of(call, nullptr)];
+  ++site.calls;
+  site.bytes += bytes;
+  site.time += time;
 }
 
 // A quiet needs nothing of another PE's program, so its time is always communication.
@@ -64,8 +73,7 @@ void Recorder::add_time(Intervals &intervals, Activity activity, Clock::rep bega
 }
 
 // A call through a pointer may reach several routines from one site.
-std::uint32_t Recorder::index_of(const Call &call) {
-  const Site caller = caller_of(call);
+std::uint32_t Recorder::index_of(const Call &call, Site caller) {
   const auto [entry, is_new] =
       indices_.try_emplace({call.site, call.routine, caller}, sites_.size());
   if (is_new)
@@ -115,6 +123,8 @@ void Recorder::copy_to(PeTally &tally, std::vector<Slice> &slices, std::uint32_t
                            : caller          ? describe(caller)
                                              : "",
                            activity, calls, bytes, round_trips, seconds});
+    if (call.activity == Activity::handler)
+      continue;
     tally.time.activities[activity] += seconds;
     if (call.activity != Activity::transfer && call.activity != Activity::management)
       tally.time.waiting_seconds += seconds;

@@ -24,6 +24,7 @@ public:
   // For a call that may never return. `call` must lie in the frame of the routine that was called.
   void begin_call(const Call &call);
   void add_call(const Call &call, Clock::rep ended);
+  void add_handler(Site registered, std::size_t bytes, Clock::duration time);
 
   // The slices start from `origin`. A call that has only begun counts up to now.
   void copy_to(PeTally &tally, std::vector<Slice> &slices, std::uint32_t thread,
@@ -40,7 +41,7 @@ private:
   };
 
   Site caller_of(const Call &call);
-  std::uint32_t index_of(const Call &call);
+  std::uint32_t index_of(const Call &call, Site caller);
   void add_slice(Slice slice);
   void add_time(Intervals &intervals, Activity activity, Clock::rep began, Clock::rep ended) const;
 

@@ -213,7 +213,8 @@ class Headers(unittest.TestCase):
         # For shmem.hpp.
         expected.update(weft_free_later="T", weft_discard_later="T", weft_finalize_later="T",
                         weft_file_dropped="T", weft_is_constant="T",
-                        weft_allow_private_buffers="T")
+                        weft_allow_private_buffers="T", weft_await_reply="T",
+                        weft_enter_header="T", weft_leave_header="T")
         self.assertEqual(sorted(exported.items() ^ expected.items())[:20], [])
 
 

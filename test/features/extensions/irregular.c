@@ -78,6 +78,38 @@ static void flood(void) {
   CHECK(peak_kib() - before < 48 << 10);
 }
 
+/* The frontier of a search in a random graph, whose vertices have 16 neighbours each. */
+enum { vertices = 600000, degree = 16 };
+static char is_seen[vertices];
+static long seen;
+
+static void visit(const void *payload, size_t size, int pe, void *unused) {
+  const unsigned long vertex = *(const unsigned long *)payload;
+  (void)pe, (void)unused;
+  runs++;
+  if (is_seen[vertex]++ != 0)
+    return;
+  seen++;
+  for (unsigned long edge = 0; edge < degree; edge++) {
+    const unsigned long next = ((vertex * degree + edge) * 0x9e3779b97f4a7c15 >> 32) % vertices;
+    shmemx_call(handler, &next, size, (int)(next % 3));
+  }
+}
+
+static void search(void) {
+  static long sums[2];
+  const unsigned long root = 0;
+  handler = shmemx_call_register(visit, NULL);
+  if (me == 0)
+    shmemx_call(handler, &root, sizeof root, 0);
+  shmemx_call_barrier();
+  sums[0] = seen;
+  sums[1] = runs;
+  shmem_long_sum_reduce(SHMEM_TEAM_WORLD, sums, sums, 2);
+  CHECK(sums[0] == vertices);
+  CHECK(sums[1] == 1 + vertices * degree);
+}
+
 /* A slow handler answers each call, while a second thread makes more. */
 HANDLER(
     answer, runs++; if (size > 3000) {
@@ -260,6 +292,7 @@ int main(int argc, char **argv) {
                                                     SCENARIO(deregistered),
                                                     SCENARIO(skipped_call_barrier),
                                                     SCENARIO(flood),
+                                                    SCENARIO(search),
                                                     SCENARIO(flood_in_threads),
                                                     SCENARIO(held_without_credit),
                                                     SCENARIO(bad_index),

@@ -33,8 +33,8 @@ class Misuse(TestCase):
         self.refuses("collective_in_handler",
                      r"\[PE 2\] shmem_barrier_all: a handler of a remote call cannot take part")
         self.refuses("skipped_call_barrier", "PEs 0-1: shmemx_call_barrier at @call_barrier waits")
-        self.refuses("endless_growth", "(?s)deadlock.*to run its calls.*raise SHMEM_UNEXPECTED_LI",
-                     paths=both, SHMEM_UNEXPECTED_LIMIT="4M")
+        self.refuses("endless_growth", "handlers make more calls than they run.*BACKLOG_LIMIT",
+                     paths=both, SHMEM_UNEXPECTED_LIMIT="4M", SHMEM_BACKLOG_LIMIT="16M")
 
     def test_indexed_transfers(self):
         self.refuses("negative_index", r"scatter_add: indices\[1\] is -1, which is outside dest")
@@ -61,6 +61,10 @@ class Limits(TestCase):
             self.assert_succeeds(scenario("flood", "right", **env))
             self.assert_succeeds(scenario("flood_in_threads", "right", **env,
                                           SHMEM_UNEXPECTED_LIMIT="16M"))
+
+    def test_a_search_outgrows_the_limit_on_unexpected_calls(self):
+        for env in MEMORY, MIXED:
+            self.assert_succeeds(scenario("search", "right", **env, SHMEM_UNEXPECTED_LIMIT="1M"))
 
     def test_calls_leave_once_credit_has_come(self):
         self.assert_succeeds(scenario("held_without_credit", "right"))

@@ -41,6 +41,18 @@ TEST_F(ControlGroups, TheTightestAncestorWins) {
   EXPECT_EQ(limits.cpus, 1.5);
 }
 
+TEST_F(ControlGroups, CachedFilesDoNotCountAsUsedMemory) {
+  write("job/memory.max", "1000");
+  write("job/memory.stat", "anon 300\nfile 650\nshmem 100");
+  write("job/step/memory.max", "900");
+  write("job/step/memory.stat", "anon 200\nfile 0\nshmem 0");
+  EXPECT_EQ(available_memory(read("0::/job/step")), 600U);
+
+  write("memory/job/memory.limit_in_bytes", "1000");
+  write("memory/job/memory.stat", "rss 1\nshmem 2\ntotal_cache 900\ntotal_rss 70\ntotal_shmem 30");
+  EXPECT_EQ(available_memory(read("4:memory:/job")), 900U);
+}
+
 TEST_F(ControlGroups, MaxAndMissingFilesAreNoLimit) {
   write("job/memory.max", "max");
   write("job/cpu.max", "max 100000");
