@@ -29,4 +29,5 @@ dependencies:
   - fmt
   - elfutils
   - nlohmann_json
+  - cereal # Only for programs that send maps, or types of their own that are not plain data.
   - gtest

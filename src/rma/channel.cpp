@@ -32,6 +32,16 @@ bool Channel::batches_long_put(std::size_t size) const {
          pool.has_large_to_spare();
 }
 
+// A program that has fenced lately is likely to follow this put with a fence and a flag. As an RMA
+// operation, the put and then the flag would each wait for a target that may still be computing.
+bool Channel::batches_before_fence(std::size_t size) const {
+  constexpr std::size_t room_for_flag = 1_KiB;
+  const fabric::BatchPool &pool = network_.batches();
+  return puts_near_fence_.load(std::memory_order_relaxed) > 0 && !policy_.is_off() &&
+         size > longest_batched_put && pool.has_large_to_spare() &&
+         Batch::Writer::room_for_put(size) + room_for_flag <= pool.large_capacity;
+}
+
 // With no batch to ride in or to stay behind, the transport's own get is the quicker, unless a
 // datagram can carry the request.
 bool Channel::batches_get(std::size_t size, Completion completion) const {
@@ -65,7 +75,9 @@ Ticket Channel::append_get(MutableBytes dest, Place source) {
 }
 
 void Channel::put(Place dest, Bytes source, Completion completion) {
-  if (batches_put(source.size())) {
+  if (batches_put(source.size(), completion)) {
+    if (source.size() > longest_batched_put)
+      --puts_near_fence_;
     append_put(dest, source);
     return;
   }

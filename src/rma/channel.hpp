@@ -94,7 +94,10 @@ public:
   void read_window(MutableBytes dest, WorldPe pe, const Window &window, std::size_t offset);
 
   // See Outbox.
-  void fence() { outbox_.fence(); }
+  void fence() {
+    outbox_.fence();
+    puts_near_fence_.store(most_puts_near_fence, std::memory_order_relaxed); // Only a hint.
+  }
   void quiet() { outbox_.quiet(); }
   void quiet(std::span<const WorldPe> pes) { outbox_.quiet(pes); }
   void complete_rma() { outbox_.complete_rma(); }
@@ -108,6 +111,9 @@ public:
   }
   bool batches_in_company(std::size_t size) const { return policy_.batches_in_company(size); }
   bool batches_put(std::size_t size) const { return batches(size) || batches_long_put(size); }
+  bool batches_put(std::size_t size, Completion completion) const {
+    return batches_put(size) || (completion == Completion::blocking && batches_before_fence(size));
+  }
   bool batches_put_with_message(std::size_t size) const {
     return batches_in_company(size) || batches_long_put(size);
   }
@@ -118,7 +124,10 @@ public:
   bool is_relayed(WorldPe pe) const;
 
 private:
+  static constexpr int most_puts_near_fence = 8; // A halo exchange has no more, as a rule.
+
   bool batches_long_put(std::size_t size) const;
+  bool batches_before_fence(std::size_t size) const;
   Ticket append_put(Place dest, Bytes source);
   Ticket append_get(MutableBytes dest, Place source);
   Ticket start_atomic(Place place, const Atomic &atomic, void *fetched, unsigned needs);
@@ -137,6 +146,7 @@ private:
   const std::size_t batch_capacity_;
   BatchPolicy policy_;
   Outbox outbox_;
+  std::atomic<int> puts_near_fence_ = 0; // How many more puts are expected to precede a fence.
 };
 
 } // namespace weft::rma

@@ -97,7 +97,7 @@ Path Context::path_of(const Operation &op) const {
     return on_fabric(channel_->batches_in_company(op.strides.block));
   return on_fabric(op.has_word()         ? channel_->batches_signalled(op.bytes())
                    : is_put && op.notice ? channel_->batches_put_with_message(op.bytes())
-                   : is_put              ? channel_->batches_put(op.bytes())
+                   : is_put              ? channel_->batches_put(op.bytes(), op.completion)
                                          : channel_->batches_get(op.bytes(), op.completion));
 }
 

@@ -46,6 +46,23 @@ TEST(LargeBatches, PutsOfMiddleSizesShareMessages) {
   }
 }
 
+TEST(LargeBatches, TheFirstLongPutsAfterAFenceAreBatchedToo) {
+  for (const std::size_t size : {32_KiB + 8, 64_KiB, 120_KiB}) {
+    for (const std::size_t puts : {8, 9}) {
+      Cluster cluster(with_long_messages(1));
+      EXPECT_TRUE(cluster.run([&](Pe &pe) {
+        pe.channel.fence();
+        for (std::size_t put = 1; pe.rank() == 0 && put <= puts; ++put) {
+          put_words(pe, 1, 0, counting_from(put, size));
+          pe.channel.quiet();
+        }
+      }));
+      EXPECT_TRUE(holds_words(cluster[1], 0, counting_from(puts, size))) << size;
+      EXPECT_EQ(cluster[0].port.most_rma_in_flight > 0, puts == 9) << size;
+    }
+  }
+}
+
 TEST(LargeBatches, LongMessagesArriveWholeAndInOrderBeyondTheWindow) {
   Cluster cluster(with_long_messages(2));
   const std::size_t largest = cluster[0].network.largest_message();
