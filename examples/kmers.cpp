@@ -1,74 +1,88 @@
-// Counts the k-mers of a FASTA file, on top of those in a checkpoint, and writes that anew.
+// Counts the k-mers of a FASTA file, on top of those in a checkpoint, and saves that anew. A k-mer
+// is a run of K bases within one sequence of DNA or RNA.
 //
 //   oshc++ -std=c++17 -O2 kmers.cpp -o kmers
 //   oshrun -np 4 ./kmers 21 first.fa counts && oshrun -np 3 ./kmers 21 second.fa counts
-//
-// Each k-mer belongs to one PE, which counts it in an ordinary hash table. Only PE 0's host need
-// see the files. fasta.hpp reads the input, and refuses FASTQ, gzip and other formats.
-#include "fasta.hpp"
+#include <shmem.hpp>
 
-#include <filesystem>
+#include <cctype>
 #include <iostream>
-#include <unordered_map>
 
-// A checkpoint is an array of these.
-struct Entry {
-  uint64_t kmer;
-  uint64_t count;
-};
+using Counts = shmem::dist_counter<std::string>;
 
-static const shmem::team world = shmem::team::world();
+// No k-mer spans this. It stands for an uncertain base, and for the start of a new sequence.
+constexpr char gap = 'N';
 
-// Returns this PE's share of the checkpoint, if there is one.
-static std::vector<Entry> read_checkpoint(const char *path, int k) {
-  const int is_seen = world.my_pe() == 0 && std::filesystem::exists(path);
-  if (shmem::reduce<shmem::op::max>(world, is_seen) == 0)
-    return {};
-  const shmem::file checkpoint(world, path, shmem::file::read_only);
-  if (checkpoint.size() % sizeof(Entry) != 0)
-    throw std::invalid_argument(std::string(path) + " is not a checkpoint, or is cut short");
-  const size_t share = checkpoint.size() / sizeof(Entry) / world.n_pes() + 1;
-  std::vector<Entry> entries(share);
-  entries.resize(checkpoint.read(world.my_pe() * share * sizeof(Entry), entries));
-  for (const Entry &entry : entries)
-    if (entry.kmer >> 2 * k != 1)
-      throw std::invalid_argument(std::string(path) + " is a checkpoint of another K");
-  return entries;
+static char base_of(char letter) {
+  const auto capital = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
+  if (std::string_view("ACGTU").find(capital) != std::string_view::npos)
+    return capital == 'U' ? 'T' : capital;
+  if (std::string_view("NRYSWKMBDHVX-.*").find(capital) != std::string_view::npos)
+    return gap;
+  throw std::invalid_argument(std::string("this is not FASTA: a sequence has '") + letter + "'");
+}
+
+static std::string bases_of(std::string_view line) {
+  if (line.empty() || line.front() == ';')
+    return "";
+  if (line.front() == '>')
+    return {gap};
+  if (line.front() == '@')
+    throw std::invalid_argument("this is FASTQ or SAM; convert it to FASTA first");
+  std::string bases;
+  for (const char letter : line)
+    if (letter != ' ' && letter != '\t')
+      bases += base_of(letter);
+  return bases;
+}
+
+static void count_kmers_in(std::string_view bases, std::size_t k, Counts &counts) {
+  for (std::size_t start = 0; start + k <= bases.size(); ++start) {
+    const std::string_view kmer = bases.substr(start, k);
+    if (kmer.find(gap) == std::string_view::npos)
+      counts.add(kmer);
+  }
+}
+
+// A k-mer may run on from one line to the next, and so from one PE's lines to another's.
+static void count_file(const std::string &path, std::size_t k, Counts &counts) {
+  const std::size_t overlap = k - 1;
+  const auto end_of_both = [&](const std::string &earlier, const std::string &later) {
+    const std::string both = earlier + later;
+    return both.substr(both.size() - std::min(both.size(), overlap));
+  };
+
+  std::string first_bases;
+  std::string last_bases;
+  shmem::for_each_line(path, [&](std::string_view line) {
+    const std::string bases = bases_of(line);
+    count_kmers_in(last_bases + bases, k, counts);
+    first_bases += bases.substr(0, overlap - first_bases.size());
+    last_bases = end_of_both(last_bases, bases);
+  });
+
+  const std::string on_lower_pes = shmem::exscan(shmem::team::world(), last_bases, end_of_both);
+  count_kmers_in(on_lower_pes + first_bases, k, counts);
 }
 
 int main(int argc, char **argv) try {
   const shmem::runtime runtime;
-  const int k = argc == 4 ? std::atoi(argv[1]) : 0;
-  if (k < 1 || k > 31)
-    throw std::invalid_argument("usage: kmers K FASTA CHECKPOINT, with K from 1 to 31");
+  const long length = argc == 4 ? std::atol(argv[1]) : 0;
+  if (length < 1)
+    throw std::invalid_argument("usage: kmers K FASTA CHECKPOINT, with K from 1 up");
+  const auto k = static_cast<std::size_t>(length);
 
-  std::unordered_map<uint64_t, uint64_t> counts;
-  const shmem::remote add_here([&](uint64_t kmer, uint64_t count) { counts[kmer] += count; });
-  const auto add = [&, pes = world.n_pes()](uint64_t kmer, uint64_t count = 1) {
-    const uint64_t hash = kmer * 0x9e3779b97f4a7c15 >> 32;
-    add_here(static_cast<int>(hash % pes), kmer, count);
-  };
+  Counts counts;
+  counts.load_if_saved(argv[3]);
+  for (const auto &[kmer, count] : counts.top(1))
+    if (kmer.size() != k)
+      throw std::invalid_argument(std::string(argv[3]) + " is a checkpoint of another K");
+  count_file(argv[2], k, counts);
+  counts.save(argv[3]);
 
-  for (const Entry &entry : read_checkpoint(argv[3], k))
-    add(entry.kmer, entry.count);
-  shmem::call_barrier();
-
-  shmem::file input(world, argv[2], shmem::file::read_only);
-  fasta::for_each_kmer(world, input, k, add);
-  shmem::call_barrier();
-  input.close();
-
-  std::vector<Entry> entries;
-  uint64_t own_total = 0;
-  for (const auto &[kmer, count] : counts) {
-    entries.push_back({kmer, count});
-    own_total += count;
-  }
-  shmem::file(world, argv[3], shmem::file::replace).append(entries);
-
-  const uint64_t total = shmem::reduce<shmem::op::sum>(world, own_total);
-  const size_t distinct = shmem::reduce<shmem::op::sum>(world, counts.size());
-  if (world.my_pe() == 0)
+  const auto total = counts.total();
+  const auto distinct = counts.size();
+  if (shmem::my_pe() == 0)
     std::cout << total << " k-mers, of which " << distinct << " are distinct\n";
 } catch (const std::exception &error) {
   std::cerr << std::string("kmers: ") + error.what() + '\n';

@@ -69,9 +69,32 @@ pkginclude_HEADERS = \
   include/weft/shortcut.h include/weft/unwinding.h include/weft/volatile.h
 cxxincludedir = $(pkgincludedir)/cxx
 cxxinclude_HEADERS = \
-  include/weft/cxx/atomics.hpp include/weft/cxx/calls.hpp include/weft/cxx/collectives.hpp \
-  include/weft/cxx/files.hpp include/weft/cxx/messages.hpp include/weft/cxx/objects.hpp \
-  include/weft/cxx/sendable.hpp include/weft/cxx/support.h include/weft/cxx/transfers.hpp
+  include/weft/cxx/atomics.hpp \
+  include/weft/cxx/bytes.hpp \
+  include/weft/cxx/calls.hpp \
+  include/weft/cxx/cereal.hpp \
+  include/weft/cxx/checkpoints.hpp \
+  include/weft/cxx/collection.hpp \
+  include/weft/cxx/collectives.hpp \
+  include/weft/cxx/encoding.hpp \
+  include/weft/cxx/failures.hpp \
+  include/weft/cxx/files.hpp \
+  include/weft/cxx/futures.hpp \
+  include/weft/cxx/held_updates.hpp \
+  include/weft/cxx/keyed.hpp \
+  include/weft/cxx/lines.hpp \
+  include/weft/cxx/maps.hpp \
+  include/weft/cxx/messages.hpp \
+  include/weft/cxx/objects.hpp \
+  include/weft/cxx/reductions.hpp \
+  include/weft/cxx/sendable.hpp \
+  include/weft/cxx/sequences.hpp \
+  include/weft/cxx/sort.hpp \
+  include/weft/cxx/support.h \
+  include/weft/cxx/table.hpp \
+  include/weft/cxx/transfers.hpp \
+  include/weft/cxx/type_names.hpp \
+  include/weft/cxx/values.hpp
 mppincludedir = $(includedir)/mpp
 mppinclude_HEADERS = mpp/shmem.h mpp/pshmem.h mpp/shmemx.h
 if HAVE_FORTRAN

@@ -6,10 +6,12 @@ FEATURE_TESTS = \
   test/features/api/test_cray_teams.py test/features/api/test_errors.py \
   test/features/api/test_headers.py test/features/api/test_inline.py \
   test/features/api/test_released_symbols.py test/features/api/test_two_libraries.py \
+  test/features/cxx/test_cxx_data.py \
   test/features/cxx/test_cxx_layer.py test/features/cxx/test_cxx_safety.py \
   test/features/diagnose/test_check.py test/features/diagnose/test_hangs.py \
   test/features/diagnose/test_profile.py test/features/diagnose/test_races.py \
   test/features/diagnose/test_thread_sanitizer.py test/features/diagnose/test_troubled_jobs.py \
+  test/features/docs/test_data_examples.py \
   test/features/docs/test_examples.py test/features/docs/test_layers.py \
   test/features/docs/test_manual.py test/features/docs/test_tutorial.py \
   test/features/extensions/test_endings.py test/features/extensions/test_extensions.py \
@@ -41,7 +43,7 @@ installcheck-local:
 endif
 
 # Naming the folders would also ship the logs that the build tree has under those names.
-FEATURE_FILES = $(patsubst $(srcdir)/%,%,$(wildcard $(foreach suffix,c cpp f f90 h py txt, \
+FEATURE_FILES = $(patsubst $(srcdir)/%,%,$(wildcard $(foreach suffix,c cpp f f90 h hpp py txt weft, \
   $(srcdir)/test/features/*/*.$(suffix) $(srcdir)/test/features/*/*/*.$(suffix))))
 EXTRA_DIST += $(FEATURE_FILES)
 

@@ -37,6 +37,19 @@ WEFT_BY_OPERATOR(request_reduce, shmemx_request_, _reduce)
 WEFT_BY_OPERATOR(reduce_scatter, shmemx_, _reduce_scatter)
 #undef WEFT_BY_OPERATOR
 
+template <class T>
+struct span {
+  T *data() const { return first; }
+  std::size_t size() const { return last - first; }
+  bool empty() const { return first == last; }
+  T &operator[](std::size_t index) const { return first[index]; }
+  T *begin() const { return first; }
+  T *end() const { return last; }
+
+  T *first;
+  T *last;
+};
+
 template <class Range>
 constexpr bool is_as_in_c = std::is_array_v<Range>;
 template <class T>
@@ -172,15 +185,7 @@ class received {
 public:
   using value_type = T;
 
-  struct part {
-    T *data() const { return first; }
-    std::size_t size() const { return last - first; }
-    T *begin() const { return first; }
-    T *end() const { return last; }
-
-    T *first;
-    T *last;
-  };
+  using part = detail::span<T>;
 
   // Takes over what shmemx_exchange has returned, and the sizes that it has stored.
   received(void *block, std::vector<std::size_t> sizes) : block_(block), ends_(std::move(sizes)) {

@@ -15,6 +15,14 @@
 #include <type_traits>
 #include <utility>
 
+// For a class whose destructor makes calls. It must be inlined, so that reports find the program.
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a class's name.
+#define WEFT_MOVABLE(Class)                                                                        \
+  Class(Class &&) noexcept = default;                                                              \
+  WEFT_OVERLOAD Class &operator=(Class &&) noexcept = default;                                     \
+  WEFT_OVERLOAD ~Class() = default
+// NOLINTEND(bugprone-macro-parentheses)
+
 namespace shmem {
 
 // Initialises the library for its lifetime. Declare it before the objects that need the library.
@@ -111,6 +119,22 @@ WEFT_OVERLOAD T filled(Fill fill) {
   fill(bytes);
   return *std::launder(reinterpret_cast<T *>(bytes));
 }
+
+// For a function of the layer that is not inlined as a whole. Reports then give the program's line
+// for the calls that the function makes, and not the header's.
+class user_call {
+public:
+  WEFT_OVERLOAD user_call() : is_outermost_(weft_enter_header() != 0) {}
+  user_call(const user_call &) = delete;
+  user_call &operator=(const user_call &) = delete;
+  WEFT_OVERLOAD ~user_call() {
+    if (is_outermost_)
+      weft_leave_header();
+  }
+
+private:
+  bool is_outermost_;
+};
 
 WEFT_OVERLOAD void require(bool fits, const char *complaint) {
   if (!fits)

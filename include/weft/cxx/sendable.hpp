@@ -134,11 +134,12 @@ struct is_address : std::disjunction<std::is_pointer<T>, std::is_member_function
 template <class T>
 constexpr std::size_t size_of = [] {
   static_assert(std::is_trivially_copyable_v<T>,
-                "only trivially copyable types can be sent: other PEs copy the elements as bytes");
+                "only trivially copyable types can be sent: other PEs copy the elements as bytes; "
+                "send_value, broadcast_value, gather_values and exchange_values take other types");
   static_assert(!holds_view<T>,
                 "a string_view, span, iterator, reference or const char * holds only an address, "
                 "and an address means nothing on another PE or in a file; pass the values "
-                "themselves, as in a std::array, or give shmemx_call a payload of any length");
+                "themselves, as in a std::string or a std::vector");
   return sizeof(T);
 }();
 

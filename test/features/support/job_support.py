@@ -1,6 +1,7 @@
 """What the tests of whole jobs share: the paths, launching under a time limit, and verdicts."""
 
 import os
+import re
 import shlex
 import time
 import unittest
@@ -25,6 +26,12 @@ def on_pe(pe, *prefix, **settings):
     """A command's prefix that gives one PE a further prefix, or other settings."""
     words = shlex.join(map(str, ["env", *(f"{k}={v}" for k, v in settings.items()), *prefix]))
     return ["sh", "-c", f'[ "$PMIX_RANK" != {pe} ] || exec {words} "$@"; exec "$@"', "sh"]
+
+
+def without_seed(result):
+    """Checking mode prints its seed when a job has more than one host."""
+    result.stderr = re.sub(r".* check: .*SHMEM_CHECK_SEED=\d+\n", "", result.stderr)
+    return result
 
 
 def each_pe(text, pes=2):
