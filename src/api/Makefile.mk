@@ -87,6 +87,7 @@ cxxinclude_HEADERS = \
   include/weft/cxx/messages.hpp \
   include/weft/cxx/objects.hpp \
   include/weft/cxx/reductions.hpp \
+  include/weft/cxx/rows.hpp \
   include/weft/cxx/sendable.hpp \
   include/weft/cxx/sequences.hpp \
   include/weft/cxx/sort.hpp \

@@ -10,14 +10,16 @@
 #include <weft/cxx/reductions.hpp>
 #include <weft/cxx/table.hpp>
 
+#include <map>
+
 namespace shmem::detail {
 
 // About how much memory a value has outside itself.
 template <class T>
 std::size_t weight_of(const T &value) {
-  if constexpr (std::is_same_v<T, std::string_view>) {
+  if constexpr (std::is_same_v<T, std::string>) {
     return value.size();
-  } else if constexpr (is_plain<T>) {
+  } else if constexpr (std::is_trivially_copy_constructible_v<T>) {
     return 0;
   } else {
     writer out;
@@ -26,102 +28,138 @@ std::size_t weight_of(const T &value) {
   }
 }
 
-// `Send` takes a key and a value, and makes the call. Handlers may run in it, and come back here.
-template <class Key, class Value, class Combine, class Send>
+// An update passes through three stages here:
+//
+//   fresh_   a few at a time, so that their cache misses can overlap
+//   table_   one for each key, until the table is full or the updates stop coming
+//   leaving_ by owner, from where they go in bundles
+//
+// Any call that is made here may run handlers, which may come back here. So each stage is in order
+// whenever a call is made.
+template <class Key, class Value, class Combine, class Store>
 class held_updates {
+  using updates = std::vector<std::pair<Key, Value>>;
+
 public:
-  held_updates(Combine &combine, Send send) : combine_(combine), send_(send) {}
+  held_updates(Store &store, Combine &combine) : store_(store), combine_(combine) {}
 
   WEFT_OVERLOAD void add(key_view<Key> key, const Value &value) {
-    if (left_to_skip_ > 0) {
-      --left_to_skip_;
-      send_(Key(key), value);
-    } else if (!hold(key, value)) {
+    fresh_.emplace_back(key, value);
+    if (fresh_.size() >= most_fresh || !has_reminder_) {
       const user_call call;
       attend();
     }
   }
 
   // What this PE does to the key next must not overtake its update.
-  WEFT_OVERLOAD void release(const Key &key) {
-    if (const Value *held = table_.find(key)) {
-      const Value value = *held;
-      table_.erase(key);
-      send_(key, value);
+  WEFT_OVERLOAD void release(const Key &key, int owner) {
+    if (has_reminder_) {
+      const user_call call;
+      send_update_of(key, owner);
     }
   }
 
-  void drop() { table_.clear(); }
+  void drop() {
+    fresh_.clear();
+    table_.clear();
+    leaving_.clear();
+  }
 
 private:
-  static constexpr std::size_t most_keys = 65536;
-  static constexpr std::size_t most_bytes = std::size_t{4} << 20;
+  static constexpr std::size_t most_fresh = 32;
+  static constexpr std::size_t most_bytes = std::size_t{16} << 20;
+  static constexpr std::size_t bundle_size = 64;
   // A program whose updates are all combined makes no calls, but must still run the others'.
-  static constexpr std::uint64_t between_polls = 4096;
-  static constexpr unsigned most_postponements = 256;
-  // If fewer than one update in so many is combined, the next ones are not held at all.
-  static constexpr std::size_t worthwhile = 16;
-  static constexpr std::size_t skipped = 16 * most_keys;
+  static constexpr unsigned between_polls = 128;
+  static constexpr unsigned most_postponements = 4096;
 
-  bool is_full() const { return table_.size() >= most_keys || bytes_ >= most_bytes; }
+  auto merge() {
+    return [this](Value &kept, Value &&more) {
+      if constexpr (combines<Combine, Value>)
+        combine_into(kept, std::move(more), combine_);
+    };
+  }
 
-  // Returns false if attend() must follow.
-  bool hold(key_view<Key> key, const Value &value) {
-    const auto [held, is_new] = table_.try_emplace(key, value);
-    if (is_new) {
-      bytes_ += sizeof(Key) + sizeof(Value) + weight_of(key);
-    } else {
-      combine_into(*held, Value(value), combine_);
-      ++combined_;
-    }
-    bytes_ += weight_of(value);
-    return ++added_ % between_polls != 0 && has_reminder_ && !is_full();
+  void hold_fresh() {
+    for (const auto &[key, value] : fresh_)
+      bytes_ += weight_of(value);
+    std::size_t next = table_.size();
+    table_.emplace_all(fresh_, merge());
+    for (; next < table_.size(); ++next)
+      bytes_ += sizeof table_.all[next] + weight_of(table_.all[next].first);
+    held_ += fresh_.size();
+    fresh_.clear();
   }
 
   void attend() {
+    hold_fresh();
     if (!std::exchange(has_reminder_, true))
       reminder_(my_pe());
-    if (!is_full()) {
-      if (added_ % between_polls == 0)
-        shmemx_call_poll();
-      return;
+    if (bytes_ >= most_bytes)
+      send_all();
+    else if (++attended_ % between_polls == 0)
+      shmemx_call_poll();
+  }
+
+  void send_update_of(const Key &key, int owner) {
+    hold_fresh();
+    if (Value *held = table_.find(key)) {
+      leaving_[owner].emplace_back(key, std::move(*held));
+      table_.erase(key);
     }
-    const bool is_in_vain = combined_ < table_.size() / worthwhile;
-    send_all();
-    if (is_in_vain && table_.size() == 0)
-      left_to_skip_ = skipped;
+    send_to(owner);
   }
 
   void send_all() {
-    bytes_ = combined_ = 0;
-    while (table_.size() > 0) {
-      const auto [key, value] = table_.take_last();
-      send_(key, value);
+    hold_fresh();
+    bytes_ = 0;
+    table_.drain([&](Key &&key, Value &&value) {
+      updates &to_owner = leaving_[store_.owner(key)];
+      to_owner.emplace_back(std::move(key), std::move(value));
+    });
+    // Each PE begins with another target.
+    while (!leaving_.empty()) {
+      const auto next = leaving_.upper_bound(my_pe());
+      send_to((next == leaving_.end() ? leaving_.begin() : next)->first);
+    }
+  }
+
+  void send_to(int owner) {
+    for (auto found = leaving_.find(owner); found != leaving_.end(); found = leaving_.find(owner)) {
+      updates &all = found->second;
+      const auto first = all.end() - std::min(all.size(), bundle_size);
+      const updates bundle(std::make_move_iterator(first), std::make_move_iterator(all.end()));
+      all.erase(first, all.end());
+      if (all.empty())
+        leaving_.erase(found);
+      apply_(owner, bundle);
     }
   }
 
   // While more updates keep coming, it is worth waiting for them, but not for ever.
   void be_reminded() {
-    if (std::exchange(added_at_reminder_, added_) != added_ &&
-        ++postponements_ < most_postponements)
+    hold_fresh();
+    if (std::exchange(held_at_reminder_, held_) != held_ && ++postponements_ < most_postponements)
       return reminder_(my_pe());
     postponements_ = 0;
-    has_reminder_ = false;
     send_all();
+    has_reminder_ = false;
   }
 
+  Store &store_;
   Combine &combine_;
-  Send send_;
+  updates fresh_;
   table<Key, Value> table_;
-  std::size_t bytes_ = 0; // These two are since the table was last emptied.
-  std::size_t combined_ = 0;
-  std::size_t left_to_skip_ = 0;
-  std::uint64_t added_ = 0;
+  std::map<int, updates> leaving_;
+  std::size_t bytes_ = 0;  // Of the table.
+  std::uint64_t held_ = 0; // Ever.
+  unsigned attended_ = 0;
 
-  bool has_reminder_ = false;
-  std::uint64_t added_at_reminder_ = 0;
+  bool has_reminder_ = false; // If not, all three stages are empty.
+  std::uint64_t held_at_reminder_ = 0;
   unsigned postponements_ = 0;
   remote<void()> reminder_{[this] { be_reminded(); }};
+  remote<void(updates)> apply_{[this](updates &&bundle) { store_.emplace_all(bundle, merge()); }};
 };
 
 } // namespace shmem::detail

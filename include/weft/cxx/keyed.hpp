@@ -13,27 +13,22 @@ class visitor;
 
 namespace detail {
 
-// Beyond what a collection needs, a store has owner(), find() and try_emplace().
+// Beyond what a collection needs, a store has owner(), check(), and a table's ways to find and
+// change a value.
 template <class Key, class Value, class Combine, class Store>
 struct keyed_state {
   using key_type = Key;
   using mapped_type = Value;
   static constexpr bool can_update = combines<Combine, Value>;
 
-  struct send_update {
-    WEFT_OVERLOAD void operator()(const Key &key, const Value &value) const {
-      state->update(state->store.owner(key), key, value);
-    }
-    keyed_state *state;
-  };
-
   keyed_state(Store store, Combine combine)
       : store(std::move(store)), combine(std::move(combine)) {}
 
   // Sends any held update of the key, and returns the key's owner.
   WEFT_OVERLOAD int owner_after_updates(const Key &key) {
-    held.release(key);
-    return store.owner(key);
+    const int owner = store.owner(key);
+    held.release(key, owner);
+    return owner;
   }
 
   void refill(std::vector<typename Store::saved> share) { store.refill(std::move(share), insert); }
@@ -56,16 +51,10 @@ struct keyed_state {
     if (const auto [kept, is_new] = store.try_emplace(std::move(key), std::move(value)); !is_new)
       *kept = std::move(value);
   }};
-  remote<void(Key, Value)> update{[this]([[maybe_unused]] Key &&key,
-                                         [[maybe_unused]] Value &&value) {
-    if constexpr (can_update)
-      if (const auto [kept, is_new] = store.try_emplace(std::move(key), std::move(value)); !is_new)
-        combine_into(*kept, std::move(value), combine);
-  }};
   // NOLINTEND(bugprone-use-after-move)
   remote<void(Key)> erase{[this](const Key &key) { store.erase(key); }};
   remote<std::optional<Value>(Key)> find{[this](const Key &key) { return copy_of(key); }};
-  held_updates<Key, Value, Combine, send_update> held{combine, {this}};
+  held_updates<Key, Value, Combine, Store> held{store, combine};
 };
 
 // Two exchanges: the keys go to their owners, and the answers come back in the same order.

@@ -44,6 +44,11 @@ public:
   std::pair<T *, bool> try_emplace(std::size_t index, Unused &&...) {
     return {&own_[index - first_], false};
   }
+  template <class Merge>
+  void emplace_all(std::vector<std::pair<std::size_t, T>> &pairs, Merge merge) {
+    for (auto &[index, value] : pairs)
+      merge(own_[index - first_], std::move(value));
+  }
   void erase(std::size_t) {}
 
   template <class Self>
@@ -98,14 +103,16 @@ template <class T>
 struct bag_state {
   void refill(std::vector<T> share) {
     store.require_no_iteration();
-    store.all.assign(std::move_iterator(share.begin()), std::move_iterator(share.end()));
+    store.all.clear();
+    for (auto &&element : share)
+      store.all.emplace_back(std::move(element));
   }
   void abandon() { store.all.clear(); }
 
   bag_store<T> store;
   int next_pe = my_pe();
   int pes = n_pes();
-  remote<void(T)> insert{[this](T &&element) { store.all.push_back(std::move(element)); }};
+  remote<void(T)> insert{[this](T &&element) { store.all.emplace_back(std::move(element)); }};
 };
 
 } // namespace detail
@@ -188,7 +195,10 @@ public:
     shmemx_call_barrier();
     detail::bag_store<T> &store = this->state().store;
     store.require_no_iteration();
-    std::vector<T> own(std::move_iterator(store.all.begin()), std::move_iterator(store.all.end()));
+    std::vector<T> own;
+    own.reserve(store.size());
+    for (T &element : this->local())
+      own.push_back(std::move(element));
     store.all.clear();
     shmem::sort(team::world(), own, key_of);
     this->state().refill(std::move(own));

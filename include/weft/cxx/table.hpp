@@ -1,16 +1,9 @@
-// Part of <shmem.hpp>: one PE's part of a container.
-//
-// Any remote call may run handlers, and those may change the container that the program is
-// iterating over. So unlike the standard containers, these keep their rows in place, and their
-// iterators valid, for as long as anyone iterates.
+// Part of <shmem.hpp>: a hash table of rows, which stay in place while the program iterates.
 #ifndef WEFT_CXX_TABLE_HPP
 #define WEFT_CXX_TABLE_HPP
 
 #include <weft/cxx/encoding.hpp>
-#include <weft/cxx/futures.hpp>
-
-#include <deque>
-#include <set>
+#include <weft/cxx/rows.hpp>
 
 namespace shmem::detail {
 
@@ -48,83 +41,6 @@ template <class Key>
 using key_view =
     std::conditional_t<std::is_same_v<Key, std::string>, std::string_view, const Key &>;
 
-template <class Row>
-struct rows {
-  std::size_t size() const { return all.size() - erased.size(); }
-  void require_no_iteration() const {
-    if (iterations > 0)
-      throw std::logic_error("shmem: a container cannot be cleared, loaded or sorted while a "
-                             "result of its local() exists");
-  }
-
-  std::deque<Row> all;
-  std::set<std::size_t> erased; // While someone iterated.
-  mutable int iterations = 0;
-};
-
-// The program sees only the keys of a set.
-template <class Row>
-Row &shown(Row &row) {
-  return row;
-}
-template <class Key>
-const Key &shown(std::pair<const Key, nothing> &row) {
-  return row.first;
-}
-template <class Key>
-const Key &shown(const std::pair<const Key, nothing> &row) {
-  return row.first;
-}
-
-// A range of the rows that were there when it was made, less any that have been erased since.
-template <class Rows>
-class local_part {
-public:
-  class iterator {
-  public:
-    using iterator_category = std::forward_iterator_tag;
-    using reference = decltype(detail::shown(std::declval<Rows &>().all[0]));
-    using pointer = std::remove_reference_t<reference> *;
-    using value_type = std::remove_cv_t<std::remove_reference_t<reference>>;
-    using difference_type = std::ptrdiff_t;
-
-    iterator() = default;
-    iterator(Rows *rows, std::size_t index, std::size_t end) : rows_(rows), at_(index), end_(end) {
-      while (at_ < end_ && !rows_->erased.empty() && rows_->erased.count(at_) > 0)
-        ++at_;
-    }
-
-    reference operator*() const { return detail::shown(rows_->all[at_]); }
-    pointer operator->() const { return std::addressof(**this); }
-    iterator &operator++() { return *this = iterator(rows_, at_ + 1, end_); }
-    iterator operator++(int) { return std::exchange(*this, iterator(rows_, at_ + 1, end_)); }
-    bool operator==(const iterator &other) const { return at_ == other.at_; }
-    bool operator!=(const iterator &other) const { return at_ != other.at_; }
-
-  private:
-    Rows *rows_ = nullptr;
-    std::size_t at_ = 0;
-    std::size_t end_ = 0;
-  };
-
-  explicit local_part(Rows &rows) : rows_(rows), end_(rows.all.size()), size_(rows.size()) {
-    ++rows_.iterations;
-  }
-  local_part(const local_part &) = delete;
-  local_part &operator=(const local_part &) = delete;
-  ~local_part() { --rows_.iterations; }
-
-  iterator begin() const { return {&rows_, 0, end_}; }
-  iterator end() const { return {&rows_, end_, end_}; }
-  std::size_t size() const { return size_; }
-  bool empty() const { return size_ == 0; }
-
-private:
-  Rows &rows_;
-  std::size_t end_;
-  std::size_t size_;
-};
-
 // Rows that are found by their keys, through an index with linear probing.
 template <class Key, class Value>
 class table : public rows<std::pair<const Key, Value>> {
@@ -145,17 +61,31 @@ public:
   // As std::map's.
   template <class Given, class... Arguments>
   std::pair<Value *, bool> try_emplace(Given &&key, Arguments &&...arguments) {
-    if (2 * all.size() >= slots_.size())
-      grow();
     const std::uint32_t tag = tag_of(key);
-    slot &found = slot_for(key, tag);
-    if (!found.is_empty())
-      return {&all[found.row].second, false};
-    row &added =
-        all.emplace_back(std::piecewise_construct, std::forward_as_tuple(std::forward<Given>(key)),
-                         std::forward_as_tuple(std::forward<Arguments>(arguments)...));
-    found = {tag, static_cast<std::uint32_t>(all.size() - 1)};
-    return {&added.second, true};
+    return place(tag, std::forward<Given>(key), std::forward<Arguments>(arguments)...);
+  }
+
+  // Moves each pair in, or else gives `merge` the key's value and the pair's. The cache misses of
+  // a group of pairs overlap, which makes a large table several times as fast.
+  template <class Merge>
+  void emplace_all(std::vector<std::pair<Key, Value>> &pairs, Merge merge) {
+    std::array<std::uint32_t, 32> tags;
+    if (slots_.empty())
+      grow();
+    for (std::size_t first = 0; first < pairs.size(); first += tags.size()) {
+      const std::size_t count = std::min(tags.size(), pairs.size() - first);
+      for (std::size_t at = 0; at < count; ++at) {
+        tags[at] = tag_of(pairs[first + at].first);
+        __builtin_prefetch(&slots_[wrapped(tags[at])]);
+      }
+      for (std::size_t at = 0; at < count; ++at)
+        prefetch_row(tags[at]);
+      for (std::size_t at = 0; at < count; ++at) {
+        auto &[key, value] = pairs[first + at];
+        if (const auto [kept, is_new] = place(tags[at], std::move(key), std::move(value)); !is_new)
+          merge(*kept, std::move(value)); // NOLINT(bugprone-use-after-move): only if it is new.
+      }
+    }
   }
 
   void erase(key_view<Key> key) {
@@ -168,17 +98,17 @@ public:
   }
 
   void clear() {
-    all = std::deque<row>();
+    all.clear();
     erased.clear();
     slots_ = std::vector<slot>();
   }
 
-  // Nobody may be iterating, or have been while a row was erased.
-  std::pair<Key, Value> take_last() {
-    unlink(all.back().first);
-    std::pair<Key, Value> taken(movable_key(all.back()), std::move(all.back().second));
-    all.pop_back();
-    return taken;
+  // Gives `take` each key and value to move from, and is then empty. No iteration may have begun.
+  template <class Take>
+  void drain(Take take) {
+    for (std::size_t index = 0; index < all.size(); ++index)
+      take(movable_key(all[index]), std::move(all[index].second));
+    clear();
   }
 
 private:
@@ -207,6 +137,32 @@ private:
     if constexpr (has<mark_of_equality, Key>)
       return all[full.row].first == key;
     return false;
+  }
+
+  // Were it not inlined, gcc would drop it as a function with no effect.
+  WEFT_OVERLOAD void prefetch_row(std::uint32_t tag) const {
+    std::size_t at = wrapped(tag);
+    while (!slots_[at].is_empty() && slots_[at].tag != tag)
+      at = wrapped(at + 1);
+    if (slots_[at].is_empty())
+      return;
+    const row &likely = all[slots_[at].row];
+    __builtin_prefetch(&likely.first);
+    __builtin_prefetch(&likely.second);
+  }
+
+  template <class Given, class... Arguments>
+  std::pair<Value *, bool> place(std::uint32_t tag, Given &&key, Arguments &&...arguments) {
+    if (2 * all.size() >= slots_.size())
+      grow();
+    slot &found = slot_for(key, tag);
+    if (!found.is_empty())
+      return {&all[found.row].second, false};
+    row &added =
+        all.emplace_back(std::piecewise_construct, std::forward_as_tuple(std::forward<Given>(key)),
+                         std::forward_as_tuple(std::forward<Arguments>(arguments)...));
+    found = {tag, static_cast<std::uint32_t>(all.size() - 1)};
+    return {&added.second, true};
   }
 
   void grow() {

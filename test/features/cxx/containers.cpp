@@ -76,15 +76,16 @@ void changes_during_iteration() {
   CHECK(seen == (me == 0 ? keys : 0) && counts.size() == keys && counts.total() == 2 * keys);
 }
 
-// More keys than are held at once, and then keys that are not worth holding.
-void many_keys() {
-  constexpr std::size_t keys = 70000;
-  shmem::dist_array<long> sums(keys * pes, 5);
+// More than is held at once.
+void many_updates() {
+  constexpr std::size_t keys = 2500, length = 9000;
+  shmem::dist_array<string> texts(keys, "-");
   for (int round = 0; round < 2; ++round)
     for (std::size_t key = 0; key < keys; ++key)
-      sums.update(key * pes + me, static_cast<long>(key));
-  sums.for_each(
-      [](std::size_t index, long sum) { CHECK(sum == 5 + 2 * static_cast<long>(index / pes)); });
+      texts.update(key, string(length + key, 'x'));
+  texts.for_each([](std::size_t index, const string &text) {
+    CHECK(text == "-" + string((length + index) * 2 * pes, 'x'));
+  });
 }
 
 void arrays() {
@@ -231,7 +232,7 @@ void copy_lines() {
 int main(int, char **argv) {
   return run_scenario(argv, {{"random_operations", random_operations},
                              {"changes_during_iteration", changes_during_iteration},
-                             {"-many_keys", many_keys},
+                             {"-many_updates", many_updates},
                              {"arrays", arrays},
                              {"sets_and_bags", sets_and_bags},
                              {"exception", exception_with_updates_on_their_way},

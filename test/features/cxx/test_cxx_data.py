@@ -60,7 +60,7 @@ class Containers(InFolder):
         for pes, env in PLACES:
             with self.subTest(pes=pes, env=env):
                 self.assert_succeeds(self.job(containers(), "all", pes=pes, env=env))
-        self.assert_succeeds(self.job(containers(), "-many_keys"))
+        self.assert_succeeds(self.job(containers(), "-many_updates"))
 
     def test_a_hot_key_takes_few_calls_and_the_profile_has_the_programs_lines(self):
         result = self.job("--profile", "hot.html", containers(), "-hot_key")
@@ -194,7 +194,7 @@ class Compiling(unittest.TestCase):
             ("shmem::remote call([] { return Opaque<2>(); });", "give it a default constructor"),
             ("shmem::send_value(std::map<int, Opaque<3>>(), 0);", "give it a default constructor"),
             ("shmem::send_value(std::vector<std::string_view>(), 0);", "holds only an address"),
-            ("shmem::remote call([](std::string, int *) {});", "an address means nothing"),
+            ("shmem::remote call([](std::string, int *) {});", "pass the value itself"),
             ("shmem::remote call([](auto) {});", "cannot be auto"),
             ("shmem::remote call([](int &) {});", "to give a result back, return it"),
             ("shmem::dist_set<Plain> set;", "needs a specialisation of std::hash"),
