@@ -13,7 +13,7 @@
 using Parents = shmem::dist_map<Vertex, std::optional<Vertex>>;
 
 static void add_edges(Parents &parents, const std::string &path) {
-  // Puts a vertex into the same tree as one that is no higher.
+  // Merges the trees of `vertex` and `lower`, where lower <= vertex.
   const shmem::visitor<void(Vertex)> join(
       parents, [&](Vertex vertex, std::optional<Vertex> &parent, Vertex lower) {
         const Vertex old_parent = parent.value_or(vertex);
@@ -21,11 +21,12 @@ static void add_edges(Parents &parents, const std::string &path) {
         if (old_parent == lower || vertex == lower)
           return;
         if (old_parent == vertex)
-          parents.visit(lower, join, lower); // This only makes sure that the new parent is known.
+          parents.visit(lower, join, lower); // This gives `lower` an entry if it has none.
         else
           parents.visit(std::max(old_parent, lower), join, std::min(old_parent, lower));
       });
 
+  // This ends with a call barrier, so all the visits have run when it returns.
   for_each_edge(path, [&](Vertex from, Vertex to) {
     parents.visit(std::max(from, to), join, std::min(from, to));
   });

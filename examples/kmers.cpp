@@ -1,5 +1,5 @@
-// Counts the k-mers of a FASTA file, on top of those in a checkpoint, and saves that anew. A k-mer
-// is a run of K bases within one sequence of DNA or RNA.
+// Counts the k-mers of a FASTA file. A k-mer is a run of K bases within one sequence of DNA or RNA.
+// The program loads a checkpoint if there is one, adds the new counts, and saves the checkpoint.
 //
 //   oshc++ -std=c++17 -O2 kmers.cpp -o kmers
 //   oshrun -np 4 ./kmers 21 first.fa counts && oshrun -np 3 ./kmers 21 second.fa counts
@@ -10,7 +10,7 @@
 
 using Counts = shmem::dist_counter<std::string>;
 
-// No k-mer spans this. It stands for an uncertain base, and for the start of a new sequence.
+// Marks an uncertain base, or the start of a new sequence. K-mers that contain it are skipped.
 constexpr char gap = 'N';
 
 static char base_of(char letter) {

@@ -46,7 +46,7 @@ static void step(Pages &pages) {
   unlinked = shmem::reduce(shmem::team::world(), unlinked, std::plus());
   const double for_each_page = unlinked / static_cast<double>(pages.size());
 
-  // Both maps give a vertex to the same PE.
+  // Both maps hash their keys alike, so a page's incoming rank is on the page's own PE.
   pages.for_each([&](Vertex vertex, Page &page) {
     const double *linked = incoming.find_local(vertex);
     page.rank = 1 - damping + damping * (for_each_page + (linked ? *linked : 0));

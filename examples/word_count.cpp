@@ -1,4 +1,5 @@
-// Counts the words of a file or a folder, on top of those in a checkpoint, and saves that anew.
+// Counts the words of a file or a folder. It loads a checkpoint if there is one, adds the new
+// counts, and saves the checkpoint.
 //
 //   oshc++ -std=c++17 -O2 word_count.cpp -o word_count
 //   oshrun -np 4 ./word_count first.txt counts && oshrun -np 3 ./word_count second.txt counts

@@ -96,7 +96,7 @@ void Sender::plead(Lane &lane) {
     return;
   lane.has_pleaded = false;
   set_backlog(lane, lane.batches.size() + backlog_step);
-  check_backlog_(backlog_ * fabric::Batch::usual_size);
+  check_backlog_((backlog_ - lanes_with_backlog_ * backlog_step) * fabric::Batch::usual_size);
 }
 
 // Sends the sealed batches, as far as credit goes. Returns whether any has left.

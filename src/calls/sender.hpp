@@ -46,8 +46,8 @@ class Sender final : progress::Source {
 public:
   explicit Sender(p2p::Receiver &receiver);
 
-  // Before the first call. `check_backlog` is given the bytes that the backlogs are about to
-  // reach, and throws if that is too much.
+  // Before the first call. `check_backlog` is given the bytes in the backlogs before one may
+  // grow, and throws if that is too much.
   void open(std::function<void(std::size_t)> check_backlog = [](std::size_t) {});
 
   // The hot path: the lock's owner adds to a batch that has room. If not, it does nothing.

@@ -117,6 +117,9 @@ private:
   handler handler_;
 };
 
+inline constexpr const char *destroyed_by_exception =
+    "shmem: an exception has destroyed the container or visitor that this call was for";
+
 // Calls with a result. The reply is a call too:
 //
 //   caller                                           target
@@ -129,8 +132,11 @@ class two_way {
 public:
   template <class Function>
   WEFT_OVERLOAD explicit two_way(Function function)
-      : reply_(take_reply), request_([function = std::move(function),
-                                      reply = reply_.number()](std::string_view bytes) mutable {
+      : reply_([is_wanted = are_replies_wanted_](std::string_view bytes) {
+          take_reply(bytes, *is_wanted);
+        }),
+        request_([function = std::move(function),
+                  reply = reply_.number()](std::string_view bytes) mutable {
           auto parts = request::open(bytes);
           std::apply([&](auto &...each) { answer(function, reply, each...); }, parts);
         }) {}
@@ -144,6 +150,9 @@ public:
                   arguments...);
     return future<Result>(later);
   }
+
+  // After an exception, the variables that continuations use may be gone.
+  friend void fail_replies(const two_way &of) { *of.are_replies_wanted_ = false; }
 
 private:
   template <class Function>
@@ -160,12 +169,14 @@ private:
     shmemx_call(reply, out.data(), out.size(), caller);
   }
 
-  static void take_reply(std::string_view bytes) {
+  static void take_reply(std::string_view bytes, bool is_wanted) {
     reader in(bytes);
     const auto [address, has_value] = decode<std::pair<std::uintptr_t, bool>>(in);
     // NOLINTNEXTLINE(performance-no-int-to-ptr): it has only been to the target and back.
     const auto later = std::move(reinterpret_cast<outcome<Result> *>(address)->kept_for_reply);
-    if (has_value) {
+    if (!is_wanted) {
+      later->error = std::make_exception_ptr(std::runtime_error(destroyed_by_exception));
+    } else if (has_value) {
       later->value.emplace(decode<Result>(in));
     } else {
       failure thrown;
@@ -175,6 +186,7 @@ private:
     later->settle();
   }
 
+  std::shared_ptr<bool> are_replies_wanted_ = std::make_shared<bool>(true);
   handler reply_;
   handler request_;
 };
@@ -189,6 +201,8 @@ template <class Result, class Class, class... Arguments>
 signature<Result, Arguments...> signature_of(Result (Class::*)(Arguments...) const);
 template <class Result, class Class, class... Arguments>
 signature<Result, Arguments...> signature_of(Result (Class::*)(Arguments...));
+template <class Result, class... Arguments>
+signature<Result, Arguments...> signature_of(Result (*)(Arguments...));
 
 template <class Function>
 using mark_of_one_signature = decltype(&Function::operator());
@@ -201,7 +215,7 @@ auto deduce_signature() {
   if constexpr (has_one)
     return decltype(signature_of(&Function::operator()))();
   else if constexpr (std::is_pointer_v<Function>)
-    return Function();
+    return decltype(signature_of(Function()))();
   else
     return signature<void, unknown_arguments>();
 }
@@ -242,8 +256,6 @@ public:
 
 template <class Function>
 remote(Function) -> remote<detail::signature_for<Function>>;
-template <class Result, class... Arguments>
-remote(Result (*)(Arguments...)) -> remote<std::decay_t<Result>(std::decay_t<Arguments>...)>;
 
 } // namespace shmem
 

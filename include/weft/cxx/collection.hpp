@@ -8,19 +8,22 @@
 
 namespace shmem::detail {
 
+// The handlers of containers and visitors that an exception has destroyed. Calls to them may yet
+// arrive, so they stay until those have run.
+inline std::vector<std::shared_ptr<void>> abandoned_handlers;
+
 // Before handlers go, the calls to them must have run. Returns false if it may not wait for that.
 WEFT_OVERLOAD bool finish_calls() {
   if (std::uncaught_exceptions() > 0)
     return false;
   int is_initialised = 0;
   shmem_query_initialized(&is_initialised);
-  if (is_initialised != 0)
+  if (is_initialised != 0) {
     shmemx_call_barrier();
+    abandoned_handlers.clear();
+  }
   return true;
 }
-
-// The handlers of containers that an exception has destroyed. Calls to them may yet arrive.
-inline std::vector<std::shared_ptr<void>> abandoned_containers;
 
 template <class State>
 WEFT_OVERLOAD void destroy_container(State *state) {
@@ -29,7 +32,7 @@ WEFT_OVERLOAD void destroy_container(State *state) {
     delete state;
   } else {
     state->abandon();
-    abandoned_containers.push_back(std::shared_ptr<State>(state));
+    abandoned_handlers.push_back(std::shared_ptr<State>(state));
   }
 }
 
@@ -61,7 +64,7 @@ private:
     return [this](const element &left, const element &right) {
       if (precedes(key(left), key(right)) || precedes(key(right), key(left)))
         return precedes(key(right), key(left));
-      if constexpr (has<mark_of_order, std::decay_t<decltype(Store::identity(left))>>)
+      if constexpr (is_ordered<std::decay_t<decltype(Store::identity(left))>>())
         return precedes(Store::identity(left), Store::identity(right));
       return false;
     };
@@ -107,7 +110,8 @@ public:
     return shmem::reduce<op::sum>(team::world(), local().size());
   }
 
-  // It also ends with a call_barrier(), so what `visit` has sent has arrived.
+  // It also ends with a call_barrier(), so what `visit` has sent has arrived. If `visit` throws on
+  // any PE, this throws on all.
   template <class Visit>
   WEFT_OVERLOAD void for_each(Visit visit) {
     visit_all(state().store, visit);
@@ -156,12 +160,26 @@ protected:
   template <class... Arguments>
   WEFT_OVERLOAD explicit collection(std::in_place_t, Arguments &&...arguments) {
     const user_call call;
-    shmemx_call_barrier(); // Registering is a collective in which no handler runs.
+    finish_calls(); // Registering is a collective in which no handler runs.
     state_ = owner_of_state(new State(std::forward<Arguments>(arguments)...));
   }
-  WEFT_MOVABLE(collection);
+  // Handlers may name either container, so the calls must run before the two change.
+  WEFT_OVERLOAD collection(collection &&other) noexcept {
+    finish_calls();
+    state_ = std::move(other.state_);
+  }
+  WEFT_OVERLOAD collection &operator=(collection &&other) noexcept {
+    finish_calls();
+    std::swap(state_, other.state_);
+    return *this;
+  }
+  WEFT_OVERLOAD ~collection() = default;
 
-  State &state() const { return *state_.get(); }
+  State &state() const {
+    if (!state_)
+      throw std::logic_error("shmem: another container has been constructed by moving this one");
+    return *state_.get();
+  }
 
   WEFT_OVERLOAD void clear() {
     const user_call call;
@@ -175,8 +193,11 @@ private:
   template <class Own, class Visit>
   WEFT_OVERLOAD static void visit_all(Own &store, Visit &visit) {
     shmemx_call_barrier();
-    Store::for_each(store, visit);
+    first_failure failure;
+    failure.attempt([&] { Store::for_each(store, visit); });
+    const user_call call;
     shmemx_call_barrier();
+    failure.throw_everywhere();
   }
 
   owner_of_state state_;

@@ -53,6 +53,10 @@ constexpr bool check_encodable() {
     return are_parts_encodable<T>;
   } else if constexpr (is_sequence<T>) {
     return is_encodable<typename T::value_type>;
+  } else if constexpr (std::is_array_v<T>) {
+    static_assert(!std::is_array_v<T>, "a literal or a built-in array cannot be sent as a value; "
+                                       "pass a std::string, a std::array or a std::vector");
+    return false;
   } else if constexpr (is_plain<T> || std::is_reference_v<T>) {
     constexpr bool is_value = !any_of<is_address, T>::value && !std::is_reference_v<T>;
     static_assert(is_value,

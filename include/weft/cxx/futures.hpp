@@ -2,8 +2,10 @@
 #ifndef WEFT_CXX_FUTURES_HPP
 #define WEFT_CXX_FUTURES_HPP
 
-#include <weft/cxx/objects.hpp>
+#include <weft/cxx/failures.hpp>
 
+#include <cstdio>
+#include <deque>
 #include <memory>
 #include <mutex>
 
@@ -16,9 +18,35 @@ namespace detail {
 
 struct nothing {};
 
+// One continuation settles the next future, and so on. Taking them in turn keeps a long chain from
+// overflowing the stack.
+inline void run_in_turn(std::function<void()> continuation) {
+  static thread_local std::deque<std::function<void()>> *waiting = nullptr;
+  if (waiting)
+    return waiting->push_back(std::move(continuation));
+  std::deque<std::function<void()>> queue;
+  const std::unique_ptr<void, void (*)(void *)> scope(waiting = &queue,
+                                                      [](void *) { waiting = nullptr; });
+  for (continuation(); !queue.empty(); queue.pop_front())
+    queue.front()();
+}
+
+// Only once, since a program may drop many futures after it has seen one of them fail.
+inline void warn_of_unseen(const std::exception_ptr &error) {
+  static bool has_warned = false;
+  if (__atomic_exchange_n(&has_warned, true, __ATOMIC_RELAXED))
+    return;
+  try {
+    std::rethrow_exception(error);
+  } catch (...) {
+    std::fprintf(stderr, "shmem::future: one was dropped, and its exception never seen: %s\n",
+                 failure::current().text.c_str());
+  }
+}
+
 // What a future and its reply share. The reply's handler may run on another thread.
 template <class T>
-class outcome {
+class outcome : public std::enable_shared_from_this<outcome<T>> {
 public:
   using stored = std::conditional_t<std::is_void_v<T>, nothing, T>;
 
@@ -29,11 +57,11 @@ public:
   void settle() {
     std::unique_lock guard(lock_);
     __atomic_store_n(&has_come, 1, __ATOMIC_RELEASE);
-    const auto next = std::exchange(next_, nullptr);
+    auto next = std::exchange(next_, nullptr);
     const bool is_lost = error && is_abandoned_;
     guard.unlock();
     if (next)
-      next(*this);
+      run_in_turn([self = this->shared_from_this(), next = std::move(next)] { next(*self); });
     else if (is_lost)
       std::rethrow_exception(error);
   }
@@ -51,6 +79,8 @@ public:
   void abandon() {
     const std::lock_guard guard(lock_);
     is_abandoned_ = true;
+    if (is_settled() && error)
+      warn_of_unseen(error);
   }
   bool is_settled() const { return __atomic_load_n(&has_come, __ATOMIC_ACQUIRE) != 0; }
 
@@ -97,7 +127,7 @@ public:
     return *this;
   }
   // While an exception unwinds the stack, the program already has a failure to handle.
-  ~future() {
+  ~future() { // NOLINT(bugprone-exception-escape): only if memory runs out for a warning.
     if (outcome_ && std::uncaught_exceptions() == 0)
       outcome_->abandon();
   }

@@ -33,6 +33,7 @@ struct keyed_state {
 
   void refill(std::vector<typename Store::saved> share) { store.refill(std::move(share), insert); }
   void abandon() {
+    fail_replies(find);
     held.drop();
     store.abandon();
   }
@@ -179,18 +180,28 @@ public:
                         "then any arguments");
     const detail::user_call call;
     shmemx_call_barrier();
-    if constexpr (fits)
-      remote_ = std::make_shared<remote_for<Key>>(
-          [&store = container.state().store, function = std::move(function)](
-              const Key &key, std::decay_t<Arguments> &&...arguments) mutable {
-            return function(key, *store.try_emplace(key).first, std::move(arguments)...);
+    if constexpr (fits) {
+      const auto made = std::make_shared<remote_for<Key>>(
+          [&store = container.state().store, function = std::move(function), is_alive = is_alive_](
+              const Key &key,
+              std::decay_t<Arguments> &&...arguments) mutable -> std::decay_t<Result> {
+            if (*is_alive)
+              return static_cast<std::decay_t<Result>>(
+                  function(key, *store.try_emplace(key).first, std::move(arguments)...));
+            if constexpr (!std::is_void_v<Result>)
+              throw std::runtime_error(detail::destroyed_by_exception);
           });
+      if constexpr (!std::is_void_v<Result>)
+        fail_replies_ = [&of = *made] { fail_replies(of); };
+      remote_ = made;
+    }
   }
   visitor(const visitor &) = delete;
   visitor &operator=(const visitor &) = delete;
   WEFT_OVERLOAD ~visitor() {
     const detail::user_call call;
-    detail::finish_calls();
+    if (!detail::finish_calls())
+      abandon();
     remote_.reset();
   }
 
@@ -212,7 +223,16 @@ private:
       return (*static_cast<const remote_for<Key> *>(remote_.get()))(pe, key, given...);
   }
 
+  // Visits that are on their way must not run the function, whose captures are about to go.
+  void abandon() {
+    *is_alive_ = false;
+    fail_replies_();
+    detail::abandoned_handlers.push_back(remote_);
+  }
+
   const void *state_;
+  std::shared_ptr<bool> is_alive_ = std::make_shared<bool>(true);
+  std::function<void()> fail_replies_ = [] {};
   std::shared_ptr<void> remote_; // Its type depends on the key's, which the signature leaves out.
 };
 

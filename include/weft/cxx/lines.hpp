@@ -228,7 +228,8 @@ void visit_share(const text_share &share, Visit &visit) {
 // PE, this throws on all, with the file and the line in front of the text.
 template <class Visit>
 WEFT_OVERLOAD void for_each_line(const std::string &path, Visit visit) {
-  constexpr bool takes_line = std::is_invocable_v<Visit &, std::string>;
+  constexpr bool takes_line = std::disjunction_v<std::is_invocable<Visit &, std::string_view>,
+                                                 std::is_invocable<Visit &, std::string>>;
   static_assert(takes_line, "for_each_line needs a function of a std::string_view");
   detail::text_share share;
   {

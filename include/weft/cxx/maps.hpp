@@ -26,7 +26,10 @@ public:
 
   explicit hashed_store(owner_function<Key> owner) : owner_(std::move(owner)) {}
 
-  void check(key_view<Key>) const {}
+  void check(key_view<Key> key) const {
+    if (owner_)
+      owner(Key(key));
+  }
   int owner(const Key &key) const {
     if (!owner_)
       return static_cast<int>(hash_of(key) % (std::uint64_t{1} << 32) * pes_ >> 32);

@@ -24,14 +24,33 @@ struct last_argument {
 template <class T>
 using mark_of_order = decltype(std::declval<const T &>() < std::declval<const T &>());
 
+// Before C++20, a pair or vector claims to have operator< whatever it holds.
+template <class T>
+constexpr bool is_ordered();
+template <class T>
+constexpr bool are_parts_ordered = true;
+template <template <class...> class Template, class... Parts>
+inline constexpr bool are_parts_ordered<Template<Parts...>> = (is_ordered<std::decay_t<Parts>>() &&
+                                                               ...);
+
+template <class T>
+constexpr bool is_ordered() {
+  if constexpr (has_parts<T> || is_a<std::optional, T> || is_a<std::variant, T>)
+    return are_parts_ordered<T>;
+  else if constexpr (has<mark_of_container, T>)
+    return has<mark_of_order, T> && is_ordered<std::remove_cv_t<typename T::value_type>>();
+  else
+    return has<mark_of_order, T>;
+}
+
 // NaN comes last, since a sort needs an order that has no exceptions.
 template <class Key>
 bool precedes(const Key &left, const Key &right) {
-  static_assert(has<mark_of_order, Key>, "the key needs operator<; or give a function that returns "
-                                         "a number, a string or a std::tuple as the key");
+  static_assert(is_ordered<Key>(), "the key needs operator<; or give a function that returns "
+                                   "a number, a string or a std::tuple as the key");
   if constexpr (std::is_floating_point_v<Key>)
     return left < right || (__builtin_isnan(right) && !__builtin_isnan(left));
-  else if constexpr (has<mark_of_order, Key>)
+  else if constexpr (is_ordered<Key>())
     return left < right;
   return false;
 }

@@ -35,10 +35,13 @@ void serve_until(Routine routine, Runtime &runtime, auto &&condition, auto &&exp
 
 // Handlers that never stop making calls should get a report, and not the kernel's killer.
 void check_backlog(std::size_t bytes, std::optional<std::size_t> limit) {
-  constexpr std::size_t part_to_leave = 16;
-  const job::GroupLimits group = job::read_group_limits();
-  if (limit ? bytes > *limit
-            : job::available_memory(group) < job::usable_memory(group) / part_to_leave)
+  const auto is_host_short = [] {
+    constexpr std::size_t part_to_leave = 16;
+    const job::GroupLimits group = job::read_group_limits();
+    return job::available_memory(group) < job::usable_memory(group) / part_to_leave;
+  };
+  constexpr std::size_t least_to_blame = 32_MiB;
+  if (limit ? bytes > *limit : bytes > least_to_blame && is_host_short())
     throw Error("the handlers make more calls than they run: {} of this PE's are waiting, and {}",
                 format_size(bytes),
                 limit ? "that is over SHMEM_BACKLOG_LIMIT" : "the host has no memory to spare");

@@ -132,14 +132,37 @@ void sets_and_bags() {
   CHECK(place == me * 10 + 10);
 }
 
-void exception_with_updates_on_their_way() {
+void exceptions() {
   CHECK(thrown_by<std::runtime_error>([] {
           Counter counts;
+          const shmem::visitor never(counts, [](const string &, std::uint64_t) { CHECK(false); });
           counts.add("held");
           counts.insert("sent", 1);
+          counts.visit("dropped", never);
           throw std::runtime_error("gave up");
         }) == "gave up");
   shmem::call_barrier();
+
+  Counter counts([](const string &key) { return key.empty() ? pes : pes - 1; });
+  CHECK(thrown_by<std::out_of_range>([&] { counts.add(""); }).find("not a PE") != string::npos);
+  counts.add("on the last PE");
+  CHECK(thrown_by<std::domain_error>([&] {
+          counts.for_each([](const string &key, std::uint64_t) { throw std::domain_error(key); });
+        }) == "on the last PE");
+  CHECK(counts.total() == static_cast<std::size_t>(pes));
+}
+
+// As a search does with its frontiers, while the handlers that fill one have yet to run.
+void moves() {
+  shmem::dist_bag<std::pair<int, Point>> frontier, next;
+  const shmem::remote reach([&](int vertex) { next.insert({vertex, {}}); });
+  for (int level = 0; level < 3; ++level) {
+    reach(next_pe, 100 * level + me);
+    level == 1 ? std::swap(frontier, next) : void(frontier = std::move(next));
+    next.clear(); // NOLINT(bugprone-use-after-move): that is allowed after an assignment.
+    CHECK(frontier.size() == static_cast<std::size_t>(pes));
+    CHECK(frontier.top(1, &std::pair<int, Point>::first)[0].first == 100 * level + pes - 1);
+  }
 }
 
 void hot_key() {
@@ -235,7 +258,8 @@ int main(int, char **argv) {
                              {"-many_updates", many_updates},
                              {"arrays", arrays},
                              {"sets_and_bags", sets_and_bags},
-                             {"exception", exception_with_updates_on_their_way},
+                             {"exceptions", exceptions},
+                             {"moves", moves},
                              {"-hot_key", hot_key},
                              {"-skipped_collective", skipped_collective},
                              {"-save", save},

@@ -45,6 +45,12 @@ class Values(InFolder):
         result = self.job(values(), "-print", pes=4)
         self.assertEqual(result.stdout.split(), ["a", "b" * 9001, "c", "d" * 9001])
 
+    def test_a_long_chain_of_continuations_fits_the_stack(self):
+        self.assert_succeeds(self.job(values(), "-long_chain", pes=1))
+
+    def test_an_exception_that_arrived_and_was_never_read_draws_a_warning(self):
+        self.assert_fails(self.job(values(), "-dropped"), "never seen: nobody looks", status=0)
+
     def test_misused_futures_end_the_job_with_the_cause(self):
         for options, scenario, pattern in (
                 (["--check"], "-unseen_exception", "registered at @register.* nobody looks"),
@@ -179,7 +185,8 @@ class Manual(InFolder):
         self.assert_succeeds(result)
         self.assertCountEqual(set(result.stdout.splitlines()), {
             "PE 0 says hello", "PE 1 says hello", "PE 2 says hello", "5", "12", "no such word",
-            "PE 2 has the best score", "Ada 2", "Grace 1", "0 1 2 ", "Ada has been seen 2 times"})
+            "PE 2 has the best score", "Ada 2", "Grace 1", "0 1 2 ", "Ada has been seen 2 times",
+            "vertex 99 is at 50"})
 
 
 class Compiling(unittest.TestCase):
@@ -195,11 +202,12 @@ class Compiling(unittest.TestCase):
             ("shmem::send_value(std::map<int, Opaque<3>>(), 0);", "give it a default constructor"),
             ("shmem::send_value(std::vector<std::string_view>(), 0);", "holds only an address"),
             ("shmem::remote call([](std::string, int *) {});", "pass the value itself"),
+            ('shmem::send_value("text", 0);', "pass a std::string, a std::array"),
             ("shmem::remote call([](auto) {});", "cannot be auto"),
             ("shmem::remote call([](int &) {});", "to give a result back, return it"),
             ("shmem::dist_set<Plain> set;", "needs a specialisation of std::hash"),
             ("shmem::dist_map<int, Plain> map; map.update(1, {});", r"update\(\) needs operator\+"),
-            ("shmem::dist_map<int, int> map; map.for_each([](int) {});", "the key and the value"),
+            ("shmem::dist_map<int, int> map; map.for_each([](int) {});", "for_each needs a"),
             ("shmem::dist_map<int, int> map; shmem::visitor add(map, [](int, int &, int) {});"
              "map.visit(1, add);", "must be given the arguments"),
             ("std::vector<Plain> v; shmem::sort(team, v);", "the key needs operator<"),

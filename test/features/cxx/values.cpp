@@ -54,6 +54,18 @@ void replies() {
   CHECK(steps == 7);
 }
 
+int successor(int number) noexcept { return number + 1; }
+
+void long_chain() {
+  constexpr int links = 100000;
+  const shmem::remote start(successor);
+  shmem::future<int> last = start(me, 0);
+  for (int link = 1; link < links; ++link)
+    last = last.then(successor);
+  CHECK(last.get() == links);
+  shmem::call_barrier();
+}
+
 struct Refusal : std::out_of_range {
   using out_of_range::out_of_range;
 };
@@ -195,6 +207,12 @@ void unseen_exception() {
   shmem::call_barrier();
 }
 
+void dropped() {
+  const shmem::remote fail([]() -> int { throw Refusal("nobody looks"); });
+  fail(0).wait();
+  shmem::call_barrier();
+}
+
 void wait_in_handler() {
   const shmem::remote answer([] { return 1; });
   const shmem::remote ask([&] { answer(0).get(); });
@@ -214,6 +232,8 @@ void unanswered() {
 int main(int, char **argv) {
   return run_scenario(argv, {{"calls", calls},
                              {"replies", replies},
+                             {"-long_chain", long_chain},
+                             {"-dropped", dropped},
                              {"exceptions", exceptions},
                              {"messages", messages},
                              {"collectives", collectives},
