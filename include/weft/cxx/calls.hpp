@@ -172,7 +172,6 @@ private:
   static void take_reply(std::string_view bytes, bool is_wanted) {
     reader in(bytes);
     const auto [address, has_value] = decode<std::pair<std::uintptr_t, bool>>(in);
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): it has only been to the target and back.
     const auto later = std::move(reinterpret_cast<outcome<Result> *>(address)->kept_for_reply);
     if (!is_wanted) {
       later->error = std::make_exception_ptr(std::runtime_error(destroyed_by_exception));

@@ -127,7 +127,7 @@ public:
     return *this;
   }
   // While an exception unwinds the stack, the program already has a failure to handle.
-  ~future() { // NOLINT(bugprone-exception-escape): only if memory runs out for a warning.
+  ~future() {
     if (outcome_ && std::uncaught_exceptions() == 0)
       outcome_->abandon();
   }

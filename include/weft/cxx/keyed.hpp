@@ -58,17 +58,23 @@ struct keyed_state {
   held_updates<Key, Value, Combine, Store> held{store, combine};
 };
 
-// Two exchanges: the keys go to their owners, and the answers come back in the same order.
+// Two exchanges: the keys go to their owners, and the answers come back in the same order. A PE
+// asks only once for each key, or a popular key would swamp its owner.
 template <class Key, class State, class Range>
 auto look_up(State &state, const Range &keys) {
   using Answer = decltype(state.copy_of(std::declval<Key>()));
   std::vector<std::vector<Key>> asked(n_pes());
-  std::vector<int> owners;
+  table<Key, std::size_t> numbers; // Of the distinct keys.
+  std::vector<int> owners;         // By that number.
+  std::vector<std::size_t> wanted;
   first_failure failure;
   failure.attempt([&] {
     for (const auto &each : keys) {
       Key key(each);
-      asked[owners.emplace_back(state.store.owner(key))].push_back(std::move(key));
+      const auto [number, is_new] = numbers.try_emplace(key, owners.size());
+      wanted.push_back(*number);
+      if (is_new)
+        asked[owners.emplace_back(state.store.owner(key))].push_back(std::move(key));
     }
   });
   failure.throw_everywhere();
@@ -81,10 +87,13 @@ auto look_up(State &state, const Range &keys) {
   std::vector<reader> from_each;
   for (int pe = 0; pe < n_pes(); ++pe)
     from_each.emplace_back(std::string_view(all.from(pe).data(), all.from(pe).size()));
-  std::vector<Answer> answers;
-  answers.reserve(owners.size());
+  std::vector<Answer> distinct, answers;
+  distinct.reserve(owners.size());
   for (const int pe : owners)
-    answers.push_back(decode<Answer>(from_each[pe]));
+    distinct.push_back(decode<Answer>(from_each[pe]));
+  answers.reserve(wanted.size());
+  for (const std::size_t number : wanted)
+    answers.push_back(distinct[number]);
   return answers;
 }
 
