@@ -90,6 +90,7 @@ cxxinclude_HEADERS = \
   include/weft/cxx/rows.hpp \
   include/weft/cxx/sendable.hpp \
   include/weft/cxx/sequences.hpp \
+  include/weft/cxx/short_text.hpp \
   include/weft/cxx/sort.hpp \
   include/weft/cxx/support.h \
   include/weft/cxx/table.hpp \

@@ -5,6 +5,7 @@
 #include <weft/cxx/objects.hpp>
 
 #include <algorithm>
+#include <cstdint>
 #include <cstring>
 #include <memory>
 #include <string_view>

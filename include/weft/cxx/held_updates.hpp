@@ -8,6 +8,7 @@
 
 #include <weft/cxx/calls.hpp>
 #include <weft/cxx/reductions.hpp>
+#include <weft/cxx/short_text.hpp>
 #include <weft/cxx/table.hpp>
 
 #include <map>
@@ -28,11 +29,31 @@ std::size_t weight_of(const T &value) {
   }
 }
 
-// An update passes through three stages here:
+// The first two stages of an update.
+template <class Key, class Value>
+struct held_table {
+  // Returns about how much memory that has taken.
+  template <class Merge>
+  std::size_t combine_fresh(Merge merge) {
+    std::size_t bytes = 0, next = combined.size();
+    for (const auto &[key, value] : fresh)
+      bytes += weight_of(value);
+    combined.emplace_all(fresh, merge);
+    fresh.clear();
+    for (; next < combined.size(); ++next)
+      bytes += sizeof combined.all[next] + weight_of(combined.all[next].first);
+    return bytes;
+  }
+
+  std::vector<std::pair<Key, Value>> fresh;
+  table<Key, Value> combined;
+};
+
+// An update passes through three stages:
 //
-//   fresh_   a few at a time, so that their cache misses can overlap
-//   table_   one for each key, until the table is full or the updates stop coming
-//   leaving_ by owner, from where they go in bundles
+//   fresh      a few at a time, so that their cache misses can overlap
+//   combined   one for each key, until the table is full or the updates stop coming
+//   leaving    by owner, from where they go in bundles
 //
 // Any call that is made here may run handlers, which may come back here. So each stage is in order
 // whenever a call is made.
@@ -44,8 +65,9 @@ public:
   held_updates(Store &store, Combine &combine) : store_(store), combine_(combine) {}
 
   WEFT_OVERLOAD void add(key_view<Key> key, const Value &value) {
-    fresh_.emplace_back(key, value);
-    if (fresh_.size() >= most_fresh || !has_reminder_) {
+    with_table_for(
+        key, [&](auto &held, const auto &held_key) { held.fresh.emplace_back(held_key, value); });
+    if (++added_ % most_fresh == 0 || !has_reminder_) {
       const user_call call;
       attend();
     }
@@ -60,8 +82,7 @@ public:
   }
 
   void drop() {
-    fresh_.clear();
-    table_.clear();
+    each_table([](auto &held) { held = {}; });
     leaving_.clear();
   }
 
@@ -80,15 +101,26 @@ private:
     };
   }
 
+  template <class Use>
+  void each_table(Use use) {
+    use(held_);
+    if constexpr (std::is_same_v<Key, std::string>)
+      use(held_short_);
+  }
+
+  template <class Use>
+  WEFT_OVERLOAD void with_table_for(key_view<Key> key, Use use) {
+    if constexpr (std::is_same_v<Key, std::string>)
+      if (key.size() <= short_text::longest)
+        return use(held_short_, short_text(key));
+    use(held_, key);
+  }
+
   void hold_fresh() {
-    for (const auto &[key, value] : fresh_)
-      bytes_ += weight_of(value);
-    std::size_t next = table_.size();
-    table_.emplace_all(fresh_, merge());
-    for (; next < table_.size(); ++next)
-      bytes_ += sizeof table_.all[next] + weight_of(table_.all[next].first);
-    held_ += fresh_.size();
-    fresh_.clear();
+    each_table([this](auto &held) {
+      if (!held.fresh.empty())
+        bytes_ += held.combine_fresh(merge());
+    });
   }
 
   void attend() {
@@ -103,19 +135,24 @@ private:
 
   void send_update_of(const Key &key, int owner) {
     hold_fresh();
-    if (Value *held = table_.find(key)) {
-      leaving_[owner].emplace_back(key, std::move(*held));
-      table_.erase(key);
-    }
+    with_table_for(key, [&](auto &held, const auto &held_key) {
+      if (Value *value = held.combined.find(held_key)) {
+        leaving_[owner].emplace_back(key, std::move(*value));
+        held.combined.erase(held_key);
+      }
+    });
     send_to(owner);
   }
 
   void send_all() {
     hold_fresh();
     bytes_ = 0;
-    table_.drain([&](Key &&key, Value &&value) {
-      updates &to_owner = leaving_[store_.owner(key)];
-      to_owner.emplace_back(std::move(key), std::move(value));
+    each_table([this](auto &held) {
+      held.combined.drain([this](auto &&held_key, Value &&value) {
+        Key key(std::forward<decltype(held_key)>(held_key));
+        updates &to_owner = leaving_[store_.owner(key)];
+        to_owner.emplace_back(std::move(key), std::move(value));
+      });
     });
     // Each PE begins with another target.
     while (!leaving_.empty()) {
@@ -138,8 +175,8 @@ private:
 
   // While more updates keep coming, it is worth waiting for them, but not for ever.
   void be_reminded() {
-    hold_fresh();
-    if (std::exchange(held_at_reminder_, held_) != held_ && ++postponements_ < most_postponements)
+    if (std::exchange(added_at_reminder_, added_) != added_ &&
+        ++postponements_ < most_postponements)
       return reminder_(my_pe());
     postponements_ = 0;
     send_all();
@@ -148,15 +185,15 @@ private:
 
   Store &store_;
   Combine &combine_;
-  updates fresh_;
-  table<Key, Value> table_;
+  held_table<Key, Value> held_;
+  held_table<short_text, Value> held_short_; // Only for keys that are strings.
   std::map<int, updates> leaving_;
-  std::size_t bytes_ = 0;  // Of the table.
-  std::uint64_t held_ = 0; // Ever.
+  std::size_t bytes_ = 0;   // Of the tables.
+  std::uint64_t added_ = 0; // Ever.
   unsigned attended_ = 0;
 
   bool has_reminder_ = false; // If not, all three stages are empty.
-  std::uint64_t held_at_reminder_ = 0;
+  std::uint64_t added_at_reminder_ = 0;
   unsigned postponements_ = 0;
   remote<void()> reminder_{[this] { be_reminded(); }};
   remote<void(updates)> apply_{[this](updates &&bundle) { store_.emplace_all(bundle, merge()); }};

@@ -62,40 +62,65 @@ auto order_by(KeyOf &key_of) {
   };
 }
 
-// From the lowest digit up, and only over the digits in which the keys differ.
-template <class T, class KeyOf>
-void radix_sort(std::vector<T> &elements, KeyOf &key_of) {
-  constexpr int digit_bits = 11;
-  const auto word_of = [&](const T &each) {
-    return static_cast<std::uint64_t>(std::invoke(key_of, each));
-  };
-  const auto [least, most] =
-      std::minmax_element(elements.begin(), elements.end(), order_by(key_of));
-  const std::uint64_t base = word_of(*least), range = word_of(*most) - base;
-  std::vector<T> other = elements;
-  for (int shift = 0; shift < 64 && range >> shift != 0; shift += digit_bits) {
-    const auto digit_of = [&](const T &each) {
-      return ((word_of(each) - base) >> shift) % (1 << digit_bits);
-    };
-    std::vector<std::size_t> starts((1 << digit_bits) + 1);
-    for (const T &each : elements)
-      ++starts[digit_of(each) + 1];
-    std::partial_sum(starts.begin(), starts.end(), starts.begin());
-    for (const T &each : elements)
-      other[starts[digit_of(each)]++] = each;
-    elements.swap(other);
+// A word that never decreases as the key grows.
+template <class Key>
+std::uint64_t word_for(Key key) {
+  constexpr std::uint64_t sign = std::uint64_t{1} << 63;
+  if constexpr (std::is_integral_v<Key>) {
+    return static_cast<std::uint64_t>(key) ^ (std::is_signed_v<Key> ? sign : 0);
+  } else {
+    const double number = key;
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, &number, sizeof bits);
+    return __builtin_isnan(number) ? UINT64_MAX : bits & sign ? ~bits : bits | sign;
   }
+}
+
+// Splits the elements by the highest digit in which their keys differ, and then each part likewise.
+// The parts soon fit the cache.
+template <class T, class KeyOf>
+// NOLINTNEXTLINE(misc-no-recursion): each level uses up a digit.
+void radix_sort(T *first, T *last, T *scratch, KeyOf &key_of) {
+  constexpr std::size_t few = 48, most_parts = 1024;
+  const std::size_t count = last - first;
+  if (count <= few)
+    return std::sort(first, last, order_by(key_of));
+
+  const auto word_of = [&](const T &each) { return word_for(std::invoke(key_of, each)); };
+  std::uint64_t least = UINT64_MAX, most = 0;
+  for (const T *each = first; each != last; ++each) {
+    least = std::min(least, word_of(*each));
+    most = std::max(most, word_of(*each));
+  }
+  if (least == most)
+    return;
+  int shift = 0;
+  while ((most - least) >> shift >= std::min(most_parts, count / 2))
+    ++shift;
+
+  std::vector<std::size_t> ends(((most - least) >> shift) + 2);
+  for (const T *each = first; each != last; ++each)
+    ++ends[((word_of(*each) - least) >> shift) + 1];
+  std::partial_sum(ends.begin(), ends.end(), ends.begin()); // So far, these are the starts.
+  for (const T *each = first; each != last; ++each)
+    scratch[ends[(word_of(*each) - least) >> shift]++] = *each;
+  std::copy_n(scratch, count, first);
+  std::size_t start = 0;
+  for (const std::size_t end : ends)
+    radix_sort(first + std::exchange(start, end), first + end, scratch, key_of);
 }
 
 template <class T, class KeyOf>
 void sort_own(std::vector<T> &elements, KeyOf &key_of) {
   using Key = std::decay_t<std::invoke_result_t<KeyOf &, const T &>>;
-  constexpr std::size_t few = 2048, largest_for_radix = 32;
-  if constexpr (std::is_integral_v<Key> && sizeof(Key) <= 8 && sizeof(T) <= largest_for_radix &&
-                std::is_trivially_copy_constructible_v<T>)
-    if (elements.size() > few)
-      return radix_sort(elements, key_of);
-  std::sort(elements.begin(), elements.end(), order_by(key_of));
+  constexpr std::size_t largest_for_radix = 32;
+  if constexpr (std::is_arithmetic_v<Key> && sizeof(Key) <= 8 && sizeof(T) <= largest_for_radix &&
+                std::is_trivially_copy_constructible_v<T> && !std::is_same_v<T, bool>) {
+    std::vector<T> scratch = elements;
+    radix_sort(elements.data(), elements.data() + elements.size(), scratch.data(), key_of);
+  } else {
+    std::sort(elements.begin(), elements.end(), order_by(key_of));
+  }
 }
 
 // Finds where each PE's share begins among this PE's sorted elements. The cuts are all sought at

@@ -6,6 +6,7 @@
 #include <weft/cxx/encoding.hpp>
 #include <weft/cxx/messages.hpp>
 
+#include <cerrno>
 #include <cstdio>
 
 namespace shmem {

@@ -59,6 +59,22 @@ void random_operations() {
   CHECK(counts.size() == 0 && counts.top(3).empty());
 }
 
+// Short strings are held in another form than long ones.
+void keys_of_every_length() {
+  Counter counts;
+  vector<string> keys;
+  for (std::size_t size = 0; size < 20; ++size) {
+    keys.emplace_back(size, '\0');
+    for (std::size_t at = 0; at < size; ++at)
+      keys.emplace_back(size, '\0')[at] = '\xff';
+  }
+  for (std::size_t number = 0; number < keys.size(); ++number)
+    counts.add(keys[number], number);
+  const auto found = counts.lookup(keys);
+  for (std::size_t number = 0; number < keys.size(); ++number)
+    CHECK(found[number] == number * pes);
+}
+
 // Handlers add and erase keys in the middle of the loop.
 void changes_during_iteration() {
   constexpr int keys = 3000;
@@ -257,6 +273,7 @@ int main(int, char **argv) {
                              {"changes_during_iteration", changes_during_iteration},
                              {"-many_updates", many_updates},
                              {"arrays", arrays},
+                             {"keys_of_every_length", keys_of_every_length},
                              {"sets_and_bags", sets_and_bags},
                              {"exceptions", exceptions},
                              {"moves", moves},

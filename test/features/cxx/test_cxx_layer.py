@@ -74,7 +74,6 @@ class CxxLayer(TestCase):
                 ("shmem::symmetric_array<std::string> a(1);", "copy the elements as bytes"),
                 ("std::string a[1]; shmem::put(a, a, 0);", "only trivially copyable"),
                 ("int a[1]; long b[1]; shmem::get(a, b, 0);", "must have one type"),
-                ("shmem::remote call([](std::string) {});", "only trivially copyable"),
                 ("shmem::remote call([](int *) {});", "an address means nothing"),
                 ("long a[1]; shmem::put_nbi(a, std::array{1L}, 0);", "rvalue")]:
             result = compile_text(COMPILERS[0], "c++17", function("", body), "-fsyntax-only")

@@ -193,6 +193,11 @@ void sorts() {
       check_sort(named, &std::pair<string, int>::first);
     }
   }
+  vector<float> fractions;
+  while (fractions.size() < 3000)
+    fractions.push_back(
+        std::ldexp(static_cast<float>(random() % 201) - 100, static_cast<int>(random() % 60) - 30));
+  check_sort(fractions, [](float number) { return -number; });
   vector<double> odd{NAN, 1.0 * me, NAN, -1.0};
   shmem::sort(world, odd);
   CHECK((me != 0 || odd[0] == -1) && (me != pes - 1 || std::isnan(odd[3])));

@@ -20,6 +20,8 @@ static void print_if_set(const char *name) {
 
 int main(void) {
   MPI_Init(NULL, NULL);
+  static char buffer[BUFSIZ]; /* MPICH leaves no buffer, so two PEs' lines could mix. */
+  setvbuf(stdout, buffer, _IOLBF, sizeof buffer);
   shmemx_init_attr_t attributes = {.allgather = allgather};
   MPI_Comm_rank(MPI_COMM_WORLD, &attributes.my_pe);
   MPI_Comm_size(MPI_COMM_WORLD, &attributes.n_pes);
