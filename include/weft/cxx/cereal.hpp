@@ -91,7 +91,8 @@ std::enable_if_t<std::is_same_v<Archive, loader> && is_copied_as_bytes<T>> load(
   archive.in.read(&value, size_of<T>);
 }
 
-inline constexpr bool is_installed = true;
+template <class T>
+constexpr bool is_installed = true;
 template <class T>
 constexpr bool knows = cereal::traits::is_output_serializable<T, saver>::value;
 
@@ -112,7 +113,9 @@ void load_with_cereal(reader &in, T &value) {
 
 namespace shmem::detail::archives {
 
-inline constexpr bool is_installed = false;
+// It is a template so that an assertion of it fails only for a type that needs cereal.
+template <class T>
+constexpr bool is_installed = false;
 template <class T>
 constexpr bool knows = false;
 

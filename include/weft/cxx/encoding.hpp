@@ -65,11 +65,11 @@ constexpr bool check_encodable() {
       return size_of<T> > 0;
     return false;
   } else {
-    static_assert(archives::is_installed,
+    static_assert(archives::is_installed<T>,
                   "sending this type needs the cereal library: install it (libcereal-dev), and do "
                   "not use -fno-rtti");
     constexpr bool is_known = archives::knows<T> && std::is_default_constructible_v<T>;
-    static_assert(is_known || !archives::is_installed,
+    static_assert(is_known || !archives::is_installed<T>,
                   "this type cannot be sent: give it a default constructor, and a member such as "
                   "template <class Archive> void serialize(Archive &archive) { archive(a, b); }");
     if constexpr (is_known && has<mark_of_container, T>)

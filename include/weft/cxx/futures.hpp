@@ -25,10 +25,15 @@ inline void run_in_turn(std::function<void()> continuation) {
   if (waiting)
     return waiting->push_back(std::move(continuation));
   std::deque<std::function<void()>> queue;
-  const std::unique_ptr<void, void (*)(void *)> scope(waiting = &queue,
-                                                      [](void *) { waiting = nullptr; });
-  for (continuation(); !queue.empty(); queue.pop_front())
-    queue.front()();
+  waiting = &queue;
+  try {
+    for (continuation(); !queue.empty(); queue.pop_front())
+      queue.front()();
+  } catch (...) {
+    waiting = nullptr;
+    throw;
+  }
+  waiting = nullptr;
 }
 
 // Only once, since a program may drop many futures after it has seen one of them fail.

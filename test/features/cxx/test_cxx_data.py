@@ -226,14 +226,16 @@ class Compiling(unittest.TestCase):
 
     def test_only_maps_and_classes_need_cereal(self):
         """Without run-time types, the layer does as it does when cereal is not installed."""
-        [error] = self.errors("""#include <map>
+        self.assertEqual(self.errors("""
             #ifdef CEREAL_CEREAL_HPP_
             #error
             #endif
             void f(shmem::dist_map<std::string, std::vector<std::pair<int, int>>> &map) {
               map.save("a");
-              shmem::send_value(std::map<int, int>(), 0);
-            }""", "-fno-rtti")
+              map.find("b").get();
+            }""", "-fno-rtti", *STRICT), [])
+        [error] = self.errors("void f() { shmem::send_value(std::map<int, int>(), 0); }",
+                              "-fno-rtti")
         self.assertIn("needs the cereal library", error)
 
 

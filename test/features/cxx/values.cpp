@@ -15,7 +15,7 @@ constexpr std::size_t sizes[] = {0, 1, 127, 128, 1900, 2100, 16000, 17000, 30000
 void calls() {
   std::size_t count = 0;
   const shmem::remote take(
-      [&](const string &text, Record record, std::pair<int, vector<bool>> more) {
+      [&](const string &text, const Record &record, const std::pair<int, vector<bool>> &more) {
         CHECK(shmem::caller_pe() == previous_pe && text == record.name);
         CHECK(record == Record::of(previous_pe, sizes[count++]));
         CHECK(more == std::pair(previous_pe, vector{true, false, true}));
