@@ -205,10 +205,11 @@ private:
 
 template <class Visit, class... Parts>
 void visit_element(Visit &visit, Parts &...parts) {
-  static_assert(std::is_invocable_v<Visit &, Parts &...>,
+  constexpr bool takes_them = std::is_invocable_v<Visit &, Parts &...>;
+  static_assert(takes_them,
                 "for_each needs a function of the key and the value, or of an array's index and "
                 "element, or of just the element of a set or a bag");
-  if constexpr (std::is_invocable_v<Visit &, Parts &...>)
+  if constexpr (takes_them)
     visit(parts...);
 }
 

@@ -187,9 +187,9 @@ private:
       first.take();
       return next();
     } else {
-      static_assert(std::is_invocable_v<Next &, T>,
-                    "then() needs a function of the future's value");
-      if constexpr (std::is_invocable_v<Next &, T>)
+      constexpr bool takes_value = std::is_invocable_v<Next &, T>;
+      static_assert(takes_value, "then() needs a function of the future's value");
+      if constexpr (takes_value)
         return next(first.take());
     }
   }
