@@ -248,7 +248,8 @@ void sort_across(const team &over, std::vector<T> &elements, KeyOf &key_of) {
   if (pes == 1)
     return;
   const auto order = order_by(key_of);
-  const auto bounds = exchange_runs(over, elements, cut_search(over, elements, order).run());
+  cut_search search(over, elements, order);
+  const auto bounds = exchange_runs(over, elements, search.run());
   const auto run = [&](std::size_t pe) { return elements.begin() + bounds[std::min(pe, pes)]; };
   for (std::size_t width = 1; width < pes; width *= 2)
     for (std::size_t pe = 0; pe + width < pes; pe += 2 * width)
