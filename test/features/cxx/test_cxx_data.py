@@ -219,6 +219,8 @@ class Compiling(unittest.TestCase):
             "struct Plain { bool operator==(const Plain &) const; };\n" +
             "".join(f"void f{number}(shmem::team &team) {{ {use} }}\n"
                     for number, (use, _) in enumerate(misuses)))
+        # After one of them, gcc 10 and 11 also miss the function that they have given up on.
+        errors = [error for error in errors if "declared using local type" not in error]
         self.assertEqual(len(errors), len(misuses), "\n".join(errors))
         for use, pattern in misuses:
             self.assertEqual(sum(bool(re.search(pattern, error)) for error in errors),
