@@ -95,7 +95,7 @@ private:
   static constexpr unsigned most_postponements = 4096;
 
   auto merge() {
-    return [this](Value &kept, Value &&more) {
+    return [&]([[maybe_unused]] Value &kept, [[maybe_unused]] Value &&more) {
       if constexpr (combines<Combine, Value>)
         combine_into(kept, std::move(more), combine_);
     };
