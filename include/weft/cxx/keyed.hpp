@@ -17,8 +17,6 @@ namespace detail {
 // change a value.
 template <class Key, class Value, class Combine, class Store>
 struct keyed_state {
-  using key_type = Key;
-  using mapped_type = Value;
   static constexpr bool can_update = combines<Combine, Value>;
 
   keyed_state(Store store, Combine combine)

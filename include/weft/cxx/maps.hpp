@@ -40,13 +40,9 @@ public:
     return pe;
   }
 
-  template <class Self>
-  static local_part<Self> part(Self &store) {
-    return local_part<Self>(store);
-  }
   template <class Self, class Visit>
   static void for_each(Self &store, Visit &&visit) {
-    for (auto &each : part(store))
+    for (auto &each : Self::part(store))
       if constexpr (is_set)
         visit_element(visit, each);
       else

@@ -55,8 +55,16 @@ private:
   std::size_t size_ = 0;
 };
 
+template <class Rows>
+class local_part;
+
 template <class Row>
 struct rows {
+  template <class Self>
+  static local_part<Self> part(Self &store) {
+    return local_part<Self>(store);
+  }
+
   std::size_t size() const { return all.size() - erased.size(); }
   void require_no_iteration() const {
     if (iterations > 0)

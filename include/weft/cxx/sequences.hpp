@@ -88,13 +88,9 @@ template <class T>
 struct bag_store : rows<T>, single_elements<T> {
   using saved = T;
 
-  template <class Self>
-  static local_part<Self> part(Self &store) {
-    return local_part<Self>(store);
-  }
   template <class Self, class Visit>
   static void for_each(Self &store, Visit &&visit) {
-    for (auto &each : part(store))
+    for (auto &each : Self::part(store))
       visit_element(visit, each);
   }
 };
