@@ -143,6 +143,7 @@ CORE_FILES = \
   src/fabric/ofi/registry.cpp src/fabric/ofi/registry.hpp \
   src/fabric/ofi/traits.hpp \
   src/fabric/ofi/tuning.cpp src/fabric/ofi/tuning.hpp \
+  src/progress/alarm.hpp \
   src/progress/engine.cpp src/progress/engine.hpp \
   src/progress/hold.hpp \
   src/progress/thread.cpp src/progress/thread.hpp \

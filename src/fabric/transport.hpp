@@ -42,6 +42,7 @@ public:
     std::size_t largest_buffered;     // It is best to copy a put of up to this size.
     bool has_costly_messages;         // Each is a system call, as over TCP.
     std::size_t largest_datagram = 0; // Zero where they would be no quicker than messages.
+    std::size_t best_piece = 0;       // If not zero, a long RMA transfer is quicker in such pieces.
     bool acknowledges_early = false;  // A put may complete before its data is in memory.
     bool nic_does_atomics = false;    // Then no CPU may apply one, even to its own memory.
   };

@@ -9,22 +9,9 @@
 
 namespace weft::node {
 
-// glibc copies about 2 KiB and more with a string instruction. On AMD's Zen 3 that is 15 times
-// slower if the destination lies just beyond the source's place in its page, as when a get goes
-// from the heap to a large block of malloc's. Short pieces avoid the instruction.
+// glibc copies anything longer with a string instruction, which some processors need to avoid.
 inline constexpr std::size_t short_copy = 2000;
-[[gnu::noinline]] inline void copy_long(std::byte *dest, const std::byte *source,
-                                        std::size_t bytes) {
-  const std::size_t ahead =
-      reinterpret_cast<std::uintptr_t>(dest) - reinterpret_cast<std::uintptr_t>(source);
-  const bool is_slow = ahead % 4_KiB > 0 && ahead % 4_KiB < 32;
-  if (!is_slow || ahead < bytes) { // A piece could overwrite the next one's source.
-    std::memmove(dest, source, bytes);
-    return;
-  }
-  for (std::size_t at = 0; at < bytes; at += 1_KiB)
-    std::memmove(dest + at, source + at, std::min(bytes - at, 1_KiB));
-}
+void copy_long(std::byte *dest, const std::byte *source, std::size_t bytes);
 
 // A word is written exactly once. memmove may store it twice, and the second store could undo
 // what a PE that had seen the first wrote back.

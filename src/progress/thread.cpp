@@ -7,7 +7,6 @@
 #include "progress/engine.hpp"
 
 #include <sys/eventfd.h>
-#include <sys/timerfd.h>
 
 namespace weft::progress {
 namespace {
@@ -17,7 +16,7 @@ using namespace std::chrono_literals;
 // A PE whose program stops polling goes unserved for as long as this thread's patience, which is
 // least when it has just been needed. Putting the alarm off is a system call of the program's.
 constexpr Clock::duration least_patience = 40us;
-constexpr Clock::duration usual_patience = 320us;
+constexpr Clock::duration usual_patience = 640us;
 // What has no alarm is looked at in ticks. Each takes the core from the program for a moment.
 constexpr Clock::duration tick = 900us;
 constexpr Clock::duration absent_after = 80us;
@@ -68,8 +67,7 @@ void Thread::wake() try {
     wake_up_ = KeptDescriptor(
         Descriptor(check_system(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "create an event")));
     if (network_)
-      alarm_ = KeptDescriptor(Descriptor(check_system(
-          timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK), "create a timer")));
+      alarm_.emplace();
     thread_ = start_thread("weft-progress", [this] { run(); });
   });
   eventfd_write(wake_up_.if_open(), 1);
@@ -81,7 +79,7 @@ void Thread::run() {
   is_progress_thread = true;
   ask_for_prompt_wakeups();
   const int wake_up = wake_up_.if_open();
-  const int alarm = alarm_.if_open();
+  const std::array timers = alarm_ ? alarm_->descriptors() : std::array{-1, -1};
   std::vector<Clock::duration> naps;
   const auto transport_count = [&] { return network_ ? network_->transport_count() : 0; };
   const auto wants_tick = [&] { return (has_chore_ && chore_()) || !engine_.deadlines.is_empty(); };
@@ -109,12 +107,15 @@ void Thread::run() {
       state_ = State::ticking;
     if (is_standing_by_ && limit == tick && has_only_main_transport()) {
       set_alarm(Clock::now());
-      watched_.push_back({alarm, POLLIN, 0});
+      for (const int timer : timers)
+        watched_.push_back({timer, POLLIN, 0});
       limit = dormant_tick;
     }
     if (limit > 0s)
       sleep(limit);
-    has_alarm_rung_ = watched_.back().fd == alarm && watched_.back().revents;
+    has_alarm_rung_ = std::ranges::any_of(watched_, [&](const pollfd &each) {
+      return each.revents && std::ranges::count(timers, each.fd) > 0;
+    });
     postpone_at_ = Clock::time_point::max();
     state_ = State::active;
   }
@@ -179,8 +180,7 @@ void Thread::set_alarm(Clock::time_point now) {
   const Clock::duration last = patience_;
   const Clock::duration patience =
       std::max(std::min(last * 3 / 2, usual_patience), last - last / 32);
-  const itimerspec alarm{{}, to_timespec((now + patience).time_since_epoch())};
-  timerfd_settime(alarm_.if_open(), TFD_TIMER_ABSTIME, &alarm, nullptr);
+  alarm_->set(now + patience);
   postpone_at_ = now + std::min(patience - margin_of(patience), usual_patience);
   patience_ = patience;
 }

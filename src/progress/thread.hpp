@@ -5,6 +5,7 @@
 
 #include "base/kept_descriptor.hpp"
 #include "fabric/network.hpp"
+#include "progress/alarm.hpp"
 
 #include <poll.h>
 
@@ -78,7 +79,7 @@ private:
   Clock::duration nap_for_requests_{};
 
   // An alarm that the program keeps putting off, so that it rings soon after the program has left.
-  KeptDescriptor alarm_;
+  std::optional<Alarm> alarm_;
   std::atomic<Clock::duration> patience_{std::chrono::microseconds(100)};
   std::atomic<Clock::time_point> postpone_at_ = Clock::time_point::max();
   bool is_standing_by_ = false;

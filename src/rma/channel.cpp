@@ -280,6 +280,12 @@ Ticket Channel::relay(Rma::Kind kind, Bytes local, Place remote) {
   return append_get({const_cast<std::byte *>(local.data()), local.size()}, remote);
 }
 
+// Pieces leave room for other operations, so that a huge non-blocking transfer does not block.
+std::size_t Channel::next_piece(std::size_t rest) const {
+  const std::size_t best = transport_.capabilities.best_piece;
+  return best > 0 && rest > 2 * best && outbox_.has_rma_to_spare() ? best : rest;
+}
+
 // Records carry it for as long as the route is not known to be direct. A partner maps only its
 // neighbours' segments, so any other window needs a connection, whatever the budget.
 Ticket Channel::start_transfer(Rma::Kind kind, Bytes local, WorldPe pe, const Window &window,
@@ -300,7 +306,8 @@ Ticket Channel::start_transfer(Rma::Kind kind, Bytes local, WorldPe pe, const Wi
   const bool is_buffered =
       kind == Rma::Kind::put ? buffers_put(local) : !transport_.can_use_in_place(local);
   while (done < local.size()) {
-    Rma rma{kind, pe, {const_cast<std::byte *>(&local[done]), local.size() - done}, is_buffered};
+    const MutableBytes part(const_cast<std::byte *>(&local[done]), next_piece(local.size() - done));
+    Rma rma{kind, pe, part, is_buffered};
     transport_.resolve(rma, window, offset + done);
     all = all.followed_by(outbox_.start(rma));
     done += rma.local.size();

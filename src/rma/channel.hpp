@@ -136,6 +136,7 @@ private:
   bool buffers_put(Bytes source) const;
   Ticket start_put(Place dest, Bytes source);
   Ticket start_get(MutableBytes dest, Place source);
+  std::size_t next_piece(std::size_t rest) const;
   Ticket start_transfer(Rma::Kind kind, Bytes local, WorldPe pe, const Window &window,
                         std::size_t offset);
   Ticket relay(Rma::Kind kind, Bytes local, Place remote);

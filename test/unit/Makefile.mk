@@ -34,6 +34,7 @@ UNIT_FILES = \
   test/unit/node/copy.cpp \
   test/unit/node/inbox.cpp \
   test/unit/p2p/messages.cpp \
+  test/unit/progress/alarm.cpp \
   test/unit/progress/hold.cpp \
   test/unit/rma/members.cpp \
   test/unit/support/cluster.cpp \

@@ -21,6 +21,7 @@ Transport::Capabilities capabilities_of(const Domain &domain, bool has_datagrams
           .largest_buffered = domain.protocols().limit(Protocol::bounce),
           .has_costly_messages = domain.traits().uses_sockets,
           .largest_datagram = has_datagrams ? DatagramEndpoint::largest - sizeof(Envelope) : 0,
+          .best_piece = domain.traits().is_paced ? paced_piece : 0,
           .acknowledges_early = domain.traits().acknowledges_early,
           .nic_does_atomics = domain.nic_does_atomics()};
 }

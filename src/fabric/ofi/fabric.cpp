@@ -40,7 +40,12 @@ std::string version_text() {
   return fmt::format("{}.{}", FI_MAJOR(library().version()), FI_MINOR(library().version()));
 }
 
-std::string describe_protocols(const ProtocolTable &table) { return describe_rules(table.rules()); }
+std::string describe_protocols(const Candidate &candidate) {
+  const std::string rules = describe_rules(candidate.protocols().rules());
+  return candidate.traits.is_paced
+             ? fmt::format("{}; pieces of {} for BBR", rules, format_size(paced_piece))
+             : rules;
+}
 
 } // namespace
 
@@ -129,7 +134,7 @@ std::string Fabric::describe() const {
                      domain.nic_does_atomics()              ? "NIC"
                      : domain.is_native({AtomicOp::add, 8}) ? "its own"
                                                             : "software",
-                     describe_protocols(domain.protocols()));
+                     describe_protocols(domain.choice()));
 }
 
 std::string describe_providers(const Settings &settings) {
@@ -146,7 +151,7 @@ std::string describe_providers(const Settings &settings) {
           continue;
         seen.push_back(name);
         text += fmt::format(
-            "    {}\n        {}\n        {}\n", name, describe_protocols(candidate.protocols()),
+            "    {}\n        {}\n        {}\n", name, describe_protocols(candidate),
             CostModel(candidate.protocols().largest_message(candidate.traits)).describe());
       }
     } catch (const Error &error) {

@@ -13,6 +13,9 @@ namespace weft::fabric {
 inline constexpr std::size_t bounce_size = 16_KiB;
 // With its headers, this just fits two of the 64 KiB pieces in which the kernel passes TCP along.
 inline constexpr std::size_t largest_streamed_message = 127_KiB;
+// Under BBR, long writes to a socket reach half the bandwidth of a series of writes of this size.
+// With other congestion control, the series is a fifth slower.
+inline constexpr std::size_t paced_piece = 190_KiB;
 inline constexpr std::size_t least_message_limit = 128;
 
 enum class Protocol {

@@ -6,6 +6,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <fstream>
 #include <tuple>
 
 namespace weft::fabric {
@@ -141,6 +142,12 @@ void keep_named(std::vector<Candidate> &candidates, const char *setting,
                 usable.empty() ? "nothing" : join(usable, ", "));
 }
 
+bool tcp_uses_bbr() {
+  std::string algorithm;
+  std::ifstream("/proc/sys/net/ipv4/tcp_congestion_control") >> algorithm;
+  return algorithm.starts_with("bbr");
+}
+
 } // namespace
 
 ProviderTraits traits_of(const fi_fabric_attr &fabric) {
@@ -158,6 +165,7 @@ ProviderTraits traits_of(const fi_fabric_attr &fabric) {
     traits.needs_wait_set |= traits.name == "tcp";
     traits.wakes &= traits.name != "tcp;ofi_rxm";
   }
+  traits.is_paced = traits.uses_sockets && tcp_uses_bbr();
   return traits;
 }
 

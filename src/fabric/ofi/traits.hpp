@@ -16,6 +16,8 @@ struct ProviderTraits {
 
   // It moves a message of any size from socket to receive buffer, with no protocol of its own.
   bool streams_messages = false;
+  // Its sockets space their segments out with a timer, as BBR congestion control does.
+  bool is_paced = false;
   // Each peer takes one of the NIC's queue pairs.
   bool has_queue_pairs = false;
   // It pins buffers of its own on first need, and if it cannot, retries for ever.

@@ -46,6 +46,27 @@ TEST(LargeBatches, PutsOfMiddleSizesShareMessages) {
   }
 }
 
+TEST(LargeBatches, ALongPutGoesInPiecesUntilTheyWouldBlockIt) {
+  constexpr std::size_t piece = 2_KiB;
+  const std::pair<std::size_t, std::size_t> sizes_and_operations[] = {{64 * piece, 63},
+                                                                      {256 * piece, 97}};
+  for (const auto &sample : sizes_and_operations) {
+    Layout layout = with_long_messages(1);
+    layout.weather.best_piece = piece;
+    Cluster cluster(layout);
+    const std::vector<std::uint64_t> words = counting_from(1, sample.first);
+    cluster[1].port.is_stopped = true;
+    EXPECT_TRUE(cluster.run([&](Pe &pe) {
+      if (pe.rank() == 0)
+        pe.channel.put(Pe::place(1, 0), std::as_bytes(std::span(words)), rma::Completion::deferred);
+    }));
+    EXPECT_EQ(cluster[0].port.most_rma_in_flight, sample.second);
+    cluster[1].port.is_stopped = false;
+    EXPECT_TRUE(cluster.run([](Pe &pe) { pe.channel.quiet(); }));
+    EXPECT_TRUE(holds_words(cluster[1], 0, words));
+  }
+}
+
 TEST(LargeBatches, TheFirstLongPutsAfterAFenceAreBatchedToo) {
   for (const std::size_t size : {32_KiB + 8, 64_KiB, 120_KiB}) {
     for (const std::size_t puts : {8, 9}) {

@@ -39,6 +39,7 @@ Port::Port(Wire &wire, WorldPe me)
                  .largest_buffered = wire.weather.largest_message,
                  .has_costly_messages = wire.weather.is_like_tcp,
                  .largest_datagram = wire.weather.largest_datagram,
+                 .best_piece = wire.weather.best_piece,
                  .acknowledges_early = wire.weather.acknowledges_early}),
       wire_(wire), me_(me) {}
 

@@ -24,6 +24,7 @@ struct Weather {
   std::size_t largest_datagram = 0;
   unsigned datagrams_lost = 0; // These two are percentages.
   unsigned datagrams_repeated = 0;
+  std::size_t best_piece = 0;
 };
 
 class Wire;
