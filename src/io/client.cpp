@@ -6,7 +6,6 @@ void Client::add_to_batch(const Access &part) {
   std::vector<std::byte> &batch = batches_[server_of(part.pattern)];
   if (batch.empty())
     batch.swap(spare_);
-  batch.reserve(Command::largest_data); // Growing by steps would touch twice as many fresh pages.
   const std::size_t size = sizeof part.pattern + part.pattern.total();
   batch.resize(batch.size() + size);
   std::byte *record = &batch[batch.size() - size];

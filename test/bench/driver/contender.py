@@ -123,7 +123,9 @@ class Contender:
 
     def _time_application(self, row: Row, application: Application) -> None:
         work = application.work(self._budget, self._installation.two_hosts)
-        program = self._program(EXAMPLES / application.file, *application.flags, "-lm")
+        # Where a library's stubs happen to push the hot loop changes its time by up to a quarter.
+        program = self._program(EXAMPLES / application.file, *application.flags,
+                                "-falign-loops=64", "-lm")
         self._time_job(row, [program, str(work)], [application.verdict])
 
     def _time_job(self, row: Row, command: Sequence[str], must_print: Sequence[str]) -> None:
