@@ -81,14 +81,14 @@ void Channel::put(Place dest, Bytes source, Completion completion) {
     append_put(dest, source);
     return;
   }
-  const Ticket ticket = start_put(dest, source);
+  const Ticket ticket = start_put(dest, source, completion);
   if (completion == Completion::blocking && !buffers_put(source))
     outbox_.wait_for(ticket);
 }
 
 void Channel::get(MutableBytes dest, Place source, Completion completion) {
-  const Ticket ticket =
-      batches_get(dest.size(), completion) ? append_get(dest, source) : start_get(dest, source);
+  const Ticket ticket = batches_get(dest.size(), completion) ? append_get(dest, source)
+                                                             : start_get(dest, source, completion);
   if (completion == Completion::blocking)
     outbox_.wait_for(ticket);
 }
@@ -215,7 +215,7 @@ void Channel::put_signal(Place dest, Bytes source, Place signal, const Atomic &u
                    });
     return;
   }
-  const Ticket data = start_put(dest, source);
+  const Ticket data = start_put(dest, source, completion);
   start_atomic(signal, update, nullptr, Outbox::haste | Outbox::earlier_rma);
   if (completion == Completion::blocking && !buffers_put(source))
     outbox_.wait_for(data);
@@ -251,11 +251,12 @@ void Channel::send_ahead(WorldPe pe, Bytes head, Bytes body) {
 }
 
 void Channel::write_window(WorldPe pe, const Window &window, std::size_t offset, Bytes source) {
-  outbox_.wait_for(outbox_.flush(start_transfer(Rma::Kind::put, source, pe, window, offset)));
+  outbox_.wait_for(outbox_.flush(
+      start_transfer(Rma::Kind::put, source, pe, window, offset, Completion::blocking)));
 }
 
 void Channel::read_window(MutableBytes dest, WorldPe pe, const Window &window, std::size_t offset) {
-  outbox_.wait_for(start_transfer(Rma::Kind::get, dest, pe, window, offset));
+  outbox_.wait_for(start_transfer(Rma::Kind::get, dest, pe, window, offset, Completion::blocking));
 }
 
 bool Channel::buffers_put(Bytes source) const {
@@ -263,14 +264,14 @@ bool Channel::buffers_put(Bytes source) const {
          !transport_.can_use_in_place(source);
 }
 
-Ticket Channel::start_put(Place dest, Bytes source) {
+Ticket Channel::start_put(Place dest, Bytes source, Completion completion) {
   return start_transfer(Rma::Kind::put, source, dest.pe,
-                        Window::in_segment(dest.location, source.size()), 0);
+                        Window::in_segment(dest.location, source.size()), 0, completion);
 }
 
-Ticket Channel::start_get(MutableBytes dest, Place source) {
+Ticket Channel::start_get(MutableBytes dest, Place source, Completion completion) {
   return start_transfer(Rma::Kind::get, dest, source.pe,
-                        Window::in_segment(source.location, dest.size()), 0);
+                        Window::in_segment(source.location, dest.size()), 0, completion);
 }
 
 // Moves part of a transfer as a record, which the partner can apply.
@@ -280,16 +281,18 @@ Ticket Channel::relay(Rma::Kind kind, Bytes local, Place remote) {
   return append_get({const_cast<std::byte *>(local.data()), local.size()}, remote);
 }
 
-// Pieces leave room for other operations, so that a huge non-blocking transfer does not block.
-std::size_t Channel::next_piece(std::size_t rest) const {
+// A non-blocking transfer stays whole if so many pieces would make it block.
+std::size_t Channel::piece_size(std::size_t size, Completion completion) const {
   const std::size_t best = transport_.capabilities.best_piece;
-  return best > 0 && rest > 2 * best && outbox_.has_rma_to_spare() ? best : rest;
+  if (best == 0 || size <= 2 * best)
+    return size;
+  return completion == Completion::blocking || outbox_.has_room_for_rma(size / best) ? best : size;
 }
 
 // Records carry it for as long as the route is not known to be direct. A partner maps only its
 // neighbours' segments, so any other window needs a connection, whatever the budget.
 Ticket Channel::start_transfer(Rma::Kind kind, Bytes local, WorldPe pe, const Window &window,
-                               std::size_t offset) {
+                               std::size_t offset, Completion completion) {
   const std::size_t half_batch =
       std::min(Record::largest_transfer, batch_capacity_ / 2 - record_head_size);
   Ticket all;
@@ -305,8 +308,10 @@ Ticket Channel::start_transfer(Rma::Kind kind, Bytes local, WorldPe pe, const Wi
   policy_.note_native(local.size(), !outbox_.is_quiet());
   const bool is_buffered =
       kind == Rma::Kind::put ? buffers_put(local) : !transport_.can_use_in_place(local);
+  const std::size_t piece = piece_size(local.size() - done, completion);
   while (done < local.size()) {
-    const MutableBytes part(const_cast<std::byte *>(&local[done]), next_piece(local.size() - done));
+    const MutableBytes part(const_cast<std::byte *>(&local[done]),
+                            std::min(piece, local.size() - done));
     Rma rma{kind, pe, part, is_buffered};
     transport_.resolve(rma, window, offset + done);
     all = all.followed_by(outbox_.start(rma));

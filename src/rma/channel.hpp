@@ -134,11 +134,11 @@ private:
   void compare_swap_loop(Place place, const Atomic &atomic, void *fetched, unsigned needs);
 
   bool buffers_put(Bytes source) const;
-  Ticket start_put(Place dest, Bytes source);
-  Ticket start_get(MutableBytes dest, Place source);
-  std::size_t next_piece(std::size_t rest) const;
+  Ticket start_put(Place dest, Bytes source, Completion completion = Completion::deferred);
+  Ticket start_get(MutableBytes dest, Place source, Completion completion = Completion::deferred);
+  std::size_t piece_size(std::size_t size, Completion completion) const;
   Ticket start_transfer(Rma::Kind kind, Bytes local, WorldPe pe, const Window &window,
-                        std::size_t offset);
+                        std::size_t offset, Completion completion);
   Ticket relay(Rma::Kind kind, Bytes local, Place remote);
   Outbox::Needs needs_of_message(WorldPe pe);
 

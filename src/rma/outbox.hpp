@@ -101,7 +101,10 @@ public:
   std::vector<Ticket> start_quiet(); // What quiet() would wait for.
 
   bool has_batches() const { return batch_count.load(relaxed) > 0; }
-  bool has_rma_to_spare() const { return rma_count < most_rma_in_flow * 3 / 4; }
+  // It leaves some to spare, for other operations.
+  bool has_room_for_rma(std::size_t count) const {
+    return rma_count + count < most_rma_in_flow * 3 / 4;
+  }
   bool is_quiet() const { return busy_count == 0; }
 
   // Frees the flows, and so ends their tickets. A ticket that may outlast that is checked here.

@@ -46,10 +46,10 @@ TEST(LargeBatches, PutsOfMiddleSizesShareMessages) {
   }
 }
 
-TEST(LargeBatches, ALongPutGoesInPiecesUntilTheyWouldBlockIt) {
+TEST(LargeBatches, ALongPutGoesInPiecesUnlessTheyWouldBlockIt) {
   constexpr std::size_t piece = 2_KiB;
-  const std::pair<std::size_t, std::size_t> sizes_and_operations[] = {{64 * piece, 63},
-                                                                      {256 * piece, 97}};
+  const std::pair<std::size_t, std::size_t> sizes_and_operations[] = {{64 * piece, 64},
+                                                                      {200 * piece, 1}};
   for (const auto &sample : sizes_and_operations) {
     Layout layout = with_long_messages(1);
     layout.weather.best_piece = piece;
