@@ -35,6 +35,7 @@ include src/Makefile.mk
 include src/diagnose/Makefile.mk
 include src/api/Makefile.mk
 include src/hooks/Makefile.mk
+include src/coarrays/Makefile.mk
 include src/tools/Makefile.mk
 include oshrun/Makefile.mk
 include share/Makefile.mk

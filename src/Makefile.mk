@@ -285,6 +285,7 @@ API_FILES = \
   src/api/extensions/triggers.cpp src/api/extensions/triggers.hpp \
   src/api/extensions/uneven.cpp src/api/extensions/uneven.hpp \
   src/api/fortran.cpp src/api/fortran.hpp \
+  src/api/images.cpp src/api/images.hpp \
   src/api/inspection.cpp src/api/inspection.hpp \
   src/api/memory.cpp src/api/memory.hpp \
   src/api/other_library.cpp src/api/other_library.hpp \

@@ -106,7 +106,8 @@ enum TagRoot : std::uint64_t {
   active_sets,
   offers,
   listed_teams,
-  task_queues
+  task_queues,
+  initial_team_of_images
 };
 
 // A tag for something that `parent` and `detail` identify together. (SplitMix64's mixing step.)

@@ -24,9 +24,9 @@ bool is_in_system_library(Site site) {
   if (!dladdr(site, &object))
     return true;
   const std::string name = std::filesystem::path(object.dli_fname).filename();
-  constexpr const char *system[] = {"libc.so",    "libm.so",        "ld-linux",
-                                    "linux-vdso", "libstdc++.",     "libgomp.so",
-                                    "libomp.so",  "libweft-check.", "libgfortran."};
+  constexpr const char *system[] = {"libc.so",      "libm.so",     "ld-linux",  "linux-vdso",
+                                    "libstdc++.",   "libgomp.so",  "libomp.so", "libweft-check.",
+                                    "libweft-caf.", "libgfortran."};
   return std::ranges::any_of(system, [&](const char *start) { return name.starts_with(start); });
 }
 

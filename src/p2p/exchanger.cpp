@@ -23,6 +23,8 @@ Awaited rest_of_team(const Conversation &conversation) {
 }
 
 [[noreturn]] void fail_abandoned(const Conversation &conversation, WorldPe pe) {
+  if (conversation.survives_departures)
+    throw Abandoned();
   fail(conversation.routine,
        "PE {} will never join this collective: it has called shmem_finalize or exited", number(pe));
 }
@@ -58,7 +60,7 @@ void fail_mismatch(const Conversation &conversation, WorldPe pe) {
     return outcome != Outcome::out_of_credit && !messenger_.has_backlog_for(to);
   };
   engine_.wait(has_left, [&] {
-    if (outcome == Outcome::out_of_credit && departures.has_left(to))
+    if (outcome == Outcome::out_of_credit && departures.has_left(to, conversation.tag))
       fail_abandoned(conversation, to);
     return rest_of_team(conversation);
   });
@@ -68,7 +70,8 @@ void fail_mismatch(const Conversation &conversation, WorldPe pe) {
   receiver_.await(
       receive, [&] { return rest_of_team(conversation); },
       [&] {
-        if (conversation.is_blocking && departures.has_left(*receive.from) && !receive.is_matched)
+        if (conversation.is_blocking && departures.has_left(*receive.from, conversation.tag) &&
+            receiver_.cancel(receive))
           fail_abandoned(conversation, *receive.from);
       });
 }

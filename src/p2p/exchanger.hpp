@@ -29,8 +29,11 @@ struct Conversation {
   int rank;
   std::uint64_t tag; // Even. The odd one above it marks replies to offers.
   const std::string &team_name;
-  bool is_blocking; // Every member is in it on a thread, and none on a fiber.
+  bool is_blocking;                 // Every member is in it on a thread, and none on a fiber.
+  bool survives_departures = false; // A member that has left causes Abandoned, and not a failure.
 };
+
+struct Abandoned {};
 
 [[noreturn]] void fail_mismatch(const Conversation &conversation, WorldPe pe);
 

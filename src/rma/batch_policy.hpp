@@ -30,6 +30,8 @@ public:
 
   bool is_off() const { return is_off_; }
 
+  bool always_batches(std::size_t size) const { return size <= always_; }
+
   // For a put or get by itself. `is_busy` tells whether earlier operations are unfinished.
   bool batches_alone(std::size_t size, auto is_busy) const {
     return size <= limit_.load(std::memory_order_relaxed) ||

@@ -120,6 +120,11 @@ public:
   bool batches_get(std::size_t size, Completion completion) const;
   bool batches_atomic(const Atomic &atomic) const;
   bool batches_signalled(std::size_t size) const;
+  // Whether an operation on blocks of this size will follow all earlier ones, with no fence. The
+  // records for a PE are applied in order, but an RMA operation keeps no order.
+  bool keeps_order(std::size_t block) const {
+    return batches_any() && policy_.always_batches(block) && !outbox_.has_rma();
+  }
   // If so, every put and get for the PE goes in batches, however large.
   bool is_relayed(WorldPe pe) const;
 

@@ -92,6 +92,9 @@ public:
   // Whether fence and quiet need only the processor's instructions.
   bool is_all_mapped() const { return all_mapped_; }
 
+  // See Channel.
+  bool keeps_order(std::size_t block) const { return !channel_ || channel_->keeps_order(block); }
+
   void fence(Routine routine) {
     if (!all_mapped_) [[unlikely]]
       fence_elsewhere(routine);

@@ -101,6 +101,7 @@ public:
   std::vector<Ticket> start_quiet(); // What quiet() would wait for.
 
   bool has_batches() const { return batch_count.load(relaxed) > 0; }
+  bool has_rma() const { return rma_count.load(relaxed) > 0; }
   // It leaves some to spare, for other operations.
   bool has_room_for_rma(std::size_t count) const {
     return rma_count + count < most_rma_in_flow * 3 / 4;

@@ -20,6 +20,7 @@ public:
 
   Routine routine() const { return conversation_.routine; }
   const p2p::Conversation &conversation() const { return conversation_; }
+  void survive_departures() { conversation_.survives_departures = true; }
 
   void exchange(const p2p::Send &send, const p2p::Receive &receive) override {
     wiring_.exchanger.exchange(conversation_, send, receive);

@@ -48,6 +48,11 @@ std::string on_round_trips(const CallTally &site) {
   if (site.round_trips < many)
     return "";
   const std::string routine = lowercase(site.routine);
+  if (routine.starts_with("coindexed"))
+    return fmt::format(
+        "read a few bytes {} times. Between hosts each read costs a round trip: read "
+        "a whole section at once, or let the image that has the data assign it.",
+        site.round_trips);
   const bool is_get = routine.find("atomic") == std::string::npos;
   return fmt::format(
       "made {} small blocking {}. Between hosts each costs a round trip: start "

@@ -13,6 +13,8 @@ bool is_other_thread_of_pe(const Witness &one, const Witness &other) {
          !is_triggered(one) && !is_triggered(other);
 }
 
+bool is_coindexed(const Witness &access) { return access.routine.starts_with("coindexed"); }
+
 std::string quiet_for(const Kind &kind) {
   return kind.context == default_context ? "shmem_quiet" : "shmem_ctx_quiet on its context";
 }
@@ -94,6 +96,9 @@ std::string describe_access(const Witness &access, const Witness &other) {
 
 std::string describe_cure(const Witness &one, const Witness &other) {
   const Kind &a = one.kind, &b = other.kind;
+  if (is_coindexed(one) || is_coindexed(other))
+    return "Their segments are unordered; separate them with SYNC ALL, SYNC IMAGES, an event or a "
+           "lock";
   if (a.type.width > 0 && b.type.width > 0)
     return cure_for_atomics(a.type, b.type);
   if (is_triggered(one) || is_triggered(other))

@@ -1,0 +1,125 @@
+// Coindexed assignment in gfortran 11 to 14, for a coarray that has allocatable or pointer
+// components.
+#include "coarrays/path.hpp"
+#include "coarrays/transfers.hpp"
+
+namespace weft::coarrays {
+namespace {
+
+// A value travels as its element type, its extents, and its elements.
+void write_value(Writer &writer, const Section &value) {
+  writer.add(bytes_of(value.element));
+  const std::vector<std::size_t> extents = extents_of(value);
+  writer.add(std::as_bytes(std::span(extents)));
+  value.pack(writer.extend(value.count() * value.element.size));
+}
+
+Section read_value(Reader &reader) {
+  const auto &element = reader.next<Element>();
+  Bytes extents = reader.next();
+  Section value(const_cast<std::byte *>(reader.next().data()), element);
+  std::size_t stride = element.size;
+  while (const auto extent = take<std::size_t>(extents))
+    value.add_axis(*extent, std::exchange(stride, stride * *extent));
+  return value;
+}
+
+void put_by_path(const Path &path, WorldPe pe, const Section &source) {
+  if (!path.leaves_coarray())
+    return put({path.coarray(), pe, path.follow()}, source);
+  if (pe == images->me)
+    return assign(path.follow(), source);
+  errands::post(coindexed_assignment, pe, Errand::assign_component, [&](Writer &errand) {
+    path.write_to(errand);
+    write_value(errand, source);
+  });
+}
+
+// The result lies in `storage`.
+Section get_by_path(const Path &path, WorldPe pe, Buffer &storage) {
+  if (path.leaves_coarray()) {
+    storage = errands::ask(coindexed_reference, pe, Errand::read_component,
+                           [&](Writer &errand) { path.write_to(errand); });
+    Reader result(storage);
+    return read_value(result);
+  }
+  const Coindexed source{path.coarray(), pe, path.follow()};
+  source.coarray.check_bounds(source.section.hull());
+  storage.resize(source.section.count() * source.section.element.size);
+  Section value(storage.data(), source.section.element);
+  for (std::size_t stride = value.element.size;
+       const std::size_t extent : extents_of(source.section))
+    value.add_axis(extent, std::exchange(stride, stride * extent));
+  get(value, source);
+  return value;
+}
+
+} // namespace
+
+void assign_component(Reader &errand, Writer &) {
+  const Path path(errand);
+  assign(path.follow(), read_value(errand));
+}
+
+void read_component(Reader &errand, Writer &result) { write_value(result, Path(errand).follow()); }
+
+void test_component(Reader &errand, Writer &result) {
+  result.add(bytes_of(Path(errand).try_follow().has_value()));
+}
+
+#pragma GCC visibility push(default)
+extern "C" {
+
+// Fortran never reallocates a coindexed left side, whatever the compiler's second flag says.
+void _gfortran_caf_send_by_ref(void *token, int image, const Descriptor *source,
+                               const Reference *path, int dest_kind, int source_kind, bool, bool,
+                               int *stat, int dest_type) {
+  execute(coindexed_assignment, Activity::transfer, [&] {
+    const Status status(stat);
+    put_by_path(Path(coarray_of(token), path, Type(dest_type), dest_kind), pe_of(image),
+                Section(*source, source_kind));
+  });
+}
+
+void _gfortran_caf_get_by_ref(void *token, int image, Descriptor *dest, const Reference *path,
+                              int dest_kind, int source_kind, bool, bool may_reallocate, int *stat,
+                              int source_type) {
+  execute(coindexed_reference, Activity::transfer, [&] {
+    const Status status(stat);
+    Buffer storage;
+    const Section value = get_by_path(Path(coarray_of(token), path, Type(source_type), source_kind),
+                                      pe_of(image), storage);
+    if (may_reallocate || !dest->data)
+      reallocate(*dest, extents_of(value));
+    assign(Section(*dest, dest_kind), value);
+  });
+}
+
+void _gfortran_caf_sendget_by_ref(void *dest_token, int dest_image, const Reference *dest_path,
+                                  void *source_token, int source_image,
+                                  const Reference *source_path, int dest_kind, int source_kind,
+                                  bool, int *dest_stat, int *source_stat, int dest_type,
+                                  int source_type) {
+  execute(coindexed_assignment, Activity::transfer, [&] {
+    const Status dest_status(dest_stat), source_status(source_stat);
+    Buffer storage;
+    const Section value =
+        get_by_path(Path(coarray_of(source_token), source_path, Type(source_type), source_kind),
+                    pe_of(source_image), storage);
+    put_by_path(Path(coarray_of(dest_token), dest_path, Type(dest_type), dest_kind),
+                pe_of(dest_image), value);
+  });
+}
+
+int _gfortran_caf_is_present(void *token, int image, const Reference *first) {
+  return execute(coindexed_reference, Activity::transfer, [&] {
+    const Path path(coarray_of(token), first, Type::derived, 0);
+    const Buffer result = errands::ask(coindexed_reference, pe_of(image), Errand::test_component,
+                                       [&](Writer &errand) { path.write_to(errand); });
+    return Reader(result).next<bool>();
+  });
+}
+}
+#pragma GCC visibility pop
+
+} // namespace weft::coarrays

@@ -1,0 +1,17 @@
+// The memory of a coarray's allocatable and pointer components.
+//
+// It comes from malloc, and other images reach it through errands. It cannot be symmetric: gfortran
+// also allocates and frees components with plain malloc and free, as when a procedure gets one as
+// an allocatable argument, and a pointer component may have any target.
+#pragma once
+
+#include "coarrays/descriptor.hpp"
+
+namespace weft::coarrays {
+
+// For a scalar, `variable` is a temporary that the compiler copies the address from.
+void mark_component(void **token, const Descriptor &variable);
+bool allocate_component(std::size_t size, void **token, Descriptor &variable);
+void deallocate_component(void **token);
+
+} // namespace weft::coarrays
