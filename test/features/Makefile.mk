@@ -6,6 +6,8 @@ FEATURE_TESTS = \
   test/features/api/test_cray_teams.py test/features/api/test_errors.py \
   test/features/api/test_headers.py test/features/api/test_inline.py \
   test/features/api/test_released_symbols.py test/features/api/test_two_libraries.py \
+  test/features/coarrays/test_endings.py test/features/coarrays/test_random.py \
+  test/features/coarrays/test_values.py \
   test/features/cxx/test_cxx_data.py \
   test/features/cxx/test_cxx_layer.py test/features/cxx/test_cxx_safety.py \
   test/features/diagnose/test_check.py test/features/diagnose/test_hangs.py \
@@ -43,7 +45,7 @@ installcheck-local:
 endif
 
 # Naming the folders would also ship the logs that the build tree has under those names.
-FEATURE_FILES = $(patsubst $(srcdir)/%,%,$(wildcard $(foreach suffix,c cpp f f90 h hpp py txt weft, \
+FEATURE_FILES = $(patsubst $(srcdir)/%,%,$(wildcard $(foreach suffix,c cpp f f90 F90 h hpp py txt weft, \
   $(srcdir)/test/features/*/*.$(suffix) $(srcdir)/test/features/*/*/*.$(suffix))))
 EXTRA_DIST += $(FEATURE_FILES)
 

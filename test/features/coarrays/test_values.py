@@ -1,0 +1,67 @@
+"""Coarray programs that check their own values, on each path and under the race checker."""
+
+import unittest
+
+from coarray_support import coarray_program, needs_fortran
+from job_support import TestCase, launch, without_seed
+
+JOBS = (1, []), (4, []), (4, ["--virtual-hosts", 2]), (3, ["--check"])
+
+
+@needs_fortran
+class Values(TestCase):
+    def check(self, topic):
+        program = coarray_program(f"coarray_{topic}.F90")
+        for images, options in JOBS:
+            with self.subTest(images=images, options=options):
+                result = without_seed(launch(*options, program, pes=images))
+                self.assert_succeeds(result, ["ok"] * images)
+
+    def test_static_and_allocatable_coarrays(self):
+        self.check("storage")
+
+    def test_allocatable_and_pointer_components(self):
+        self.check("components")
+
+    def test_sections(self):
+        self.check("sections")
+
+    def test_conversions(self):
+        self.check("conversions")
+
+    def test_an_image_sees_its_own_writes_in_order(self):
+        self.check("ordering")
+
+    def test_sync_statements(self):
+        self.check("sync")
+
+    def test_locks_and_critical(self):
+        self.check("locks")
+
+    def test_events(self):
+        self.check("events")
+
+    def test_atomics(self):
+        self.check("atomics")
+
+    def test_collectives(self):
+        self.check("collectives")
+
+    def test_co_reduce(self):
+        self.check("reduce")
+
+    def test_teams(self):
+        self.check("teams")
+
+    def test_random_init(self):
+        self.check("random_init")
+
+    def test_only_repeatable_seeds_recur_in_another_run(self):
+        program = coarray_program("coarray_random_init.F90")
+        first, second = (set(launch(program, "show").stdout.splitlines()) - {"ok"} for _ in "12")
+        self.assertEqual(len(first), 8)
+        self.assertEqual(first & second, {line for line in first if line.startswith("T")})
+
+
+if __name__ == "__main__":
+    unittest.main()
