@@ -3,6 +3,7 @@
 import re
 import unittest
 
+from coarray_support import coarray_program, needs_fortran
 from support import SCRATCH, SOURCE, program, run
 
 HELLO = str(SOURCE / "examples" / "hello.c")
@@ -38,6 +39,14 @@ class Examples(unittest.TestCase):
             with self.subTest(pes=pes, hosts=hosts):
                 lines = self.launch("-np", pes, "--virtual-hosts", hosts, heat)
                 self.assertIn(f"{32 * pes} x 128 cells", lines[0])
+                self.assertEqual(lines[-1], "Every cell matches the exact solution.")
+
+    @needs_fortran
+    def test_the_coarray_plate_finds_the_exact_solution(self):
+        plate = coarray_program(str(SOURCE / "examples" / "plate.f90"), "-O2", "-std=f2018")
+        for options in [1], [3, "--check"], [4], [4, "--virtual-hosts", 2]:
+            with self.subTest(options=options):
+                lines = self.launch("-np", *options, plate)
                 self.assertEqual(lines[-1], "Every cell matches the exact solution.")
 
     def test_random_access_and_bucket_sort_verify_their_answers(self):
