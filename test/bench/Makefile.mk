@@ -2,11 +2,16 @@
 #
 # Times this build against other OpenSHMEM installations. BENCH_FLAGS=--help lists the options.
 # make bench-scale shows how costs grow with PEs, hosts and requests.
+# make bench-coarrays times coarrays against Debian's OpenCoarrays, and also takes BENCH_FLAGS.
 
-.PHONY: bench bench-scale
+.PHONY: bench bench-coarrays bench-scale
 bench: all
 	@PYTHONPATH='$(abs_srcdir)/test/bench' PYTHONDONTWRITEBYTECODE=1 \
 	  $(PYTHON) -m driver --weft '$(abs_builddir)' $(BENCH_FLAGS) $(PEERS)
+
+bench-coarrays: all
+	@PYTHONPATH='$(abs_srcdir)/test/bench' PYTHONDONTWRITEBYTECODE=1 \
+	  $(PYTHON) -m driver.coarrays --weft '$(abs_builddir)' $(BENCH_FLAGS)
 
 check_PROGRAMS += test/bench/simulated_hosts
 test_bench_simulated_hosts_SOURCES = test/bench/scale/simulated_hosts.cpp

@@ -9,7 +9,7 @@ import tempfile
 import unittest
 from xml.etree import ElementTree
 
-from driver import plot
+from driver import coarrays, plot
 from driver.rows import ROWS, SWEEP, SWEPT_SIZES, format_size
 
 BUILD = pathlib.Path(os.environ["WEFT_BUILD"])
@@ -25,10 +25,10 @@ void shmem_set_lock(long *lock) { for (;;) pause(); }
 """
 
 
-def bench(prefix, *flags):
+def bench(prefix, *flags, module="driver"):
     """Returns the driver's result, and Weft's cell in each row by title."""
     result = subprocess.run(
-        [sys.executable, "-m", "driver", "--weft", prefix, "--rounds=1", "--budget=0.001", *flags],
+        [sys.executable, "-m", module, "--weft", prefix, "--rounds=1", "--budget=0.001", *flags],
         cwd=pathlib.Path(__file__).parent, capture_output=True, text=True, timeout=240)
     lines = [line.split("|") for line in result.stdout.splitlines() if line.startswith("|")]
     return result, {cells[1].strip(): cells[2].strip() for cells in lines[2:]}
@@ -39,6 +39,14 @@ class Bench(unittest.TestCase):
         result, cells = bench(BUILD)
         self.assertEqual(result.returncode, 0, result.stderr)
         self.assertEqual(list(cells), [row.title for row in ROWS])
+        for title, cell in cells.items():
+            self.assertRegex(cell, TIME, title)
+
+    @unittest.skipUnless((BUILD / "bin/oshfort").exists(), "Weft was configured without Fortran")
+    def test_every_coarray_row_gets_a_time(self):
+        result, cells = bench(BUILD, "--alone", module="driver.coarrays")
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assertEqual(list(cells), [row.title for row in coarrays.ROWS])
         for title, cell in cells.items():
             self.assertRegex(cell, TIME, title)
 

@@ -99,13 +99,13 @@ class Contender:
         for index, row in enumerate(rows):
             count = len(self._steps(row))
             if len(times) < count:
-                self._fail(row, _diagnose(ended), ended)
+                self._fail(row, diagnose(ended), ended)
                 return rows[index + 1:]
             self._record(row, times[count - 1], floor=times[0] if count > 1 else None)
             del times[:count]
         if ended.status != 0:
             self.ended_badly = True
-            self._complain(f"{_diagnose(ended)} after the last row", ended)
+            self._complain(f"{diagnose(ended)} after the last row", ended)
         return []
 
     def _steps(self, row: Row) -> list[Row]:
@@ -132,7 +132,7 @@ class Contender:
         """Times a whole job from outside, launcher and all."""
         ended = self._installation.launch(row.pes, command, self._limit)
         if ended.status != 0 or ended.timed_out:
-            self._fail(row, _diagnose(ended), ended)
+            self._fail(row, diagnose(ended), ended)
         elif not all(text in ended.output for text in must_print):
             self._fail(row, "wrong", ended)
         else:
@@ -148,7 +148,7 @@ class Contender:
             print(f"  | {line}", file=sys.stderr)
 
 
-def _diagnose(ended: Ended) -> str:
+def diagnose(ended: Ended) -> str:
     if "bench: wrong" in ended.output:
         return "wrong"
     return "hang" if ended.timed_out or "bench: hang" in ended.output else "crash"

@@ -60,7 +60,7 @@ class Installation:
             raise ValueError(f"{self.name} cannot compile the benchmark:\n{ended.errors}")
 
     def launch(self, pes: int, command: Sequence[str], limit: float) -> process.Ended:
-        launcher = [self._tool("oshrun"), "-np", str(pes), *self.launcher_arguments]
+        launcher = [self._launcher(), "-np", str(pes), *self.launcher_arguments]
         if self.two_hosts:
             # Each test host has a processor of its own, which its launcher must not second-guess.
             launcher += ["-H", f"hosta:{pes // 2},hostb:{pes // 2}", "--bind-to", "none"]
@@ -68,6 +68,9 @@ class Installation:
         elif self.binding:
             launcher += ["--bind-to", self.binding]
         return process.run([*launcher, *command], self.settings, limit)
+
+    def _launcher(self) -> str:
+        return self._tool("oshrun")
 
     def _tool(self, name: str) -> str:
         path = self.prefix.absolute() / "bin" / name
