@@ -200,12 +200,12 @@ public:
   void signal(Routine routine, WorldPe to, std::uint64_t tag) override {
     if (is_checked) [[unlikely]]
       program::sends(routine, to, tag);
-    wiring_.messenger.send(to, {am::Traffic::control, tag, {}});
+    wiring_.messenger.send(to, {am::Traffic::service, tag, {}});
   }
 
   std::optional<WorldPe> await_signal(Routine routine, std::optional<WorldPe> from,
                                       std::uint64_t tag, const char *purpose) override try {
-    p2p::PostedReceive receive(am::Traffic::control, tag, from, {});
+    p2p::PostedReceive receive(am::Traffic::service, tag, from, {});
     const auto explain = [&] {
       return Awaited{routine, from ? fmt::format("for PE {} {}", number(*from), purpose) : purpose};
     };

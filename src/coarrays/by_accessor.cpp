@@ -224,6 +224,8 @@ void _gfortran_caf_transfer_between_remotes(
 
 int _gfortran_caf_is_present_on_remote(void *token, int image, int index,
                                        const std::byte *arguments, std::size_t arguments_size) {
+  if (!token) // gfortran also asks this of a whole coarray.
+    return false;
   return execute(coindexed_reference, Activity::transfer, [&] {
     const Accessor tester(index, coarray_of(token), nullptr, {arguments, arguments_size}, nullptr);
     const Buffer result =

@@ -34,6 +34,17 @@ void refuse_extended_reals(Element element, Bytes values) {
       throw Error("gfortran does not tell REAL(10) from REAL(16) here; use kind 8 or 16");
 }
 
+// gfortran broadcasts each array component of a structure by itself, with no STAT= and a descriptor
+// on the stack whose span it has not set. Such an array has no gaps.
+Section section_to_broadcast(const Descriptor &array, const int *stat) {
+  Descriptor copy = Descriptor::copy_of(array);
+  const bool is_on_stack = offset_in(copy.bytes(), &array) < 8_MiB;
+  if (array.rank == 1 && array.dimensions[0].lower == 1 && array.dimensions[0].stride == 1 &&
+      ((is_on_stack && !stat) || array.span == 0))
+    copy.span = array.element_size;
+  return {copy, 0};
+}
+
 // `describe` is given the elements end to end, and returns the work to do on them.
 void perform(Routine routine, const Section &argument, int *stat, auto describe) {
   const Status status(stat);
@@ -84,7 +95,7 @@ void _gfortran_caf_co_broadcast(const Descriptor *array, int source_image, int *
   constexpr Routine routine = "CO_BROADCAST";
   execute(routine, Activity::collective, [&] {
     pe_of(source_image);
-    perform(routine, Section(*array, 0), stat, [&](MutableBytes data) {
+    perform(routine, section_to_broadcast(*array, stat), stat, [&](MutableBytes data) {
       return api::Subroutine{data, source_image - 1};
     });
   });

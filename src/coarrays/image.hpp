@@ -69,11 +69,12 @@ inline WorldPe pe_or_own(int index) { return index == 0 ? images->me : pe_of(ind
   }
 }
 
-// The values of ISO_FORTRAN_ENV's constants, and of a failed ALLOCATE.
+// The values of ISO_FORTRAN_ENV's constants, and of two other errors.
 enum class Stat {
   unlocked = 0,
   locked,
   locked_other_image,
+  repeated_image,
   no_memory = 5014,
   stopped_image = 6000
 };

@@ -31,14 +31,11 @@ bool sync_with(Routine routine, std::span<const WorldPe> pes) {
   return have_all_come;
 }
 
-std::vector<WorldPe> distinct_pes(std::span<const int> indices) {
+std::optional<int> repeated_in(std::span<const int> indices) {
   std::vector<int> sorted(indices.begin(), indices.end());
   std::ranges::sort(sorted);
-  if (const auto twice = std::ranges::adjacent_find(sorted); twice != sorted.end())
-    throw Error("image {} is in the list twice", *twice);
-  std::vector<WorldPe> pes(indices.size());
-  std::ranges::transform(indices, pes.begin(), [](int index) { return pe_of(index); });
-  return pes;
+  const auto twice = std::ranges::adjacent_find(sorted);
+  return twice == sorted.end() ? std::nullopt : std::optional(*twice);
 }
 
 // gfortran's atomic variables, integer or logical, all have four bytes.
@@ -63,9 +60,13 @@ void _gfortran_caf_sync_images(int count, const int *indices, int *stat, void *m
                                std::size_t length) {
   constexpr Routine routine = "SYNC IMAGES";
   execute(routine, Activity::wait, [&] {
-    status_of_sync(stat, message, length)
-        .expect(count < 0 ? sync_with(routine, current_team->pes)
-                          : sync_with(routine, distinct_pes({indices, indices + count})));
+    const Status status = status_of_sync(stat, message, length);
+    const std::span listed(indices, std::max(count, 0));
+    if (const auto image = repeated_in(listed))
+      return status.report(Stat::repeated_image, fmt::format("image {} is listed twice", *image));
+    std::vector<WorldPe> pes(listed.size());
+    std::ranges::transform(listed, pes.begin(), [](int index) { return pe_of(index); });
+    status.expect(sync_with(routine, count < 0 ? current_team->pes : pes));
   });
 }
 

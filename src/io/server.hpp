@@ -29,9 +29,9 @@ struct Command {
 
 // How the PEs of one file reach each other.
 struct Link {
-  p2p::Address commands() const { return {am::Traffic::file, derive_tag(tag, 0)}; }
-  p2p::Address data() const { return {am::Traffic::file, derive_tag(tag, 1)}; }
-  p2p::Address replies() const { return {am::Traffic::file, derive_tag(tag, 2)}; }
+  p2p::Address commands() const { return {am::Traffic::service, derive_tag(tag, 0)}; }
+  p2p::Address data() const { return {am::Traffic::service, derive_tag(tag, 1)}; }
+  p2p::Address replies() const { return {am::Traffic::service, derive_tag(tag, 2)}; }
 
   progress::Engine &engine;
   p2p::Mailbox &mailbox;
