@@ -15,8 +15,16 @@ AC_DEFUN([WEFT_FORTRAN], [
       AS_IF([$FC $weft_flag -c conftest.f >&AS_MESSAGE_LOG_FD 2>&1],
             [FORTRAN_FLAGS="${FORTRAN_FLAGS:+$FORTRAN_FLAGS }$weft_flag"])
     done
-    rm -f conftest.f conftest.o
-    AC_MSG_RESULT([${FORTRAN_FLAGS:-none}])])
+    AC_MSG_RESULT([${FORTRAN_FLAGS:-none}])
+    dnl The library reads gfortran's array descriptors. oshfort and CMake make the same test.
+    AC_MSG_CHECKING([for gfortran 11 or later, which the shmem module needs])
+    AS_CASE([`$FC --version 2>&1`], [*"GNU Fortran"*],
+            [GFORTRAN_MAJOR=`$FC -dumpversion | $SED 's/[[^0-9]].*//'`])
+    AS_IF([test "${GFORTRAN_MAJOR:-0}" -lt 11], [GFORTRAN_MAJOR=])
+    AC_MSG_RESULT([${GFORTRAN_MAJOR:-no}])
+    rm -f conftest.f conftest.o])
+  AM_CONDITIONAL([HAVE_FORTRAN_MODULE], [test -n "$GFORTRAN_MAJOR"])
+  AC_SUBST([GFORTRAN_MAJOR])
   AM_CONDITIONAL([HAVE_FORTRAN], [test "$FC" != no])
   AC_SUBST([FORTRAN_FLAGS])
 ])

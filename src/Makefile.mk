@@ -285,6 +285,13 @@ API_FILES = \
   src/api/extensions/triggers.cpp src/api/extensions/triggers.hpp \
   src/api/extensions/uneven.cpp src/api/extensions/uneven.hpp \
   src/api/fortran.cpp src/api/fortran.hpp \
+  src/api/fortran_module/array.cpp src/api/fortran_module/array.hpp \
+  src/api/fortran_module/collectives.cpp src/api/fortran_module/collectives.hpp \
+  src/api/fortran_module/descriptor.hpp \
+  src/api/fortran_module/glue.cpp src/api/fortran_module/glue.hpp \
+  src/api/fortran_module/pointers.cpp src/api/fortran_module/pointers.hpp \
+  src/api/fortran_module/transfers.cpp src/api/fortran_module/transfers.hpp \
+  src/api/fortran_module/waits.hpp \
   src/api/inspection.cpp src/api/inspection.hpp \
   src/api/memory.cpp src/api/memory.hpp \
   src/api/other_library.cpp src/api/other_library.hpp \

@@ -11,6 +11,8 @@ API_GENERATOR = \
   src/api/generator/headers.py \
   src/api/generator/inlines.py \
   src/api/generator/manual.py \
+  src/api/generator/module.py \
+  src/api/generator/module_procedures.py \
   src/api/generator/overloads.py \
   src/api/generator/roff.py \
   src/api/generator/routines.py \
@@ -20,6 +22,7 @@ API_GENERATOR = \
   src/api/tables/cray_teams.py \
   src/api/tables/elements.py \
   src/api/tables/files.py \
+  src/api/tables/fortran_module.py \
   src/api/tables/irregular.py \
   src/api/tables/memory.py \
   src/api/tables/messaging.py \
@@ -39,6 +42,7 @@ API_GENERATOR = \
   src/api/templates/shmem.h.in \
   src/api/templates/shmemx.h.in \
   src/api/templates/weft/inline.h.in \
+  src/api/templates/weft/shmem.f90.in \
   src/api/templates/weft/volatile.h.in
 
 API_ENTRY_POINTS = \
@@ -46,6 +50,7 @@ API_ENTRY_POINTS = \
   src/api/generated/collectives.cpp \
   src/api/generated/extensions.cpp \
   src/api/generated/fortran.cpp \
+  src/api/generated/fortran_module.cpp \
   src/api/generated/irregular.cpp \
   src/api/generated/reductions.cpp \
   src/api/generated/rma.cpp \
@@ -104,10 +109,26 @@ include_HEADERS += $(FORTRAN_INCLUDES)
 mppinclude_HEADERS += $(MPP_FORTRAN_INCLUDES)
 endif
 
+# A compiled module suits only some versions of gfortran, so its folder is named after the version.
+# The source is installed too, and oshfort and CMake compile it for any other version.
+MODULE_SOURCE = include/weft/shmem.f90
+if HAVE_FORTRAN_MODULE
+COMPILED_MODULE = include/weft/gfortran-$(GFORTRAN_MAJOR)/shmem.mod
+fortranmoduledir = $(pkgincludedir)/gfortran-$(GFORTRAN_MAJOR)
+fortranmodule_DATA = $(COMPILED_MODULE)
+pkginclude_HEADERS += $(MODULE_SOURCE)
+CLEANFILES += $(COMPILED_MODULE)
+
+# gfortran keeps the date of a module that has not changed.
+$(COMPILED_MODULE): $(MODULE_SOURCE)
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(FC) -fsyntax-only -J$(@D) $< && touch $@
+endif
+
 API_GENERATED = $(C_INCLUDES) include/weft/inline.h include/weft/volatile.h $(FORTRAN_INCLUDES) \
-  $(MPP_FORTRAN_INCLUDES) $(API_ENTRY_POINTS) $(API_EXPORTS) man/man3/aliases
+  $(MPP_FORTRAN_INCLUDES) $(MODULE_SOURCE) $(API_ENTRY_POINTS) $(API_EXPORTS) man/man3/aliases
 BUILT_SOURCES += $(API_GENERATED)
-EXTRA_DIST += $(API_GENERATOR) $(API_ENTRY_POINTS) $(API_EXPORTS) man/examples man/man3
+EXTRA_DIST += $(API_GENERATOR) $(API_ENTRY_POINTS) $(API_EXPORTS) $(MODULE_SOURCE) \
+  man/examples man/man3
 
 if HAVE_PYTHON
 GENERATE_API = $(PYTHON) -B $(srcdir)/src/api/generate.py .

@@ -27,15 +27,24 @@ struct [[gnu::packed]] Quad {
 inline void start_pes(Routine routine, void * /*npes*/) { start_pes(routine, 0); }
 
 // For a section with gaps or an expression, a compiler passes a temporary, which lasts only for the
-// call. So these two finish with the local buffer before they return, unless it lies where no
-// temporary can. An explicit interface would tell no more: a contiguous dummy argument may itself
-// be a temporary of the caller's.
+// call. So an _nbi routine finishes with the local buffer before it returns, unless that lies where
+// no temporary can. An explicit interface tells no more: a contiguous dummy argument may itself be
+// a temporary of the caller's.
+inline bool can_be_read_later(const void *buffer) {
+  // A global will not do, since gfortran keeps a large result of MATMUL in static memory.
+  const memory::Segment &heap = runtime::global.segments[memory::heap_segment];
+  return heap.holds(heap.offset_of(buffer), 1);
+}
+
+// The copy of a section is on the stack or from malloc.
+inline bool can_be_written_later(const void *buffer) {
+  return runtime::global.segments.locate(buffer, 1).has_value();
+}
+
 template <class T>
 [[gnu::always_inline]] inline void fortran_put_nbi(Routine routine, shmem_ctx_t ctx, void *dest,
                                                    const void *source, std::size_t count, int pe) {
-  // A global will not do, since gfortran keeps a large result of MATMUL in static memory.
-  const memory::Segment &heap = runtime::global.segments[memory::heap_segment];
-  if (heap.holds(heap.offset_of(source), 1))
+  if (can_be_read_later(source))
     put_nbi<T>(routine, ctx, dest, source, count, pe);
   else
     put<T>(routine, ctx, dest, source, count, pe);
@@ -44,8 +53,7 @@ template <class T>
 template <class T>
 [[gnu::always_inline]] inline void fortran_get_nbi(Routine routine, shmem_ctx_t ctx, void *dest,
                                                    const void *source, std::size_t count, int pe) {
-  // The copy of a section is on the stack or from malloc.
-  if (runtime::global.segments.locate(dest, 1))
+  if (can_be_written_later(dest))
     get_nbi<T>(routine, ctx, dest, source, count, pe);
   else
     get<T>(routine, ctx, dest, source, count, pe);

@@ -3,7 +3,7 @@
 import argparse
 import pathlib
 
-from generator import fortran
+from generator import fortran, module
 from generator.entry_points import entry_points
 from generator.exports import version_script
 from generator.headers import headers
@@ -19,6 +19,8 @@ def outputs() -> dict[str, str]:
            for chapter, families in CHAPTERS.items()},
         **{f"include/{name}": text for name, text in fortran.headers(FAMILIES).items()},
         "src/api/generated/fortran.cpp": fortran.entry_points(FAMILIES),
+        "include/weft/shmem.f90": module.source(FAMILIES),
+        "src/api/generated/fortran_module.cpp": module.entry_points(FAMILIES),
         "src/api/generated/exports.map": version_script(FAMILIES),
         **{f"man/man3/{name}": text for name, text in manual(FAMILIES).items()},
     }

@@ -19,6 +19,7 @@ FEATURE_TESTS = \
   test/features/fabric/test_cards.py test/features/fabric/test_providers.py \
   test/features/fabric/test_trust.py \
   test/features/fortran/test_fortran.py test/features/fortran/test_fortran_temporaries.py \
+  test/features/fortran/test_module.py \
   test/features/installing/test_configure.py test/features/installing/test_installation.py \
   test/features/io/test_files.py test/features/io/test_random_files.py \
   test/features/job/test_pmi.py test/features/job/test_ptracer.py \

@@ -8,7 +8,7 @@ from .routines import Routine, routines_of
 
 _FILE = """\
 // Generated from the tables in src/api; edit those instead.
-#include "api/api.hpp"
+#include "{header}"
 
 #include <pshmem.h>
 #include <shmem-compat.h>
@@ -27,8 +27,8 @@ def entry_points(families: Sequence[Family]) -> str:
                        for family in families for routine in routines_of([family]))
 
 
-def source_file(definitions: Iterable[str]) -> str:
-    return _FILE.format(definitions="\n\n".join(definitions))
+def source_file(definitions: Iterable[str], header: str = "api/api.hpp") -> str:
+    return _FILE.format(header=header, definitions="\n\n".join(definitions))
 
 
 def definition(routine: Routine, title: str, arguments: list[str], activity: str,
@@ -42,16 +42,21 @@ def definition(routine: Routine, title: str, arguments: list[str], activity: str
     body = call if routine.row.noreturn else f"return {call}"
     if routine.row.ignored:
         body = f"static_cast<void>({routine.row.ignored}); {body}"
-    block = f"{{ {body}; }}"
-    # A hot path has no activity. Its slow path sees to both matters, and is a tail call.
-    if activity := routine.row.activity or activity:
-        entry = f'const weft::api::Entry entry("{title}", weft::api::Activity::{activity})'
-        handler = f'catch (const std::exception &error) {{ weft::fail_on("{title}", error); }}'
-        block = f"try {{ {entry}; {body}; }} {handler}"
+    block = guarded(body, title, routine.row.activity or activity)
     return "\n".join([
         f"{routine.prototype(real)} {block}",
         *(f'[[gnu::weak, gnu::alias("{real}")]] decltype({real}) {name};'
           for name in (routine.name, *other_names))])
+
+
+def guarded(body: str, title: str, activity: str) -> str:
+    """A function's block, which reports the call and lets no exception out."""
+    # A hot path has no activity. Its slow path sees to both matters, and is a tail call.
+    if not activity:
+        return f"{{ {body}; }}"
+    entry = f'const weft::api::Entry entry("{title}", weft::api::Activity::{activity})'
+    handler = f'catch (const std::exception &error) {{ weft::fail_on("{title}", error); }}'
+    return f"try {{ {entry}; {body}; }} {handler}"
 
 
 def _call(routine: Routine, title: str, arguments: list[str]) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from tables.model import Family
 
-from . import fortran
+from . import fortran, module
 from .headers import fill
 from .routines import routines_of
 
@@ -14,6 +14,7 @@ def _names(families: Sequence[Family], release: str) -> str:
              for name in (routine.name, f"p{routine.name}")]
     names += [name for routine in fortran.routines(families) if routine.since == release
               for name in (f"{routine.name}_", f"{routine.name}__", f"p{routine.name}_")]
+    names += module.symbols(families, release)
     return "".join(f"    {name};\n" for name in names)
 
 

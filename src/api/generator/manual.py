@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from tables.elements import BYTES
 from tables.model import Element, Family, Row
 
-from . import fortran, roff
+from . import fortran, module, roff
 from .routines import Routine, forms_of, routine_of, routines_of
 
 EXAMPLES = pathlib.Path(__file__).parents[3] / "man" / "examples"
@@ -67,6 +67,8 @@ def _synopsis(rows: Iterable[Row]) -> Iterable[str]:
 
 
 def _fortran_synopsis(family: Family) -> Iterable[str]:
+    if usages := module.usages(family):
+        yield roff.code("\n".join(["use shmem", "", *map(_folded, usages)]))
     if family.fortran:
         calls = (_folded(fortran.usage(routine)) + _size_note(routine)
                  for routine in fortran.routines([family]))

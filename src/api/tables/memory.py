@@ -41,12 +41,22 @@ MALLOC = Family(
     `shmem_realloc` resizes a block and keeps as much of its contents as fits. It allocates if
     *ptr* is null and frees if *size* is 0. `shmem_free` ignores a null pointer. Old and new names
     may be mixed.
+
+    In Fortran, `shmem_allocate` points a numeric or logical *pointer* of any rank at a new block.
+    *shape* has the extents, and *lower* the lower bounds, which are otherwise 1. A scalar needs
+    neither. `shmem_deallocate` frees the block and nullifies the pointer. A failure of either makes
+    *stat* non-zero, or ends the job if there is no *stat*.
     """,
     returns="""
     The block, or a null pointer on every PE if the size is 0 or the heap has no room. A failed
     `shmem_realloc` leaves the old block as it was. `SHMEM_SYMMETRIC_SIZE` sets the heap's limit.
     """,
     see_also=("shmem_ptr", "shmem_put"),
+    module_rows=(
+        Row("void shmem_TYPENAME_allocate(TYPE **pointer, const size_t *shape, int *stat, "
+            "const size_t *lower)", generic=True),
+        Row("void shmem_TYPENAME_deallocate(TYPE **pointer, int *stat)", generic=True),
+    ),
 )
 
 PTR = Family(

@@ -91,3 +91,4 @@ class Family:
     # Questions have none, and nor has the hot path, which reports itself from its slow path.
     activity: str = ""
     fortran: tuple[Row, ...] = ()  # Written as C; generator/fortran.py makes them Fortran's.
+    module_rows: tuple[Row, ...] = ()  # The Fortran module has these as well as `rows`.

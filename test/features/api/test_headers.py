@@ -203,6 +203,8 @@ class Headers(unittest.TestCase):
     def test_the_library_exports_exactly_what_is_declared(self):
         symbols = run("nm", "-D", "--defined-only", BUILD / ".libs/libweft.so").stdout
         exported = {name: kind for kind, name in re.findall(r" ([^A]) (\w+)\S*$", symbols, re.M)}
+        # test_module.py compares these with the Fortran module.
+        exported = {name: kind for name, kind in exported.items() if not name.startswith("weft_f_")}
         self.assertGreaterEqual(len(NAMES), 1788)
         fortran = {name for name in exported if re.fullmatch("[^p].*[^_]_", name)}
         names = NAMES | VENDOR_NAMES | fortran
