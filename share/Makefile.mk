@@ -9,15 +9,22 @@ DESCRIPTIONS = \
   'WeftConfig.cmake.in:$(libdir)/cmake/Weft/WeftConfig.cmake' \
   'WeftConfigVersion.cmake.in:$(libdir)/cmake/Weft/WeftConfigVersion.cmake' \
   'modulefile.in:$(datadir)/modulefiles/weft/$(VERSION)'
+if HAVE_FORTRAN
+DESCRIPTIONS += 'weft-coarrays.pc.in:$(pkgconfigdir)/weft-coarrays.pc'
+endif
+if HAVE_FORTRAN_MODULE
+DESCRIPTIONS += 'weft-fortran.pc.in:$(pkgconfigdir)/weft-fortran.pc'
+endif
 EXTRA_DIST += share/weft.pc.in share/WeftConfig.cmake.in share/WeftConfigVersion.cmake.in \
-  share/modulefile.in share/oshrun.bash share/weft-check.pc.in
+  share/modulefile.in share/oshrun.bash share/weft-check.pc.in share/weft-coarrays.pc.in \
+  share/weft-fortran.pc.in
 
 install-descriptions:
 	umask 022 && for pair in $(DESCRIPTIONS); do \
 	  file='$(DESTDIR)'$${pair#*:}; \
 	  $(MKDIR_P) "$${file%/*}" && \
 	  $(SED) $(FILL_INSTALLED) -e 's|%fortran_flags%|$(FORTRAN_FLAGS)|' \
-	    "$(srcdir)/share/$${pair%%:*}" >"$$file" || exit; \
+	    -e 's|%gfortran_major%|$(GFORTRAN_MAJOR)|' "$(srcdir)/share/$${pair%%:*}" >"$$file" || exit; \
 	done
 
 uninstall-descriptions:

@@ -27,6 +27,23 @@ RACE = """#include <shmem.h>
       shmem_finalize();
     }"""
 
+MODULE_USER = """use shmem
+    integer, pointer :: p
+    call shmem_init()
+    call shmem_allocate(p)
+    call shmem_p(p, 7 + shmem_my_pe(), 1 - shmem_my_pe())
+    call shmem_barrier_all()
+    if (shmem_my_pe() == 0) print '(i0)', p
+    call shmem_finalize()
+    end
+    """
+COARRAY_USER = """integer :: x[*]
+    x = 6 + this_image()
+    sync all
+    if (this_image() == 1) print '(i0)', x[2]
+    end
+    """
+
 
 def make(target, prefix):
     folders = {"bindir": "bin", "libdir": "lib", "includedir": "include", "datadir": "share",
@@ -151,6 +168,49 @@ class Installation(unittest.TestCase):
         self.assert_loads_weft("idle")
         if has_fortran:
             self.assert_runs("./f.out", "the last sample is 1.5\n")
+
+    def write_fortran_programs(self):
+        if not any(PREFIX.rglob("shmem.mod")):
+            self.skipTest("needs gfortran 11 or later")
+        pathlib.Path(self.folder, "module.f90").write_text(MODULE_USER)
+        pathlib.Path(self.folder, "coarrays.f90").write_text(COARRAY_USER)
+        return shlex.split(self.succeed(installed("oshfort"), "-show"))[0]
+
+    def assert_each_route_serves(self, name, flags, module, target):
+        compiler = self.write_fortran_programs()
+        self.succeed(installed("oshfort"), *flags, f"{name}.f90", "-o", "by_wrapper")
+        self.assert_runs("./by_wrapper", "8\n")
+        self.succeed(compiler, f"{name}.f90", *self.pkg_config("--cflags", "--libs", module))
+        self.assert_runs("./a.out", "8\n")
+        if not shutil.which("cmake"):
+            self.skipTest("needs cmake")
+        self.build_with_cmake(compiler, name, target)
+
+    def build_with_cmake(self, compiler, name, target, first=""):
+        pathlib.Path(self.folder, "CMakeLists.txt").write_text(f"""
+            cmake_minimum_required(VERSION 3.16)
+            project(example Fortran)
+            {first}
+            find_package(Weft REQUIRED)
+            add_executable(by_cmake {name}.f90)
+            target_link_libraries(by_cmake {target})""")
+        settings = {"MAKEFLAGS": "", "FC": compiler}
+        self.succeed("cmake", f"-DCMAKE_PREFIX_PATH={PREFIX}", ".", env=settings)
+        self.succeed("cmake", "--build", ".", env=settings, timeout=300)
+        self.assert_runs("./by_cmake", "8\n")
+
+    def test_the_fortran_module(self):
+        self.assert_each_route_serves("module", [], "weft-fortran", "Weft::fortran")
+
+    def test_coarrays(self):
+        self.assert_each_route_serves("coarrays", ["-fcoarray=lib"], "weft-coarrays",
+                                      "Weft::coarrays")
+
+    @unittest.skipUnless(shutil.which("cmake"), "needs cmake")
+    def test_cmake_compiles_the_module_for_another_gfortran(self):
+        self.build_with_cmake(self.write_fortran_programs(), "module", "Weft::fortran",
+                              first="set(CMAKE_Fortran_COMPILER_VERSION 99.1)")
+        self.assertTrue(any(pathlib.Path(self.folder).rglob("weft-gfortran-99/shmem.mod")))
 
     @unittest.skipUnless(MODULES.exists(), "needs environment-modules")
     def test_the_module_file(self):

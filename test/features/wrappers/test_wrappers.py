@@ -88,6 +88,35 @@ class Wrappers(unittest.TestCase):
         self.assertEqual(self.shown("oshcxx", "-show", env=settings)[0], "two")
         self.succeed("oshcc", "-c", EXAMPLE, env={"CC": "oshcc", "WEFT_CC": "oshcc"}, timeout=20)
 
+    @unittest.skipUnless((BUILD / "bin/oshfort").exists(), "Weft was configured without Fortran")
+    def test_the_last_coarray_option_decides_on_the_runtime(self):
+        for question in ["-show", "a.f90"], ["--showme:link"]:
+            words = self.shown("oshfort", "-fcoarray=single", "-fcoarray=lib", *question)
+            self.assertLess(words.index("-lweft-caf"), words.index("-lweft"))
+        for options in [], ["-fcoarray=lib", "-fcoarray=single"], ["-fcoarray=lib", "-c"]:
+            words = self.shown("oshfort", "-show", *options, "a.f90")
+            self.assertNotIn("-lweft-caf", words)
+            self.assertLessEqual(set(options), set(words))
+
+    @unittest.skipUnless(any(BUILD.glob("include/weft/*/shmem.mod")), "needs gfortran 11 or later")
+    def test_the_module_is_compiled_once_for_another_gfortran(self):
+        other = SCRATCH / "other-gfortran"
+        other.write_text('#!/bin/sh\n[ "$1" != -dumpversion ] || exec echo 99.1\n'
+                         f'exec {self.shown("oshfort", "-show")[0]} "$@"\n')
+        other.chmod(0o755)
+        (self.folder / "a.f90").write_text("use shmem\nprint '(a)', SHMEM_VENDOR_STRING\nend\n")
+        settings = {"WEFT_FC": str(other), "XDG_CACHE_HOME": str(self.folder / "cache")}
+        self.succeed("oshfort", "a.f90", env=settings)
+        self.assertEqual(self.succeed("./a.out").stdout, "Weft\n")
+        [module] = self.folder.glob("cache/weft/gfortran-99-*/*")
+        written = module.stat().st_mtime_ns
+        self.assertIn(f"-I{module.parent}", self.shown("oshfort", "-show", env=settings))
+        self.assertEqual(module.stat().st_mtime_ns, written)
+
+        settings["XDG_CACHE_HOME"] = str(self.folder / "a.f90")
+        self.assertIn("set XDG_CACHE_HOME",
+                      run("oshfort", "a.f90", env=settings, cwd=self.folder).stderr)
+
     def test_mistakes_are_explained(self):
         for arguments, settings, message in (
                 (["a.c"], {"WEFT_CC": "no-such-cc"}, "oshcc: the compiler no-such-cc was not"),
