@@ -292,6 +292,7 @@ API_FILES = \
   src/api/fortran_module/pointers.cpp src/api/fortran_module/pointers.hpp \
   src/api/fortran_module/transfers.cpp src/api/fortran_module/transfers.hpp \
   src/api/fortran_module/waits.hpp \
+  src/api/images.cpp src/api/images.hpp \
   src/api/inspection.cpp src/api/inspection.hpp \
   src/api/memory.cpp src/api/memory.hpp \
   src/api/other_library.cpp src/api/other_library.hpp \
