@@ -113,6 +113,11 @@ class Module(TestCase):
         for env in MEMORY, MIXED:
             self.assert_passes(self.runtime, "all", env=env)
 
+    def test_beside_coarrays(self):
+        program = self.build(source_of("module_with_coarrays.f90"), "-O2", "-fcoarray=lib")
+        for env in MEMORY, MIXED:
+            self.assert_passes(program, env=env)
+
     def test_wrong_calls_do_not_compile(self):
         for statement in "call shmem_put(ctx, i, i, 4, pe)", *MISTAKES:
             with self.subTest(statement):
