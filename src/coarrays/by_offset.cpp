@@ -50,13 +50,13 @@ Coindexed resolve(const Designator &designator, WorldPe pe) {
   Section selected(section.first, section.element);
   for (int axis = 0; axis < array.rank; ++axis) {
     const Subscript &subscript = designator.subscripts[axis];
-    const auto [stride, lower, upper] = array.dimensions[axis];
+    const std::ptrdiff_t lower = array.dimensions[axis].lower;
     if (subscript.vector_size > 0)
       select(selected,
              indices_in(subscript.vector.values, subscript.vector_size, subscript.vector.kind),
-             lower, stride * array.span);
+             lower, array.step(axis));
     else
-      select(selected, subscript.triplet, lower, stride * array.span);
+      select(selected, subscript.triplet, lower, array.step(axis));
   }
   return {coarray, pe, std::move(selected)};
 }

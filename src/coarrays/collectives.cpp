@@ -40,7 +40,7 @@ Section section_to_broadcast(const Descriptor &array, const int *stat) {
   Descriptor copy = Descriptor::copy_of(array);
   const bool is_on_stack = offset_in(copy.bytes(), &array) < 8_MiB;
   if (array.rank == 1 && array.dimensions[0].lower == 1 && array.dimensions[0].stride == 1 &&
-      ((is_on_stack && !stat) || array.span == 0))
+      is_on_stack && !stat)
     copy.span = array.element_size;
   return {copy, 0};
 }

@@ -37,6 +37,15 @@ struct Descriptor {
     return count;
   }
 
+  // The bytes from one index to the next. gfortran leaves the span unset if it allocates an array
+  // for the result of an intrinsic such as RESHAPE, so only one that could be a structure's size
+  // counts.
+  std::ptrdiff_t step(int dimension) const {
+    const auto size = static_cast<std::ptrdiff_t>(element_size);
+    const bool is_plausible = span > size && std::cmp_less(span, size + 1_MiB);
+    return dimensions[dimension].stride * (is_plausible ? span : size);
+  }
+
   // Keeps the bounds, and describes elements that lie end to end at `elements`.
   void point_at(const void *elements) {
     data = static_cast<std::byte *>(const_cast<void *>(elements));

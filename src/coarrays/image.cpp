@@ -1,7 +1,8 @@
 #include "coarrays/image.hpp"
 
-#include "base/random.hpp"
 #include "coarrays/errands.hpp"
+
+#include <random>
 
 namespace weft::coarrays {
 namespace {
@@ -37,7 +38,8 @@ void join() {
         images->allocate(routine, current_team->handle, sizeof *stop_flag, true));
     if (!stop_flag)
       throw Error("the symmetric heap has no room; raise SHMEM_SYMMETRIC_SIZE");
-    job_seed = random_word();
+    std::random_device entropy;
+    job_seed = std::uniform_int_distribution<std::uint64_t>()(entropy);
     images->perform(routine, current_team->handle, {mutable_bytes_of(job_seed)});
   });
 }

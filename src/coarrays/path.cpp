@@ -112,7 +112,7 @@ std::optional<Section> Path::try_follow() const {
       section.element.size = array->element_size; // Characters of a deferred length.
     for (int axis = 0; axis < step.rank; ++axis) {
       const Dimension *bounds = has_descriptor ? &array->dimensions[axis] : nullptr;
-      apply(section, *subscript++, bounds, bounds ? bounds->stride * array->span : step.item_size);
+      apply(section, *subscript++, bounds, bounds ? array->step(axis) : step.item_size);
     }
   }
   return section;

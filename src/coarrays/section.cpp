@@ -7,8 +7,8 @@ namespace weft::coarrays {
 
 Section::Section(const Descriptor &array, std::byte *first, int kind)
     : Section(first, {array.type, kind, array.element_size}) {
-  for (const Dimension &dimension : std::span(array.dimensions, array.rank))
-    add_axis(dimension.extent(), dimension.stride * array.span);
+  for (int axis = 0; axis < array.rank; ++axis)
+    add_axis(array.dimensions[axis].extent(), array.step(axis));
 }
 
 Section Section::packed(const std::byte *first, Element element, std::optional<std::size_t> count) {

@@ -129,12 +129,16 @@ contains
     integer, allocatable :: made(:)[:]
     table = 0
     sync all
-    call set_explicit(table(:, 2))
     call set_assumed(table(1:3:2, 3))
+! From version 15, gfortran does not tell the library where in its coarray such a dummy begins.
+#if __GNUC__ < 15
+    call set_explicit(table(:, 2))
     call set_scalar(table(4, 1))
     sync all
     call check(all(table(:, 1) == [0, 0, 0, 3] * previous), 'scalar dummy')
     call check(all(table(:, 2) == [0, 1, 1, 0] * previous), 'explicit-shape dummy')
+#endif
+    sync all
     call check(all(table(:, 3) == [0, 0, 2, 0] * previous), 'assumed-shape dummy')
     call make(made)
     sync all
