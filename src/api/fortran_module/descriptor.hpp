@@ -5,6 +5,7 @@
 // Here strides need no `span`: if it would differ from the element's size, gfortran passes a copy.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -22,7 +23,7 @@ struct Descriptor {
     std::ptrdiff_t upper_bound;
 
     std::size_t extent() const {
-      return upper_bound < lower_bound ? 0 : upper_bound - lower_bound + 1;
+      return std::max<std::ptrdiff_t>(upper_bound - lower_bound + 1, 0);
     }
   };
 

@@ -117,8 +117,9 @@ def comparisons() -> Iterator[Procedure]:
 def _choices(routine: Routine) -> Iterator[_Choice]:
     types = {parameter.type for parameter in routine.parameters}
     can_be_short = any(_can_be_left_out(routine, parameter) for parameter in routine.parameters)
+    kinds: Sequence[Optional[Kind]] = _kinds(routine) if routine.row.generic else (None,)
     for kind, count, word, is_short, rank in itertools.product(
-            _kinds(routine) if routine.row.generic else [None],
+            kinds,
             INTEGERS if types.intersection(_COUNTS) else [None],
             INTEGERS if types & {"uint64_t", "long *"} else [None],
             [False, True] if can_be_short else [False],
