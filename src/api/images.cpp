@@ -94,6 +94,11 @@ public:
     Entry::add_transfer(bytes, pe, path);
   }
 
+  void note_access(Routine routine, bool writes, WorldPe owner, Bytes first_block,
+                   std::size_t blocks, std::ptrdiff_t stride) override {
+    program::uses(routine, writes ? Use::write : Use::read, {first_block, blocks, stride}, owner);
+  }
+
   void put(Routine routine, void *dest, const void *source, const Strides &strides,
            WorldPe pe) override {
     const auto put_one = [&](memory::Location location) {

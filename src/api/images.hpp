@@ -54,6 +54,9 @@ public:
   virtual std::byte *mapping_of(const void *address, WorldPe pe) = 0;
   // Tells the profile of data that has moved by other means than these functions.
   virtual void count_transfer(std::size_t bytes, WorldPe pe, rma::Path path) = 0;
+  // Tells checking mode that an image uses blocks of its private memory on this image's behalf.
+  virtual void note_access(Routine, bool writes, WorldPe owner, Bytes first_block,
+                           std::size_t blocks, std::ptrdiff_t stride) = 0;
 
   // A put's source may be reused on return. A deferred get is over after complete().
   virtual void put(Routine, void *dest, const void *source, const Strides &, WorldPe) = 0;

@@ -1,5 +1,7 @@
 #include "coarrays/accessor.hpp"
 
+#include "coarrays/compiler.hpp"
+
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -138,15 +140,19 @@ void Accessor::set(std::byte *copy, const Value &value) const {
       coarray.shape.type == Type::character ? &length_ : &value.length, &value.length);
 }
 
-// This function takes an array of explicit shape by its address. It takes any other coarray by a
-// descriptor or by a pointer's address, and a descriptor begins with that pointer.
+// This function takes an allocatable array by its descriptor, and any other array by its address.
+// Version 15 takes a scalar by its address too. Later ones take the address of a pointer to it, and
+// a descriptor begins with such a pointer.
 bool Accessor::is_allocated() const {
   Descriptor shape = coarray.shape;
-  const bool is_explicit_array = !coarray.variable && coarray.memory.size() > shape.element_size;
+  const bool is_scalar = shape.rank == 0 && coarray.memory.size() <= shape.element_size;
+  if (is_scalar && !coarray.is_of_intrinsic_type() && gfortran_version() == 0)
+    throw Error("ALLOCATED needs the compiler's version; do not strip the section .comment");
+  const bool takes_address = is_scalar ? gfortran_version() == 15 : shape.rank == 0;
   int result = false;
   function_at<Tester>(index_)(arguments_.data(), &caller_, &result,
-                              is_explicit_array ? static_cast<void *>(shape.data) : &shape,
-                              &coarray, 0);
+                              takes_address ? static_cast<void *>(shape.data) : &shape, &coarray,
+                              0);
   return result;
 }
 

@@ -3,6 +3,7 @@
 // An accessor runs on this image if it can: the coarray must be mapped here, and hold no addresses
 // that the accessor might follow. Otherwise it is an errand for the coarray's owner.
 #include "coarrays/compiler.hpp"
+#include "coarrays/components.hpp"
 #include "coarrays/footprint.hpp"
 #include "coarrays/teams.hpp"
 #include "coarrays/transfers.hpp"
@@ -177,8 +178,16 @@ void _gfortran_caf_get_from_remote(void *token, const Descriptor *section,
   execute(coindexed_reference, Activity::transfer, [&] {
     const Status status(stat);
     const Accessor getter(index, coarray_of(token), section, {arguments, arguments_size}, length);
+    const WorldPe pe = selected_pe(image, team, team_number);
+    // The getter can fill the compiler's temporary array, or allocate it.
+    if (std::byte *copy = array && !dest_length ? usable_copy(getter.coarray, pe) : nullptr) {
+      Value result{array, nullptr, size, 1};
+      getter.get(copy, result);
+      *dest = array->data;
+      return count_mapped(result, pe);
+    }
     Found found(array, size, dest_length ? *dest_length : 1);
-    with_remote(getter, selected_pe(image, team, team_number), found, [&](const Value &value) {
+    with_remote(getter, pe, found, [&](const Value &value) {
       if (array) {
         store_array(*array, *value.array, may_reallocate);
         *dest = array->data;
@@ -189,6 +198,10 @@ void _gfortran_caf_get_from_remote(void *token, const Descriptor *section,
       }
       if (dest_length)
         *dest_length = value.length;
+      else if (!getter.coarray.is_of_intrinsic_type())
+        fetch_components(array ? Section(*array, 0)
+                               : Section(static_cast<std::byte *>(*dest), {Type::derived, 0, size}),
+                         pe);
     });
   });
 }

@@ -1,6 +1,7 @@
 // Coindexed assignment in gfortran 11 to 14, for a coarray with no allocatable or pointer
 // components. The compiler passes the section's offset in the coarray, and a descriptor for its
 // shape.
+#include "coarrays/components.hpp"
 #include "coarrays/subscripts.hpp"
 #include "coarrays/teams.hpp"
 #include "coarrays/transfers.hpp"
@@ -61,12 +62,12 @@ Coindexed resolve(const Designator &designator, WorldPe pe) {
   return {coarray, pe, std::move(selected)};
 }
 
-// The hot path is for one element that needs no conversion. Returns its address, or else null.
+// The hot path is for one number that needs no conversion. Returns its address, or else null.
 [[gnu::always_inline]] inline std::byte *plain_element(const Designator &remote,
                                                        const Descriptor &local, int local_kind) {
   const Descriptor &array = remote.array;
   if (array.rank != 0 || local.rank != 0 || array.type != local.type || remote.kind != local_kind ||
-      array.element_size != local.element_size || array.type == Type::character)
+      array.element_size != local.element_size || array.type > Type::complex)
     return nullptr;
   const MutableBytes memory = coarray_of(remote.token).memory;
   return remote.offset < memory.size() && array.element_size <= memory.size() - remote.offset
@@ -90,7 +91,9 @@ Coindexed resolve(const Designator &designator, WorldPe pe) {
       extents.erase(std::ranges::find(extents, 1));
     reallocate(dest, extents);
   }
-  get(Section(dest, kind), remote);
+  const Section local(dest, kind);
+  get(local, remote);
+  fetch_components(local, pe);
 }
 
 } // namespace

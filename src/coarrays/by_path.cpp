@@ -1,5 +1,6 @@
 // Coindexed assignment in gfortran 11 to 14, for a coarray that has allocatable or pointer
 // components.
+#include "coarrays/components.hpp"
 #include "coarrays/path.hpp"
 #include "coarrays/transfers.hpp"
 
@@ -24,9 +25,23 @@ Section read_value(Reader &reader) {
   return value;
 }
 
+// The race detector needs the addresses, which only the owner can find.
+void note_access(Routine routine, const Path &path, WorldPe pe) {
+  if (!images->is_checked) [[likely]]
+    return;
+  const Buffer result = errands::ask(routine, pe, Errand::locate_component,
+                                     [&](Writer &errand) { path.write_to(errand); });
+  Reader reader(result);
+  const auto &runs = reader.next<Section::Runs>();
+  while (!reader.is_done())
+    images->note_access(routine, routine == coindexed_assignment, pe,
+                        {reader.next<const std::byte *>(), runs.block}, runs.blocks, runs.stride);
+}
+
 void put_by_path(const Path &path, WorldPe pe, const Section &source) {
   if (!path.leaves_coarray())
     return put({path.coarray(), pe, path.follow()}, source);
+  note_access(coindexed_assignment, path, pe);
   if (pe == images->me)
     return assign(path.follow(), source);
   errands::post(coindexed_assignment, pe, Errand::assign_component, [&](Writer &errand) {
@@ -38,6 +53,7 @@ void put_by_path(const Path &path, WorldPe pe, const Section &source) {
 // The result lies in `storage`.
 Section get_by_path(const Path &path, WorldPe pe, Buffer &storage) {
   if (path.leaves_coarray()) {
+    note_access(coindexed_reference, path, pe);
     storage = errands::ask(coindexed_reference, pe, Errand::read_component,
                            [&](Writer &errand) { path.write_to(errand); });
     Reader result(storage);
@@ -67,6 +83,13 @@ void test_component(Reader &errand, Writer &result) {
   result.add(bytes_of(Path(errand).try_follow().has_value()));
 }
 
+void locate_component(Reader &errand, Writer &result) {
+  const Section section = Path(errand).follow();
+  const Section::Runs runs = section.runs();
+  result.add(bytes_of(runs));
+  section.for_each_run(runs, [&](const std::byte *run, std::size_t) { result.add(bytes_of(run)); });
+}
+
 #pragma GCC visibility push(default)
 extern "C" {
 
@@ -89,6 +112,7 @@ void _gfortran_caf_get_by_ref(void *token, int image, Descriptor *dest, const Re
     Buffer storage;
     const Section value = get_by_path(Path(coarray_of(token), path, Type(source_type), source_kind),
                                       pe_of(image), storage);
+    fetch_components(value, pe_of(image));
     if (may_reallocate || !dest->data)
       reallocate(*dest, extents_of(value));
     assign(Section(*dest, dest_kind), value);
@@ -106,6 +130,7 @@ void _gfortran_caf_sendget_by_ref(void *dest_token, int dest_image, const Refere
     const Section value =
         get_by_path(Path(coarray_of(source_token), source_path, Type(source_type), source_kind),
                     pe_of(source_image), storage);
+    fetch_components(value, pe_of(source_image));
     put_by_path(Path(coarray_of(dest_token), dest_path, Type(dest_type), dest_kind),
                 pe_of(dest_image), value);
   });

@@ -5,7 +5,7 @@
 // an allocatable argument, and a pointer component may have any target.
 #pragma once
 
-#include "coarrays/descriptor.hpp"
+#include "coarrays/section.hpp"
 
 namespace weft::coarrays {
 
@@ -13,5 +13,9 @@ namespace weft::coarrays {
 void mark_component(void **token, const Descriptor &variable);
 bool allocate_component(std::size_t size, void **token, Descriptor &variable);
 void deallocate_component(void **token);
+
+// gfortran gets a whole structure as plain bytes. This gives the copies in `values` components of
+// their own, in place of the addresses of `owner`'s.
+void fetch_components(const Section &values, WorldPe owner);
 
 } // namespace weft::coarrays

@@ -3,6 +3,8 @@
 
 #include "base/types.hpp"
 
+#include <utility>
+
 namespace weft::coarrays {
 
 inline constexpr int most_dimensions = 15;

@@ -13,11 +13,6 @@ void announce(const char *statement, std::string_view code, bool is_quiet) {
     std::fputs(fmt::format("{} {}\n", statement, code).c_str(), stderr);
 }
 
-[[noreturn]] void stop_with(int status) {
-  stop();
-  std::exit(status);
-}
-
 // A process's status has only eight bits, and must not turn a failure into a success.
 int exit_status_for(int code) { return code != 0 && code % 256 == 0 ? EXIT_FAILURE : code; }
 
@@ -45,21 +40,22 @@ extern "C" {
 
 // The barrier lets every image give its static coarrays their initial values first.
 void _gfortran_caf_init(int *, char ***) {
-  constexpr Routine routine = "starting the images";
   join();
-  execute(routine, Activity::management, [] { images->barrier(routine, current_team->handle); });
+  execute(starting, Activity::management, [] { images->barrier(starting, current_team->handle); });
 }
 
 void _gfortran_caf_finalize() { stop(); }
 
 [[noreturn]] void _gfortran_caf_stop_numeric(int code, bool is_quiet) {
   announce("STOP", std::to_string(code), is_quiet);
-  stop_with(exit_status_for(code));
+  stop();
+  std::exit(exit_status_for(code));
 }
 
 [[noreturn]] void _gfortran_caf_stop_str(const char *code, std::size_t length, bool is_quiet) {
   announce("STOP", {code, length}, is_quiet || !code);
-  stop_with(EXIT_SUCCESS);
+  stop();
+  std::exit(EXIT_SUCCESS);
 }
 
 [[noreturn]] void _gfortran_caf_error_stop(int code, bool is_quiet) {

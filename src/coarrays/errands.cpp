@@ -5,8 +5,11 @@
 namespace weft::coarrays {
 namespace {
 
-// A field is its size, and then its bytes. Each of the two is padded to this.
+// A field's bytes begin at a multiple of this, and its size lies just before them.
 constexpr std::size_t field_alignment = alignof(std::max_align_t);
+std::size_t start_of_field_after(std::size_t end) {
+  return round_up(end + sizeof(std::size_t), field_alignment);
+}
 
 // These bound the memory of both sides.
 constexpr std::size_t full_batch = 15_KiB;
@@ -49,7 +52,8 @@ void append(Buffer &buffer, Bytes bytes) {
 }
 
 void run_all(Bytes batch, Buffer &answer) {
-  constexpr std::array runners{assign_component, read_component, test_component, run_accessor};
+  constexpr std::array runners{assign_component, read_component, test_component,
+                               locate_component, read_memory,    run_accessor};
   Writer result(answer);
   for (Reader errands(batch); !errands.is_done();)
     runners.at(static_cast<std::size_t>(errands.next<Errand>()))(errands, result);
@@ -92,6 +96,7 @@ Buffer &add_errand(Routine routine, WorldPe owner, Errand kind, const errands::W
     images->complete(routine);
   Buffer &batch = outgoing.filling[owner];
   const std::size_t before = batch.size();
+  batch.reserve(full_batch + 1_KiB);
   Writer writer(batch);
   writer.add(bytes_of(kind));
   write(writer);
@@ -131,17 +136,18 @@ Buffer run_here(Errand kind, const errands::Write &write) {
 } // namespace
 
 std::byte *Writer::extend(std::size_t size) {
-  const std::size_t start = buffer_.size();
-  buffer_.resize(start + field_alignment + round_up(size, field_alignment));
-  std::memcpy(&buffer_[start], &size, sizeof size);
-  return buffer_.data() + start + field_alignment;
+  const std::size_t start = start_of_field_after(buffer_.size());
+  buffer_.resize(start + size);
+  std::memcpy(&buffer_[start - sizeof size], &size, sizeof size);
+  return buffer_.data() + start;
 }
 
 Bytes Reader::next() {
-  Bytes head = rest_;
-  const Bytes field = rest_.subspan(field_alignment, take<std::size_t>(head).value());
-  rest_ = rest_.subspan(field_alignment + round_up(field.size(), field_alignment));
-  return field;
+  const std::size_t start = start_of_field_after(end_of_last_);
+  std::size_t size = 0;
+  std::memcpy(&size, &all_[start - sizeof size], sizeof size);
+  end_of_last_ = start + size;
+  return all_.subspan(start, size);
 }
 
 namespace errands {

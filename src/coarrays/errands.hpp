@@ -33,9 +33,9 @@ private:
 
 class Reader {
 public:
-  explicit Reader(Bytes bytes) : rest_(bytes) {}
+  explicit Reader(Bytes bytes) : all_(bytes) {}
 
-  bool is_done() const { return rest_.empty(); }
+  bool is_done() const { return end_of_last_ == all_.size(); }
   Bytes next();
   template <class T>
   const T &next() {
@@ -43,14 +43,24 @@ public:
   }
 
 private:
-  Bytes rest_;
+  Bytes all_;
+  std::size_t end_of_last_ = 0;
 };
 
 // What the owner runs for each kind of errand. They may throw, but must not wait.
-enum class Errand { assign_component, read_component, test_component, run_accessor };
+enum class Errand {
+  assign_component,
+  read_component,
+  test_component,
+  locate_component,
+  read_memory,
+  run_accessor
+};
 void assign_component(Reader &errand, Writer &result);
 void read_component(Reader &errand, Writer &result);
 void test_component(Reader &errand, Writer &result);
+void locate_component(Reader &errand, Writer &result);
+void read_memory(Reader &errand, Writer &result);
 void run_accessor(Reader &errand, Writer &result);
 
 namespace errands {

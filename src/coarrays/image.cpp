@@ -26,22 +26,16 @@ Team *make_initial_team() {
 constinit api::Images *images = nullptr;
 constinit Team *current_team = nullptr;
 
-void join() {
-  if (images) [[likely]]
-    return;
-  constexpr Routine routine = "starting the images";
-  images = weft_join_images();
-  execute(routine, Activity::management, [] {
-    errands::open();
-    current_team = make_initial_team();
-    stop_flag = reinterpret_cast<AtomicWord *>(
-        images->allocate(routine, current_team->handle, sizeof *stop_flag, true));
-    if (!stop_flag)
-      throw Error("the symmetric heap has no room; raise SHMEM_SYMMETRIC_SIZE");
-    std::random_device entropy;
-    job_seed = std::uniform_int_distribution<std::uint64_t>()(entropy);
-    images->perform(routine, current_team->handle, {mutable_bytes_of(job_seed)});
-  });
+void set_up_image() {
+  errands::open();
+  current_team = make_initial_team();
+  stop_flag = reinterpret_cast<AtomicWord *>(
+      images->allocate(starting, current_team->handle, sizeof *stop_flag, true));
+  if (!stop_flag)
+    throw Error("the symmetric heap has no room; raise SHMEM_SYMMETRIC_SIZE");
+  std::random_device entropy;
+  job_seed = std::uniform_int_distribution<std::uint64_t>()(entropy);
+  images->perform(starting, current_team->handle, {mutable_bytes_of(job_seed)});
 }
 
 std::uint64_t seed_of_job() { return job_seed; }
@@ -51,13 +45,9 @@ bool has_stopped(Routine routine, WorldPe pe) {
 }
 
 // Whoever sees the flag can also see all that this image has written.
-void stop() {
-  constexpr Routine routine = "STOP";
-  execute(routine, Activity::ordering, [] {
-    end_segment(routine);
-    images->fetch(routine, stop_flag, AtomicOp::swap, 1, images->me);
-  });
-  images->finalize(routine);
+void announce_stop(Routine routine) {
+  end_segment(routine);
+  images->fetch(routine, stop_flag, AtomicOp::swap, 1, images->me);
 }
 
 void fail_statement(Routine routine, std::string_view text) {

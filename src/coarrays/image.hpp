@@ -30,13 +30,9 @@ struct Team {
 [[gnu::visibility("hidden")]] extern constinit api::Images *images;
 [[gnu::visibility("hidden")]] extern constinit Team *current_team;
 
-// Static coarrays are registered before the main program starts, so any entry point may be first.
-void join();
 // The same number on every image, and another in each run.
 std::uint64_t seed_of_job();
 bool has_stopped(Routine routine, WorldPe pe);
-// Normal termination. It returns once all images have begun theirs.
-void stop();
 
 [[noreturn]] void fail_statement(Routine routine, std::string_view text);
 [[noreturn]] void throw_no_such_image(int index, std::size_t count);
@@ -67,6 +63,24 @@ inline WorldPe pe_or_own(int index) { return index == 0 ? images->me : pe_of(ind
   } catch (const std::exception &error) {
     fail_statement(routine, error.what());
   }
+}
+
+// Static coarrays are registered before the main program starts, so several entry points may be
+// first.
+inline constexpr Routine starting = "starting the images";
+void set_up_image();
+[[gnu::always_inline]] inline void join() {
+  if (images) [[likely]]
+    return;
+  images = weft_join_images();
+  execute(starting, Activity::management, set_up_image);
+}
+
+// Normal termination. It returns once all images have begun theirs.
+void announce_stop(Routine routine);
+[[gnu::always_inline]] inline void stop() {
+  execute("STOP", Activity::ordering, [] { announce_stop("STOP"); });
+  images->finalize("STOP");
 }
 
 // The values of ISO_FORTRAN_ENV's constants, and of two other errors.

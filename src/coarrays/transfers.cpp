@@ -3,6 +3,15 @@
 namespace weft::coarrays {
 namespace {
 
+// If one strided put or get can do the whole assignment, this describes it.
+std::optional<Strides> as_one_transfer(const Section &dest, const Section &source) {
+  const Section::Runs to = dest.runs(), from = source.runs();
+  if (dest.element != source.element || to.block != from.block || to.blocks != from.blocks ||
+      to.first_outer_axis < dest.rank() || from.first_outer_axis < source.rank())
+    return std::nullopt;
+  return Strides{to.block, to.blocks, to.stride, from.stride};
+}
+
 void get_packed(std::byte *dest, const Coindexed &source) {
   constexpr Routine routine = coindexed_reference;
   const Section &section = source.section;
@@ -31,10 +40,16 @@ void put(const Coindexed &dest, const Section &source) {
     return;
   const Bytes hull = section.hull();
   dest.coarray.check_bounds(hull);
-  Buffer scratch;
-  const Bytes values = values_for(section, source, scratch, dest.pe == images->me ? hull : Bytes());
-
   errands::complete(coindexed_assignment);
+  const Bytes unsafe = dest.pe == images->me ? hull : Bytes();
+  if (const auto strides = as_one_transfer(section, source);
+      strides && !overlap(source.hull(), unsafe)) {
+    images->put(coindexed_assignment, section.first, source.first, *strides, dest.pe);
+    return finish_puts();
+  }
+
+  Buffer scratch;
+  const Bytes values = values_for(section, source, scratch, unsafe);
   const Section::Runs runs = section.runs();
   const Strides strides{runs.block, runs.blocks, runs.stride,
                         static_cast<std::ptrdiff_t>(runs.block)};
@@ -53,8 +68,12 @@ void get(const Section &dest, const Coindexed &source) {
   check_conformance(dest, section);
 
   errands::complete(coindexed_reference);
+  const bool may_overlap = source.pe == images->me && overlap(dest.hull(), hull);
+  if (const auto strides = as_one_transfer(dest, section); strides && !may_overlap)
+    return images->get(coindexed_reference, dest.first, section.first, *strides, source.pe,
+                       rma::Completion::blocking);
   if (dest.element == section.element && dest.count() == section.count() && dest.is_packed() &&
-      (source.pe != images->me || !overlap(dest.hull(), hull)))
+      !may_overlap)
     return get_packed(dest.first, source);
   Buffer values(section.count() * section.element.size);
   get_packed(values.data(), source);

@@ -89,6 +89,11 @@ void uses(runtime::Request &request, Use use, const Buffer &buffer) {
     modes.races->touch_until(request, use, extent_of_buffer(buffer));
 }
 
+void uses(Routine routine, Use use, const Buffer &buffer, WorldPe owner) {
+  if (modes.races)
+    modes.races->touch_private(routine, use, owner, extent_of_buffer(buffer));
+}
+
 void has_seen(const volatile void *variable, std::size_t size) {
   if (modes.races)
     modes.races->observe(variable, size);

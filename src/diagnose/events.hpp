@@ -54,6 +54,8 @@ std::size_t room_at(const void *address);
 // Memory. A request uses its buffer until the program learns that it is complete.
 void uses(Routine routine, Use use, const Buffer &buffer);
 void uses(runtime::Request &request, Use use, const Buffer &buffer);
+// The buffer is private memory of `owner`, which makes the access on this PE's behalf.
+void uses(Routine routine, Use use, const Buffer &buffer, WorldPe owner);
 void has_seen(const volatile void *variable, std::size_t size); // It has met its condition.
 void gets_pointer_into(WorldPe pe);
 // Performs the puts of one scatter.

@@ -7,18 +7,26 @@
 namespace weft::node {
 namespace {
 
-// On AMD's family 25, a string instruction is 15 times slower if the destination lies just beyond
-// the source's place in its page, as when a get goes from the heap to a large block of malloc's.
-// On family 26 it is twice as fast as a loop.
-bool has_slow_string_copies() {
+// Zero for any other maker's processor.
+unsigned amd_family() {
 #if defined(__x86_64__)
   unsigned version = 0, unused = 0;
   __get_cpuid(1, &version, &unused, &unused, &unused);
-  const unsigned family = (version >> 8 & 0xf) + (version >> 20 & 0xff);
-  return __builtin_cpu_is("amd") && family == 25;
+  return __builtin_cpu_is("amd") ? (version >> 8 & 0xf) + (version >> 20 & 0xff) : 0;
 #else
-  return false;
+  return 0;
 #endif
+}
+
+// On AMD's processors, glibc uses a string instruction from about 2 KiB up to the size of the L2
+// cache. On family 25 that is 15 times slower than a loop if the destination lies just beyond the
+// source's place in its page, as when a get goes from the heap to a large block of malloc's. At
+// other places, family 26 is a fifth faster with the instruction, even beyond the cache.
+std::size_t best_piece(std::size_t ahead_in_page) {
+  static const unsigned family = amd_family();
+  if (family == 25 && ahead_in_page > 0 && ahead_in_page < 32)
+    return 1_KiB;
+  return family == 26 && (ahead_in_page == 0 || ahead_in_page >= 256) ? 256_KiB : any_size;
 }
 
 // With a constant block size, each block is one load and one store.
@@ -37,11 +45,8 @@ constexpr std::integral_constant<std::size_t, Size> constant;
 void copy_long(std::byte *dest, const std::byte *source, std::size_t bytes) {
   const std::size_t ahead =
       reinterpret_cast<std::uintptr_t>(dest) - reinterpret_cast<std::uintptr_t>(source);
-  std::size_t piece = bytes;
   // A piece must not overwrite the next one's source.
-  if (ahead % 4_KiB > 0 && ahead % 4_KiB < 32 && ahead >= bytes)
-    if (static const bool is_slow = has_slow_string_copies(); is_slow)
-      piece = 1_KiB;
+  const std::size_t piece = ahead >= bytes ? best_piece(ahead % 4_KiB) : bytes;
   for (std::size_t at = 0; at < bytes; at += piece)
     std::memmove(dest + at, source + at, std::min(bytes - at, piece));
 }

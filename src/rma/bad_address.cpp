@@ -18,7 +18,7 @@ std::string diagnose_for_fortran(const void *address) {
       encloses(own_stack(), address, 1)
           ? "If it is a local variable, give it the SAVE attribute or put it in a COMMON block"
           : "If it is an allocatable or automatic array, then SAVE does not help: "
-            "use SHPALLOC");
+            "use SHPALLOC, or the module's shmem_allocate");
 }
 
 std::string diagnose(Routine routine, const void *address) {

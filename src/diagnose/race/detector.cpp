@@ -194,6 +194,13 @@ void Detector::touch(Routine routine, Use use, const Extent &buffer) {
   add_buffer(step(routine), use, buffer);
 }
 
+void Detector::touch_private(Routine routine, Use use, WorldPe pe, const Extent &extent) {
+  Access access = step(routine, {.target = pe});
+  access.kind.role = Role::remote;
+  access.kind.writes = use == Use::write;
+  shadow.tell({access, private_location(extent.start), extent.block, extent.count, extent.stride});
+}
+
 std::shared_ptr<Started> Detector::follow(runtime::Request &request, Step step) {
   if (step.context == no_context)
     step.context = requests_context;

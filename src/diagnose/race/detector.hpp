@@ -55,6 +55,7 @@ public:
 
   // For a buffer that is in use until the call returns, or until its request is complete.
   void touch(Routine routine, Use use, const Extent &buffer);
+  void touch_private(Routine routine, Use use, WorldPe pe, const Extent &extent);
   void touch_until(runtime::Request &request, Use use, const Extent &buffer);
   // The thread that completes the request will learn what the result has by then.
   std::shared_ptr<Started> follow(runtime::Request &request, Step step = {});

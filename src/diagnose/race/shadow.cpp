@@ -9,6 +9,7 @@ constexpr am::Kind access_note("access note");
 constexpr am::Kind releases_question("releases question");
 
 constexpr std::uint8_t key_segment = 0xff;
+constexpr std::uint8_t private_segment = 0xfe;
 
 // The clock follows it.
 struct PackedNote {
@@ -31,6 +32,8 @@ memory::Location location_of(Key key) {
   return {key_segment, derive_tag(key, 0) >> 20 << std::countr_zero(page_bytes)};
 }
 
+memory::Location private_location(Address address) { return {private_segment, address}; }
+
 Shadow::Shadow(SideChannel &channel, const memory::Segments &segments, History::OnRace on_race,
                std::function<void(const Access &)> on_flag)
     : own(std::move(on_race)), channel_(channel), segments_(segments),
@@ -45,6 +48,8 @@ Shadow::Shadow(SideChannel &channel, const memory::Segments &segments, History::
 }
 
 Address Shadow::address_of(memory::Location location) const {
+  if (location.segment == private_segment)
+    return location.offset;
   return location.offset +
          (location.segment == key_segment
               ? Address{1} << 63

@@ -12,6 +12,8 @@ namespace weft::diagnose::race {
 // Locks of the program's threads, messages and the like carry order as a flag would. Each has a
 // key, which stands for a byte that no memory has.
 memory::Location location_of(Key key);
+// For memory that is not symmetric, by its address on its own PE.
+memory::Location private_location(Address address);
 
 struct Note {
   Access access; // Its target is the PE to tell.

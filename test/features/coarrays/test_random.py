@@ -107,8 +107,12 @@ class Generator:
         bounds = [(low, low + self.random.randint(3, 24 // rank)) for low in lows]
         # gfortran passes the address of a copy for a scalar coarray of complex type.
         types = [each for each in types if rank or not each.startswith("complex")]
-        return Array(name, self.random.choice(types),
-                     self.random.choice(["static", "allocatable", "component"]), bounds)
+        array = Array(name, self.random.choice(types),
+                      self.random.choice(["static", "allocatable", "component"]), bounds)
+        # gfortran 11 and 12 fill a scalar string component with blanks before it is allocated.
+        if self.gfortran < 14 and not rank and name.startswith("text"):
+            array.storage = array.storage.replace("component", "allocatable")
+        return array
 
     def subscript(self, low, high, count, vectors):
         """Selects `count` elements. A vector's declaration is added to `vectors`, if allowed."""

@@ -23,6 +23,12 @@ class Values(TestCase):
     def test_allocatable_and_pointer_components(self):
         self.check("components")
 
+    def test_whole_structures_bring_their_components(self):
+        self.check("structures")
+
+    def test_many_assignments_to_many_components(self):
+        self.check("floods")
+
     def test_sections(self):
         self.check("sections")
 
