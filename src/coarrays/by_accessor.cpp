@@ -105,6 +105,25 @@ void with_remote(const Accessor &getter, WorldPe pe, Found &found, auto use) {
   use(Value::read_from(reader, storage));
 }
 
+// It saves a copy if the getter fills the compiler's temporary array itself. The getter takes the
+// bounds of that array to begin at 1.
+bool try_get_in_place(const Accessor &getter, WorldPe pe, const Descriptor &dest) {
+  std::byte *copy = usable_copy(getter.coarray, pe);
+  if (!copy || !dest.data || !getter.coarray.is_of_intrinsic_type() ||
+      !Section(dest, 0).is_packed())
+    return false;
+  Descriptor array = Descriptor::copy_of(dest);
+  for (Dimension &dimension : std::span(array.dimensions, array.rank))
+    dimension = {0, 1, static_cast<std::ptrdiff_t>(dimension.extent())};
+  array.point_at(dest.data);
+  Value result{&array, nullptr, 0, 1};
+  if (result.bytes() == 0) // The getter might not recognise the shape, and reallocate the array.
+    return true;
+  getter.get(copy, result);
+  count_mapped(result, pe);
+  return true;
+}
+
 void *resized(void *block, std::size_t size) {
   void *result = std::realloc(block, std::max(size, 1UL));
   if (!result)
@@ -179,13 +198,8 @@ void _gfortran_caf_get_from_remote(void *token, const Descriptor *section,
     const Status status(stat);
     const Accessor getter(index, coarray_of(token), section, {arguments, arguments_size}, length);
     const WorldPe pe = selected_pe(image, team, team_number);
-    // The getter can fill the compiler's temporary array, or allocate it.
-    if (std::byte *copy = array && !dest_length ? usable_copy(getter.coarray, pe) : nullptr) {
-      Value result{array, nullptr, size, 1};
-      getter.get(copy, result);
-      *dest = array->data;
-      return count_mapped(result, pe);
-    }
+    if (array && !may_reallocate && !dest_length && try_get_in_place(getter, pe, *array))
+      return;
     Found found(array, size, dest_length ? *dest_length : 1);
     with_remote(getter, pe, found, [&](const Value &value) {
       if (array) {

@@ -7,8 +7,7 @@ FEATURE_TESTS = \
   test/features/api/test_headers.py test/features/api/test_inline.py \
   test/features/api/test_released_symbols.py test/features/api/test_two_libraries.py \
   test/features/coarrays/test_diagnosis.py test/features/coarrays/test_endings.py \
-  test/features/coarrays/test_mixing.py test/features/coarrays/test_random.py \
-  test/features/coarrays/test_values.py \
+  test/features/coarrays/test_random.py test/features/coarrays/test_values.py \
   test/features/cxx/test_cxx_data.py \
   test/features/cxx/test_cxx_layer.py test/features/cxx/test_cxx_safety.py \
   test/features/diagnose/test_check.py test/features/diagnose/test_hangs.py \

@@ -9,6 +9,7 @@ import shutil
 import unittest
 
 import launchers
+from coarray_support import checks_object, needs_fortran, oshfort
 from support import SCRATCH, pmix_version, run, source_of
 
 ORDERS = ["+mpi +shmem -shmem -mpi", "+mpi +shmem -mpi -shmem", "+shmem +mpi -mpi -shmem",
@@ -74,6 +75,20 @@ class HybridTests:
 
 class SystemMpi(HybridTests, unittest.TestCase):
     tools = pathlib.Path(shutil.which("mpicc") or "").parent
+
+    @needs_fortran
+    def test_coarrays_mix_with_both(self):
+        calls = SCRATCH / "coarray_mixing_mpi.o"
+        run("mpicc", "-c", source_of("coarray_mixing_mpi.c"), "-o", calls, check=True,
+            env={"OMPI_CC": "cc"})
+        libraries = run("mpicc", "--showme:link", check=True).stdout.split()
+        program = SCRATCH / "coarray_mixing"
+        oshfort(source_of("coarray_mixing.f90"), checks_object(), calls, *libraries, "-o", program)
+        two_hosts = [self.tools / "mpirun", "--bind-to", "none", "-H", "hosta:2,hostb:2"]
+        for start, order in (["oshrun"], []), (["oshrun"], ["late"]), (two_hosts, []):
+            with self.subTest(start=start, order=order):
+                result = launchers.launch(*start, "-np", 4, program, *order, env=SETTINGS)
+                self.assertEqual((result.returncode, result.stdout), (0, "ok\n" * 4), result.stderr)
 
 
 @unittest.skipUnless(PRTERUN, "WEFT_TEST_PRTERUN does not name a prterun")

@@ -12,22 +12,22 @@ program coarray_locks
   allocate (made(5)[*])
   do i = 1, 10
     lock (one[1])
-    counts(1)[n] = counts(1)[n] + 1
+    call add_to(1, n, 1)
     unlock (one[1])
     do k = 1, n
       lock (made(4)[k])
-      counts(2)[k] = counts(2)[k] + me
+      call add_to(2, k, me)
       unlock (made(4)[k])
     end do
     critical
-      counts(3)[1] = counts(3)[1] + 1
+      call add_to(3, 1, 1)
     end critical
   end do
   do
     lock (row(2)[n], acquired_lock=is_acquired)
     if (is_acquired) exit
   end do
-  counts(4)[1] = counts(4)[1] + 1
+  call add_to(4, 1, 1)
   unlock (row(2)[n])
   sync all
   call check(counts(1)[n] == 10 * n, 'count under a lock')
@@ -62,4 +62,13 @@ program coarray_locks
   unlock (row(1), stat=status, errmsg=message)
   call check(status == stat_unlocked .and. message /= '', 'STAT_UNLOCKED')
   call finish()
+
+contains
+  ! In one statement, gfortran 15 would read this image's copy.
+  subroutine add_to(which, image, amount)
+    integer, intent(in) :: which, image, amount
+    integer :: before
+    before = counts(which)[image]
+    counts(which)[image] = before + amount
+  end subroutine
 end program
