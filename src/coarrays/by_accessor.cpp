@@ -14,13 +14,23 @@ namespace {
 
 using Purpose = Accessor::Purpose;
 
+// Such an errand may follow a pointer into any coarray. Relaxed: the program orders its own
+// threads.
+std::atomic<bool> has_posted_to_structure = false;
+
 // Where an accessor that runs on this image can reach another image's copy, or else null.
 std::byte *usable_copy(const Coarray &coarray, WorldPe pe) {
   if (images->is_checked && coarray.is_of_intrinsic_type())
     return nullptr;
   if (pe == images->me)
     return coarray.memory.data();
-  return coarray.is_of_intrinsic_type() ? images->mapping_of(coarray.memory.data(), pe) : nullptr;
+  if (!coarray.is_of_intrinsic_type())
+    return nullptr;
+  if (has_posted_to_structure.load(std::memory_order_relaxed)) [[unlikely]] {
+    has_posted_to_structure = false;
+    errands::complete(coindexed_assignment);
+  }
+  return images->mapping_of(coarray.memory.data(), pe);
 }
 
 bool needs_footprint(const Accessor &accessor) {
@@ -47,6 +57,8 @@ void count_mapped(const Value &value, WorldPe pe) {
     value.write_to(errand);
   };
   errands::post(coindexed_assignment, pe, Errand::run_accessor, std::cref(write));
+  if (!setter.coarray.is_of_intrinsic_type())
+    has_posted_to_structure.store(true, std::memory_order_relaxed);
 }
 
 // An accessor assumes that its two sides do not overlap, and that its value has no gaps.

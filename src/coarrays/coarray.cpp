@@ -57,7 +57,8 @@ bool is_for_component(Request request, void *const *token, const Descriptor &var
 }
 
 // `size` counts locks and events, and otherwise bytes. Returns null if there is no room.
-Coarray *create(Routine routine, Request request, std::size_t size, Descriptor &variable) {
+Coarray *create(Routine routine, Request request, std::size_t size, void **token,
+                Descriptor &variable) {
   const bool is_data = request <= Request::allocatable_coarray;
   const bool is_allocatable = request == Request::allocatable_coarray ||
                               request == Request::allocatable_locks ||
@@ -74,7 +75,8 @@ Coarray *create(Routine routine, Request request, std::size_t size, Descriptor &
                   current_team,
                   request == Request::critical,
                   {},
-                  is_allocatable ? &variable : nullptr};
+                  is_allocatable ? &variable : nullptr,
+                  token};
   std::memcpy(&coarray.shape, &variable, Descriptor::size_with(0));
   coarray.shape.rank = 0;
   if (is_data && !coarray.is_of_intrinsic_type())
@@ -129,6 +131,7 @@ void deallocate_coarrays_of(Routine routine, const Team &team) {
         coarray.variable->data != coarray.memory.data())
       continue;
     coarray.variable->data = nullptr;
+    *coarray.token = nullptr;
     destroy(routine, coarray);
   }
 }
@@ -148,7 +151,7 @@ void _gfortran_caf_register(std::size_t size, Request request, void **token, Des
     return;
   execute(routine, Activity::management, [&] {
     errands::complete(routine);
-    if (is_component || !(*token = create(routine, request, size, *variable)))
+    if (is_component || !(*token = create(routine, request, size, token, *variable)))
       status.report(Stat::no_memory, fmt::format("there is no room for {} bytes", size));
   });
 }

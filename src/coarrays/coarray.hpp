@@ -26,7 +26,8 @@ struct Coarray {
   bool is_critical;    // It is the lock of a CRITICAL construct.
   // Of this image's copy. A static coarray has no bounds here, since the compiler knows them.
   Descriptor shape;
-  Descriptor *variable; // The program's own descriptor, if it is allocatable.
+  Descriptor *variable;   // The program's own descriptor, if it is allocatable.
+  void **token = nullptr; // Where the program keeps this object's address.
 };
 
 // Throws if the coarray is not allocated.

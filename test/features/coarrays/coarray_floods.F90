@@ -3,9 +3,10 @@ module coarray_floods_types
   implicit none
   type holder
     integer, allocatable :: values(:, :)
+    integer, pointer :: alias(:, :)
   end type
   type(holder) :: box[*]
-  integer, allocatable :: plain(:, :)[:]
+  integer, allocatable, target :: plain(:, :)[:]
 end module
 
 program coarray_floods
@@ -19,6 +20,7 @@ program coarray_floods
   call get_environment_variable('SHMEM_CHECK', length=length)
   count = merge(50, 8000, length > 0)
   allocate (box%values(count, n), plain(count, n)[*])
+  box%alias => plain
   sync all
   do i = 1, count
     do image = 1, n
@@ -32,6 +34,9 @@ program coarray_floods
       plain(i, me)[image] = i + me
     end do
   end do
+  box[next]%alias(1, me) = -1
+  call check(plain(1, me)[next] == -1, 'its own write through a pointer')
+  plain(1, me)[next] = 1 + me
   call check(box[next]%values(count, me) == count * me, 'its own last write to a component')
   call check(plain(count, me)[next] == count + me, 'its own last write')
   sync all

@@ -58,6 +58,7 @@ class Values(TestCase):
 
     def test_teams(self):
         self.check("teams")
+        self.check("team_options")
 
     def test_random_init(self):
         self.check("random_init")
