@@ -39,11 +39,12 @@ Bytes Section::hull() const {
     return {};
   std::ptrdiff_t lowest = 0, highest = 0;
   for (const Axis &axis : std::span(axes_.data(), rank_)) {
-    const auto [least, most] = axis.list < 0
-                                   ? std::ranges::minmax({0L, offset_of(axis, axis.count - 1)})
-                                   : std::ranges::minmax(lists_[axis.list]);
-    lowest += least;
-    highest += most;
+    if (axis.list >= 0) {
+      lowest += std::ranges::min(lists_[axis.list]);
+      highest += std::ranges::max(lists_[axis.list]);
+    } else {
+      (axis.stride < 0 ? lowest : highest) += offset_of(axis, axis.count - 1);
+    }
   }
   return {first + lowest, highest - lowest + element.size};
 }

@@ -46,7 +46,8 @@ class Layers(unittest.TestCase):
                                      f"{file} includes {name}")
 
     def test_the_entry_points_know_only_the_checkers_interface(self):
-        interface = {f"diagnose/{name}.hpp" for name in ("diagnostics", "entry", "events")}
+        interface = {f"diagnose/{name}.hpp"
+                     for name in ("activity", "diagnostics", "entry", "events")}
         for file in files_of("src/api"):
             used = {name for name in includes(file) if name.startswith("diagnose/")}
             self.assertLessEqual(used, interface, file)
