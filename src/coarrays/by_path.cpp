@@ -131,8 +131,11 @@ void _gfortran_caf_sendget_by_ref(void *dest_token, int dest_image, const Refere
         get_by_path(Path(coarray_of(source_token), source_path, Type(source_type), source_kind),
                     pe_of(source_image), storage);
     fetch_components(value, pe_of(source_image));
-    put_by_path(Path(coarray_of(dest_token), dest_path, Type(dest_type), dest_kind),
-                pe_of(dest_image), value);
+    // The left side may be a component of this image's, with no image selector.
+    const Path dest(coarray_of(dest_token), dest_path, Type(dest_type), dest_kind);
+    if (Descriptor *array = pe_of(dest_image) == images->me ? dest.whole_component() : nullptr)
+      reallocate(*array, extents_of(value));
+    put_by_path(dest, pe_of(dest_image), value);
   });
 }
 

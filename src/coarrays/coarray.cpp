@@ -146,7 +146,7 @@ void _gfortran_caf_register(std::size_t size, Request request, void **token, Des
   const Status status(stat, message, length);
   const bool is_component = is_for_component(request, token, *variable);
   if (request == Request::component_token)
-    return mark_component(token, *variable);
+    return declare_component(token);
   if (is_component && allocate_component(size, token, *variable))
     return;
   execute(routine, Activity::management, [&] {
@@ -156,19 +156,28 @@ void _gfortran_caf_register(std::size_t size, Request request, void **token, Des
   });
 }
 
-// Whether the token itself is to go makes no difference here.
-void _gfortran_caf_deregister(void **token, int, int *stat, char *message, std::size_t length) {
+// For a component, `only_memory` is false if its whole coarray is about to be deallocated. Other
+// images may use the component until they come to that statement too, so its barrier cannot wait
+// any longer.
+void _gfortran_caf_deregister(void **token, int only_memory, int *stat, char *message,
+                              std::size_t length) {
   constexpr Routine routine = "DEALLOCATE";
-  const Status status(stat, message, length);
-  if (!is_token_of_coarray(*token))
-    return deallocate_component(token);
-  execute(routine, Activity::management, [&] {
-    Coarray &coarray = coarray_of(*token);
+  static bool has_synchronised = false;
+  const auto synchronise = [] {
     errands::complete(routine);
-    if (!status.expect(images->barrier(routine, coarray.team->handle)))
+    return has_synchronised = has_synchronised || images->barrier(routine, current_team->handle);
+  };
+  const Status status(stat, message, length);
+  if (!is_token_of_coarray(*token) || lies_in_coarray(token)) {
+    if (!only_memory && !has_synchronised)
+      execute(routine, Activity::management, synchronise);
+    return deallocate_component(token);
+  }
+  execute(routine, Activity::management, [&] {
+    if (!status.expect(synchronise()))
       return;
-    *token = nullptr;
-    destroy(routine, coarray);
+    has_synchronised = false;
+    destroy(routine, coarray_of(std::exchange(*token, nullptr)));
   });
 }
 }

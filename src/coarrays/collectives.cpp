@@ -35,8 +35,11 @@ void refuse_extended_reals(Element element, Bytes values) {
 }
 
 // gfortran broadcasts each array component of a structure by itself, with no STAT= and a descriptor
-// on the stack whose span it has not set. Such an array has no gaps.
+// on the stack whose span it has not set. Such an array has no gaps. It also passes components that
+// are not allocated.
 Section section_to_broadcast(const Descriptor &array, const int *stat) {
+  if (!array.data)
+    return Section::packed(nullptr, {array.type, 0, array.element_size}, 0);
   Descriptor copy = Descriptor::copy_of(array);
   const bool is_on_stack = offset_in(copy.bytes(), &array) < 8_MiB;
   if (array.rank == 1 && array.dimensions[0].lower == 1 && array.dimensions[0].stride == 1 &&

@@ -9,8 +9,8 @@
 
 namespace weft::coarrays {
 
+void declare_component(void **token);
 // For a scalar, `variable` is a temporary that the compiler copies the address from.
-void mark_component(void **token, const Descriptor &variable);
 bool allocate_component(std::size_t size, void **token, Descriptor &variable);
 void deallocate_component(void **token);
 

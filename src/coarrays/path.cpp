@@ -122,7 +122,32 @@ Section Path::follow() const {
   std::optional<Section> section = try_follow();
   if (!section)
     throw Error("the component is not allocated or associated");
+  if (element_.type == Type::character && element_.size == 0 && steps_.back().kind == Step::pointer)
+    throw Error("gfortran does not tell the length of this component; give it a fixed length");
   return std::move(*section);
+}
+
+Descriptor *Path::whole_component() const {
+  if (steps_.size() < 2 || steps_.back().kind != Step::array ||
+      steps_.end()[-2].kind != Step::pointer)
+    return nullptr;
+  const int rank = steps_.back().rank;
+  const auto is_whole = [](const Subscript &each) {
+    return each.mode == Reference::full && each.triplet.stride == 1;
+  };
+  if (!std::ranges::all_of(std::span(subscripts_).last(rank), is_whole))
+    return nullptr;
+  Path to_descriptor = *this;
+  to_descriptor.steps_.pop_back();
+  to_descriptor.steps_.back().kind = Step::component;
+  auto *array = reinterpret_cast<Descriptor *>(to_descriptor.follow().first);
+  if (!array->data) { // The compiler may not have described it yet.
+    array->element_size = element_.size;
+    array->version = 0;
+    array->rank = static_cast<signed char>(rank);
+    array->type = element_.type;
+  }
+  return array;
 }
 
 } // namespace weft::coarrays

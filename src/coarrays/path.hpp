@@ -64,6 +64,8 @@ public:
   // component is not allocated, the first gives nothing and the second throws.
   std::optional<Section> try_follow() const;
   Section follow() const;
+  // The descriptor of the array component that it ends in, if it takes all of that. Otherwise null.
+  Descriptor *whole_component() const;
 
 private:
   struct Step {

@@ -4,6 +4,7 @@
 #include "coarrays/compiler.hpp"
 #include "coarrays/errands.hpp"
 
+#include <climits>
 #include <list>
 
 namespace weft::coarrays {
