@@ -287,11 +287,11 @@ API_FILES = \
   src/api/fortran.cpp src/api/fortran.hpp \
   src/api/fortran_module/array.cpp src/api/fortran_module/array.hpp \
   src/api/fortran_module/collectives.cpp src/api/fortran_module/collectives.hpp \
-  src/api/fortran_module/descriptor.hpp \
   src/api/fortran_module/glue.cpp src/api/fortran_module/glue.hpp \
   src/api/fortran_module/pointers.cpp src/api/fortran_module/pointers.hpp \
   src/api/fortran_module/transfers.cpp src/api/fortran_module/transfers.hpp \
   src/api/fortran_module/waits.hpp \
+  src/api/gfortran.hpp \
   src/api/images.cpp src/api/images.hpp \
   src/api/inspection.cpp src/api/inspection.hpp \
   src/api/memory.cpp src/api/memory.hpp \

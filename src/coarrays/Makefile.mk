@@ -21,7 +21,6 @@ COARRAY_FILES = \
   src/coarrays/collectives.cpp \
   src/coarrays/compiler.cpp src/coarrays/compiler.hpp \
   src/coarrays/components.cpp src/coarrays/components.hpp \
-  src/coarrays/descriptor.hpp \
   src/coarrays/element.cpp src/coarrays/element.hpp \
   src/coarrays/endings.cpp \
   src/coarrays/errands.cpp src/coarrays/errands.hpp \

@@ -1,7 +1,7 @@
 // The coarrays that exist. gfortran calls the address of one of these a token.
 #pragma once
 
-#include "coarrays/descriptor.hpp"
+#include "coarrays/element.hpp"
 #include "coarrays/image.hpp"
 
 namespace weft::coarrays {

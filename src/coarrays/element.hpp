@@ -1,11 +1,16 @@
 // The type of an array's elements, and the conversions of intrinsic assignment.
 #pragma once
 
-#include "coarrays/descriptor.hpp"
+#include "api/gfortran.hpp"
 
 #include <cfloat>
 
 namespace weft::coarrays {
+
+using gfortran::Descriptor;
+using gfortran::Dimension;
+using gfortran::most_dimensions;
+using gfortran::Type;
 
 struct Element {
   bool operator==(const Element &) const = default;

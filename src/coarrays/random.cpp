@@ -1,6 +1,6 @@
 // RANDOM_INIT. It is not collective, so images that need equal seeds derive them from the same
 // numbers.
-#include "coarrays/descriptor.hpp"
+#include "coarrays/element.hpp"
 #include "coarrays/image.hpp"
 
 namespace weft::coarrays {

@@ -36,8 +36,7 @@ Array::Array(Routine routine, const char *name, const Descriptor *descriptor,
   }
   // A contiguous array whose subscripts really end at -1 looks the same, and goes unchecked.
   const bool is_assumed_size =
-      rank > 0 && is_contiguous() &&
-      descriptor->dimensions[rank - 1].upper_bound == Descriptor::assumed_size;
+      rank > 0 && is_contiguous() && descriptor->dimensions[rank - 1].upper == -1;
   is_bounded_ = rank > 0 && !is_assumed_size;
   if (elements_ == 0)
     first_gap_ = rank;

@@ -1,14 +1,20 @@
 // An array argument of the Fortran module. Counts and strides refer to its elements in array
 // element order, wherever those lie in memory.
+//
+// It comes with gfortran's own descriptor. The standard's descriptor for BIND(C) is not safe:
+// gfortran 12 to 16 compute its strides from `span`, which they may leave unset. Here strides need
+// no `span`: if it would differ from the element's size, gfortran passes a copy.
 #pragma once
 
-#include "api/fortran_module/descriptor.hpp"
+#include "api/gfortran.hpp"
 #include "base/error.hpp"
 #include "base/types.hpp"
 
 #include <vector>
 
 namespace weft::api::fortran {
+
+using gfortran::Descriptor;
 
 // `count` blocks of `block` bytes, whose starts are `stride` bytes apart.
 struct Blocks {
@@ -32,7 +38,7 @@ public:
 
   bool is_present() const { return descriptor_; }
   bool is_contiguous() const { return first_gap_ == descriptor_->rank; }
-  std::byte *start() const { return descriptor_->start; }
+  std::byte *start() const { return descriptor_->data; }
   std::size_t element_size() const { return element_size_; }
   std::size_t size() const { return elements_; }
 

@@ -75,13 +75,13 @@ void allocate(Routine routine, NewPointer pointer, const Array &shape, int *stat
 }
 
 void deallocate(Routine routine, Descriptor &pointer, int *stat) {
-  void *block = pointer.start;
+  void *block = pointer.data;
   if (!block)
     return refuse_pointer(routine, stat, "the pointer is not associated");
   if (const auto complaint = running(routine).heap->complaint_about(block))
     return refuse_pointer(routine, stat, fmt::format("{} {}", block, complaint->text));
   heap_free(routine, block);
-  pointer.start = nullptr;
+  pointer.data = nullptr;
   if (stat)
     *stat = 0;
 }

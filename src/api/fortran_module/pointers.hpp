@@ -8,7 +8,7 @@ namespace weft::api::fortran {
 // All of an undefined pointer may be unset, even its rank. So the entry point supplies the rest.
 struct NewPointer {
   void *variable; // A Descriptor, or for rank 0 just an address.
-  Descriptor::Type type;
+  gfortran::Type type;
   std::size_t element_size;
   std::uint8_t rank;
 };

@@ -48,7 +48,7 @@ class Procedure:
 
     @property
     def is_bound_to_c(self) -> bool:
-        """BIND(C) forbids a default LOGICAL, and descriptor.hpp says why arrays avoid it."""
+        """BIND(C) forbids a default LOGICAL, and array.hpp says why arrays avoid it."""
         return not (LOGICAL.declaration in self.result or any(
             dummy.type == _DESCRIPTOR or LOGICAL.declaration in dummy.fortran or
             ", pointer" in dummy.fortran for dummy in self.dummies))
@@ -251,12 +251,12 @@ def _argument(routine: Routine, parameter: Declaration, choice: _Choice, title: 
     if name == "ptr":
         return scalar("type(c_ptr), value")
     if pointee == "void" and not _takes_arrays(routine):
-        return array(f"type(*), {_SHARED}", passed=f"{name}->start")
+        return array(f"type(*), {_SHARED}", passed=f"{name}->data")
 
     fortran = choice.kind.declaration if choice.kind else "type(*)"
     if c_type == "TYPE **" and choice.kind and choice.rank is not None:
         colons = f"({','.join(':' * choice.rank)})" if choice.rank else ""
-        members = (name, f"{_GLUE}::Descriptor::Type::{fortran.partition('(')[0]}",
+        members = (name, f"weft::gfortran::Type::{fortran.partition('(')[0]}",
                    f"sizeof({choice.kind.type})", str(choice.rank))
         return Argument(name, f"{fortran}, pointer, intent(out) :: {name}{colons}", "void *",
                         f"{{{', '.join(members)}}}")

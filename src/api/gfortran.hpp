@@ -1,11 +1,11 @@
-// How gfortran describes an array or a scalar to its libraries.
+// How gfortran describes an array or a scalar to its libraries, and to a procedure without BIND(C).
 #pragma once
 
 #include "base/types.hpp"
 
 #include <utility>
 
-namespace weft::coarrays {
+namespace weft::gfortran {
 
 inline constexpr int most_dimensions = 15;
 
@@ -72,4 +72,4 @@ struct Descriptor {
   Dimension dimensions[most_dimensions];
 };
 
-} // namespace weft::coarrays
+} // namespace weft::gfortran
