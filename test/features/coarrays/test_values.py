@@ -4,6 +4,7 @@ import unittest
 
 from coarray_support import coarray_program, needs_fortran
 from job_support import TestCase, launch, without_seed
+from strict_support import card
 
 JOBS = (1, []), (4, []), (4, ["--virtual-hosts", 2]), (3, ["--check"])
 
@@ -37,6 +38,13 @@ class Values(TestCase):
 
     def test_an_image_sees_its_own_writes_in_order(self):
         self.check("ordering")
+
+    def test_order_holds_on_nics_that_reorder(self):
+        for model in "verbs", "cxi", "efa":
+            for topic in "ordering", "atomics", "locks":
+                with self.subTest(topic, model=model):
+                    result = launch(coarray_program(f"coarray_{topic}.F90"), env=card(model))
+                    self.assert_succeeds(result, ["ok"] * 2)
 
     def test_sync_statements(self):
         self.check("sync")
