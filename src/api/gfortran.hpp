@@ -65,7 +65,7 @@ struct Descriptor {
   std::ptrdiff_t offset;
   std::size_t element_size;
   int version;
-  signed char rank;
+  std::uint8_t rank;
   Type type;
   short attribute;
   std::ptrdiff_t span; // It exceeds the element's size if the elements are components of others.

@@ -144,7 +144,7 @@ Descriptor *Path::whole_component() const {
   if (!array->data) { // The compiler may not have described it yet.
     array->element_size = element_.size;
     array->version = 0;
-    array->rank = static_cast<signed char>(rank);
+    array->rank = rank;
     array->type = element_.type;
   }
   return array;

@@ -211,7 +211,8 @@ class Headers(unittest.TestCase):
         expected = {**{name: "W" for name in names}, **{f"p{name}": "T" for name in names},
                     **{f"{name}_": "W" for name in fortran}}
         expected.update(weft_layout_1="B", PMIx_Initialized="T", PMIx_Finalize="T")
-        expected.update(weft_inspect="T", weft_instrument="T")  # For oshinfo, and the hooks.
+        # For oshinfo, the hooks and the coarray library.
+        expected.update(weft_inspect="T", weft_instrument="T", weft_join_images="T")
         # For shmem.hpp.
         expected.update(weft_free_later="T", weft_discard_later="T", weft_finalize_later="T",
                         weft_file_dropped="T", weft_is_constant="T",

@@ -56,13 +56,18 @@ TEST(LargeBatches, ALongPutGoesInPiecesUnlessTheyWouldBlockIt) {
     Cluster cluster(layout);
     const std::vector<std::uint64_t> words = counting_from(1, sample.first);
     cluster[1].port.is_stopped = true;
-    EXPECT_TRUE(cluster.run([&](Pe &pe) {
-      if (pe.rank() == 0)
-        pe.channel.put(Pe::place(1, 0), std::as_bytes(std::span(words)), rma::Completion::deferred);
+    bool has_returned = false;
+    EXPECT_FALSE(cluster.run([&](Pe &pe) {
+      if (pe.rank() != 0)
+        return;
+      pe.channel.put(Pe::place(1, 0), std::as_bytes(std::span(words)), rma::Completion::deferred);
+      has_returned = true;
+      pe.channel.quiet();
     }));
+    EXPECT_TRUE(has_returned);
     EXPECT_EQ(cluster[0].port.most_rma_in_flight, sample.second);
     cluster[1].port.is_stopped = false;
-    EXPECT_TRUE(cluster.run([](Pe &pe) { pe.channel.quiet(); }));
+    EXPECT_TRUE(cluster.run());
     EXPECT_TRUE(holds_words(cluster[1], 0, words));
   }
 }
