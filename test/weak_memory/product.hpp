@@ -43,6 +43,11 @@
 #include "base/waiting.cpp"
 // NOLINTEND(bugprone-suspicious-include)
 
+// The real one differs only in the size of its pieces, which it learns from the processor.
+void weft::node::copy_long(std::byte *dest, const std::byte *source, std::size_t bytes) {
+  std::memmove(dest, source, bytes);
+}
+
 namespace weak_memory {
 
 using namespace weft;
