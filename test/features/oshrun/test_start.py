@@ -2,6 +2,7 @@
 
 import os
 import resource
+import tempfile
 import unittest
 
 import support
@@ -116,7 +117,12 @@ class Pmix(TestCase):
             self.assert_exchanged(oshrun("-np", pes, STAND_IN, "exchange"), pes)
 
     def test_pes_may_connect_again_unless_pmix_would_miscount_them(self):
-        result = oshrun(*script("pe exchange >/dev/null && pe exchange", 3))
+        # A connection that closes spoils any exchange under way. The library guards against that,
+        # but the stand-in does not, so its second run waits until all first runs have ended.
+        with tempfile.TemporaryDirectory() as ended:
+            meet = (f"touch {ended}/$PMIX_RANK; "
+                    f"until [ $(ls {ended} | wc -l) = 3 ]; do sleep 0.01; done")
+            result = oshrun(*script(f"pe exchange >/dev/null || exit; {meet}; pe exchange", 3))
         if support.pmix_version() >= (4, 1):
             self.assert_exchanged(result, 3)
         else:
