@@ -14,7 +14,8 @@ try() {
   if "$@" >"$log" 2>&1; then
     echo "PASS: $name"
   else
-    tail -n 200 "$log"
+    # A job goes on after a report of a race, which may then be far from the end of its log.
+    grep -m 1 -B 2 -A 150 'WARNING: ThreadSanitizer' "$log" || tail -n 200 "$log"
     echo "FAIL: $name"
     status=1
   fi
