@@ -2,7 +2,7 @@
 
 lib_LTLIBRARIES += libweft-caf.la
 libweft_caf_la_CXXFLAGS = $(LIBRARY_CXXFLAGS)
-libweft_caf_la_LIBADD = $(FMT_LIBS) -lpthread
+libweft_caf_la_LIBADD = $(FMT_LIBS) -ldl -lpthread
 # libweft is hidden from libtool, as it is for the hooks.
 libweft_caf_la_LDFLAGS = $(LIBRARY_LDFLAGS) \
   -version-info 0:0:0 -Wl,-z,nodelete -Wl,.libs/libweft.so \
@@ -27,6 +27,7 @@ COARRAY_FILES = \
   src/coarrays/footprint.cpp src/coarrays/footprint.hpp \
   src/coarrays/image.cpp src/coarrays/image.hpp \
   src/coarrays/locks.cpp \
+  src/coarrays/mpi.cpp src/coarrays/mpi.hpp \
   src/coarrays/operators.cpp src/coarrays/operators.hpp \
   src/coarrays/path.cpp src/coarrays/path.hpp \
   src/coarrays/random.cpp \

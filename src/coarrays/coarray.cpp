@@ -1,6 +1,5 @@
 #include "coarrays/coarray.hpp"
 
-#include "base/text.hpp"
 #include "coarrays/components.hpp"
 #include "coarrays/errands.hpp"
 
@@ -47,13 +46,13 @@ bool lies_in_coarray(const void *address) {
 // An assignment that allocates a component asks for a coarray, though no other image takes part. A
 // true coarray's token follows the codimensions of its descriptor.
 bool is_for_component(Request request, void *const *token, const Descriptor &variable) {
-  if (request != Request::allocatable_coarray && request != Request::component_memory)
-    return request == Request::component_token;
+  if (request != Request::allocatable_coarray)
+    return request == Request::component_memory;
   const std::size_t distance = offset_in(variable.bytes(), token);
   const bool follows_codimensions = distance > Descriptor::size_with(variable.rank) &&
                                     distance <= Descriptor::size_with(most_dimensions) &&
                                     (distance - Descriptor::size_with(0)) % sizeof(Dimension) == 0;
-  return request == Request::component_memory || !follows_codimensions || lies_in_coarray(token);
+  return !follows_codimensions || lies_in_coarray(token);
 }
 
 // `size` counts locks and events, and otherwise bytes. Returns null if there is no room.
@@ -144,9 +143,9 @@ void _gfortran_caf_register(std::size_t size, Request request, void **token, Des
   constexpr Routine routine = "ALLOCATE";
   join();
   const Status status(stat, message, length);
-  const bool is_component = is_for_component(request, token, *variable);
   if (request == Request::component_token)
     return declare_component(token);
+  const bool is_component = is_for_component(request, token, *variable);
   if (is_component && allocate_component(size, token, *variable))
     return;
   execute(routine, Activity::management, [&] {
@@ -163,18 +162,17 @@ void _gfortran_caf_deregister(void **token, int only_memory, int *stat, char *me
                               std::size_t length) {
   constexpr Routine routine = "DEALLOCATE";
   static bool has_synchronised = false;
-  const auto synchronise = [] {
-    errands::complete(routine);
-    return has_synchronised = has_synchronised || images->barrier(routine, current_team->handle);
+  const auto synchronise_once = [] {
+    return has_synchronised = has_synchronised || synchronise(routine, *current_team);
   };
   const Status status(stat, message, length);
   if (!is_token_of_coarray(*token) || lies_in_coarray(token)) {
     if (!only_memory && !has_synchronised)
-      execute(routine, Activity::management, synchronise);
+      execute(routine, Activity::management, synchronise_once);
     return deallocate_component(token);
   }
   execute(routine, Activity::management, [&] {
-    if (!status.expect(synchronise()))
+    if (!status.expect(synchronise_once()))
       return;
     has_synchronised = false;
     destroy(routine, coarray_of(std::exchange(*token, nullptr)));

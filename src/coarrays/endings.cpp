@@ -1,5 +1,7 @@
 // How images start and stop, and the questions about those that have stopped. No image outlives the
 // failure of another, so none is ever asked about a failed one.
+#include "coarrays/errands.hpp"
+#include "coarrays/mpi.hpp"
 #include "coarrays/subscripts.hpp"
 #include "coarrays/teams.hpp"
 
@@ -11,6 +13,13 @@ namespace {
 void announce(const char *statement, std::string_view code, bool is_quiet) {
   if (!is_quiet)
     std::fputs(fmt::format("{} {}\n", statement, code).c_str(), stderr);
+}
+
+// Normal termination. It returns once all images have begun theirs.
+[[gnu::always_inline]] inline void stop() {
+  execute("STOP", Activity::ordering, [] { announce_stop("STOP"); });
+  images->finalize("STOP");
+  finish_mpi_for_program();
 }
 
 // A process's status has only eight bits, and must not turn a failure into a success.
@@ -41,7 +50,8 @@ extern "C" {
 // The barrier lets every image give its static coarrays their initial values first.
 void _gfortran_caf_init(int *, char ***) {
   join();
-  execute(starting, Activity::management, [] { images->barrier(starting, current_team->handle); });
+  start_mpi_for_program();
+  execute(starting, Activity::management, [] { synchronise(starting, *current_team); });
 }
 
 void _gfortran_caf_finalize() { stop(); }

@@ -41,6 +41,11 @@ public:
   const T &next() {
     return *reinterpret_cast<const T *>(next().data());
   }
+  template <class T>
+  std::span<const T> next_array() {
+    const Bytes bytes = next();
+    return {reinterpret_cast<const T *>(bytes.data()), bytes.size() / sizeof(T)};
+  }
 
 private:
   Bytes all_;
@@ -87,6 +92,12 @@ inline void complete(Routine routine) {
 inline void end_segment(Routine routine) {
   errands::complete(routine);
   images->complete(routine);
+}
+
+// Ends the segment, and waits for the team's other images. Returns false if one has stopped.
+inline bool synchronise(Routine routine, const Team &team) {
+  errands::complete(routine);
+  return images->barrier(routine, team.handle);
 }
 
 } // namespace weft::coarrays

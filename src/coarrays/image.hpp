@@ -76,12 +76,8 @@ void set_up_image();
   execute(starting, Activity::management, set_up_image);
 }
 
-// Normal termination. It returns once all images have begun theirs.
+// From here on, has_stopped() is true of this image.
 void announce_stop(Routine routine);
-[[gnu::always_inline]] inline void stop() {
-  execute("STOP", Activity::ordering, [] { announce_stop("STOP"); });
-  images->finalize("STOP");
-}
 
 // The values of ISO_FORTRAN_ENV's constants, and of two other errors.
 enum class Stat {

@@ -50,8 +50,7 @@ void _gfortran_caf_sync_all(int *stat, void *message, std::size_t length) {
   constexpr Routine routine = "SYNC ALL";
   execute(routine, Activity::collective, [&] {
     note_bounds_of_new_coarrays();
-    errands::complete(routine);
-    status_of_sync(stat, message, length).expect(images->barrier(routine, current_team->handle));
+    status_of_sync(stat, message, length).expect(synchronise(routine, *current_team));
   });
 }
 

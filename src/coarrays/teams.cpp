@@ -96,11 +96,6 @@ Team &form(int number, std::map<int, std::vector<WorldPe>> siblings) {
            .id = id});
 }
 
-bool synchronise(Routine routine, const Team &team, const Status &status) {
-  errands::complete(routine);
-  return status.expect(images->barrier(routine, team.handle));
-}
-
 } // namespace
 
 Team &team_of(void *value) {
@@ -171,7 +166,7 @@ void _gfortran_caf_change_team(void *argument, int *stat, char *message, std::si
     if (team.parent != current_team)
       throw Error("the team was not formed by the current team");
     current_team = &team;
-    synchronise(routine, team, status);
+    status.expect(synchronise(routine, team));
   });
 }
 
@@ -179,7 +174,7 @@ void _gfortran_caf_end_team(int *stat, char *message, std::size_t length) {
   constexpr Routine routine = "END TEAM";
   execute(routine, Activity::collective, [&] {
     const Team &team = *std::exchange(current_team, &ancestor(1));
-    if (synchronise(routine, team, Status(stat, message, length)))
+    if (Status(stat, message, length).expect(synchronise(routine, team)))
       deallocate_coarrays_of(routine, team);
   });
 }
@@ -188,7 +183,7 @@ void _gfortran_caf_sync_team(void *argument, int *stat, char *message, std::size
   constexpr Routine routine = "SYNC TEAM";
   execute(routine, Activity::collective, [&] {
     const auto [team, status] = team_and_status(argument, stat, message, length);
-    synchronise(routine, team, status);
+    status.expect(synchronise(routine, team));
   });
 }
 }

@@ -90,6 +90,26 @@ class SystemMpi(HybridTests, unittest.TestCase):
                 result = launchers.launch(*start, "-np", 4, program, *order, env=SETTINGS)
                 self.assertEqual((result.returncode, result.stdout), (0, "ok\n" * 4), result.stderr)
 
+    @needs_fortran
+    def test_coarrays_start_mpi_only_for_a_program_that_cannot(self):
+        source = source_of("coarray_mixing_mpi.c")
+        libraries = run("mpicc", "--showme:link", check=True).stdout.split()
+        own, shared = SCRATCH / "without_init.o", SCRATCH / "libwith_init.so"
+        for options in ["-c", "-DWITHOUT_INIT", "-o", own], ["-shared", "-fPIC", "-o", shared]:
+            run("mpicc", source, *options, check=True, env={"OMPI_CC": "cc"})
+        # In the second program, the executable uses MPI, and only a library calls MPI_Init.
+        user = SCRATCH / "without_start.o"
+        run("objcopy", "--localize-symbol=start_mpi", "--localize-symbol=stop_mpi", own, user,
+            check=True)
+        for name, parts in ("without_init", [own]), ("init_in_library", [user, shared]):
+            with self.subTest(name):
+                program = SCRATCH / name
+                oshfort(source_of("coarray_mixing.f90"), checks_object(), *parts, *libraries,
+                        "-o", program)
+                result = launchers.launch("mpirun", "--bind-to", "none", "-H", "hosta:2,hostb:2",
+                                          "-np", 4, program, env=SETTINGS)
+                self.assertEqual((result.returncode, result.stdout), (0, "ok\n" * 4), result.stderr)
+
 
 @unittest.skipUnless(PRTERUN, "WEFT_TEST_PRTERUN does not name a prterun")
 class OpenMpi5(HybridTests, unittest.TestCase):
