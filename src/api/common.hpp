@@ -26,14 +26,17 @@ constexpr std::size_t bytes_in(std::size_t count) {
 }
 
 // A stride that overflows becomes one that no range check lets through.
+constexpr std::ptrdiff_t stride_in_bytes(std::ptrdiff_t stride, std::size_t element_size) {
+  const auto size = static_cast<std::ptrdiff_t>(element_size);
+  const std::ptrdiff_t most = PTRDIFF_MAX / std::max<std::ptrdiff_t>(size, 1);
+  return std::clamp(stride, -most, most) * size;
+}
+
 template <class T>
 constexpr Strides strides_in(std::ptrdiff_t dest, std::ptrdiff_t source, std::size_t block,
                              std::size_t count) {
-  const auto in_bytes = [](std::ptrdiff_t stride) {
-    constexpr auto size = static_cast<std::ptrdiff_t>(sizeof(T));
-    return std::clamp(stride, -PTRDIFF_MAX / size, PTRDIFF_MAX / size) * size;
-  };
-  return {bytes_in<T>(block), count, in_bytes(dest), in_bytes(source)};
+  return {bytes_in<T>(block), count, stride_in_bytes(dest, sizeof(T)),
+          stride_in_bytes(source, sizeof(T))};
 }
 
 // Where a PE's copy of a symmetric object is mapped here, or null for the slow path.

@@ -17,12 +17,8 @@ void write_value(Writer &writer, const Section &value) {
 
 Section read_value(Reader &reader) {
   const auto &element = reader.next<Element>();
-  Bytes extents = reader.next();
-  Section value(const_cast<std::byte *>(reader.next().data()), element);
-  std::size_t stride = element.size;
-  while (const auto extent = take<std::size_t>(extents))
-    value.add_axis(*extent, std::exchange(stride, stride * *extent));
-  return value;
+  const auto extents = reader.next_array<std::size_t>();
+  return Section::packed(reader.next().data(), element, extents);
 }
 
 // The race detector needs the addresses, which only the owner can find.
@@ -62,10 +58,8 @@ Section get_by_path(const Path &path, WorldPe pe, Buffer &storage) {
   const Coindexed source{path.coarray(), pe, path.follow()};
   source.coarray.check_bounds(source.section.hull());
   storage.resize(source.section.count() * source.section.element.size);
-  Section value(storage.data(), source.section.element);
-  for (std::size_t stride = value.element.size;
-       const std::size_t extent : extents_of(source.section))
-    value.add_axis(extent, std::exchange(stride, stride * extent));
+  Section value =
+      Section::packed(storage.data(), source.section.element, extents_of(source.section));
   get(value, source);
   return value;
 }

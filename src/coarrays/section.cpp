@@ -18,6 +18,14 @@ Section Section::packed(const std::byte *first, Element element, std::optional<s
   return section;
 }
 
+Section Section::packed(const std::byte *first, Element element,
+                        std::span<const std::size_t> extents) {
+  Section section(const_cast<std::byte *>(first), element);
+  for (std::size_t stride = element.size; const std::size_t extent : extents)
+    section.add_axis(extent, std::exchange(stride, stride * extent));
+  return section;
+}
+
 void Section::add_axis(std::size_t count, std::ptrdiff_t stride) {
   axes_.at(rank_++) = {count, stride, -1};
 }

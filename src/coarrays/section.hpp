@@ -17,6 +17,8 @@ public:
   Section(const Descriptor &array, std::byte *first, int kind);
   // Elements that lie end to end. With no `count`, a scalar.
   static Section packed(const std::byte *first, Element element, std::optional<std::size_t> count);
+  static Section packed(const std::byte *first, Element element,
+                        std::span<const std::size_t> extents);
 
   // Strides and offsets are in bytes.
   void add_axis(std::size_t count, std::ptrdiff_t stride);

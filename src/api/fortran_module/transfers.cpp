@@ -85,9 +85,7 @@ void put_section_and_signal(Routine routine, shmem_ctx_t ctx, const Side &dest, 
 } // namespace
 
 Blocks blocks_of(std::size_t width, std::size_t block, std::size_t count, std::ptrdiff_t stride) {
-  const auto size = static_cast<std::ptrdiff_t>(width);
-  const std::ptrdiff_t most = PTRDIFF_MAX / std::max<std::ptrdiff_t>(size, 1);
-  return {saturating_product(block, width), count, std::clamp(stride, -most, most) * size};
+  return {saturating_product(block, width), count, stride_in_bytes(stride, width)};
 }
 
 void put(Routine routine, std::size_t width, shmem_ctx_t ctx, const Array &dest,
