@@ -263,11 +263,14 @@ void Messenger::take_in(Peer *from, const std::atomic<bool> *is_done) {
   if (from)
     take_express(*from, is_done);
 
-  // A bounded turn, or a steady sender could keep the lock for ever.
-  for (unsigned count = 0;
-       !is_set(is_done) && count < node::Inbox::slot_count && inbox_.has_message(); ++count) {
+  // A turn takes no more than the inbox can hold. Otherwise a steady sender could keep the lock for
+  // ever, or make all its fragments unexpected before a fiber could post the next receive.
+  for (node::Inbox::Position turn{}; !is_set(is_done) && turn.slots < node::Inbox::slot_count &&
+                                     turn.bytes <= node::Inbox::ring_size &&
+                                     inbox_.has_message();) {
     Peer &sender = inbox_sender();
     const Message message = inbox_.message();
+    turn = turn.after(message.body.size());
     // Once a message shows in the inbox, so does any express one that was sent before it.
     take_express(sender, nullptr);
     if (message.form() == Form::relayed) [[unlikely]]
