@@ -9,6 +9,7 @@ from typing import Sequence
 
 from . import installation, isolation, plot, report, rows, sweep
 from .contender import Contender
+from .rounds import parse_with_common_options, run_rounds
 
 
 def assignment(text: str) -> tuple[str, str]:
@@ -24,26 +25,13 @@ def parse_arguments() -> argparse.Namespace:
         epilog="Rows: " + ", ".join(row.name for row in rows.ROWS))
     parser.add_argument("peers", nargs="*", type=assignment, metavar="NAME=PREFIX",
                         help="another installation, with oshcc and oshrun in PREFIX/bin")
-    parser.add_argument("--weft", required=True, type=pathlib.Path, metavar="PREFIX",
-                        help="Weft's build tree or installation")
     parser.add_argument("--sweep", action="store_true",
                         help="in place of the usual rows, time eight kinds of work at sizes from "
                              "8 B to 16 MiB; its rows have names such as sum-32KiB")
-    parser.add_argument("--rows", default="*", metavar="PATTERN,...",
-                        help="the rows to run, such as barrier,put* (default: all)")
-    parser.add_argument("--rounds", type=int, default=5,
-                        help="how many times to run each row (default: %(default)s)")
-    parser.add_argument("--budget", type=float, default=rows.USUAL_BUDGET, metavar="SECONDS",
-                        help="about how long to time a row in each round; the applications' work "
-                             "grows in proportion (default: %(default)s)")
-    parser.add_argument("--limit", type=int, default=30, metavar="SECONDS",
-                        help="when a row counts as hung (default: %(default)s)")
     parser.add_argument("--set", action="append", default=[], type=assignment,
                         metavar="NAME=VALUE", help="a setting for Weft's jobs; may be repeated")
     parser.add_argument("--launch", default=[], type=shlex.split, metavar="ARGUMENTS",
                         help="more arguments for Weft's oshrun, as in --launch='--virtual-hosts 2'")
-    parser.add_argument("--two-hosts", action="store_true",
-                        help="put half of the PEs on each of two test hosts; needs root")
     parser.add_argument("--bind-to", choices=["core", "none"],
                         help="whether to pin each PE (default: each test host has one core, and on "
                              "one host the launcher decides)")
@@ -51,27 +39,14 @@ def parse_arguments() -> argparse.Namespace:
                         help="PEs for the rows that do not name a number (default: %(default)s)")
     parser.add_argument("--plot", type=pathlib.Path, metavar="FILE.svg",
                         help="also draw the speed-ups")
-    options = parser.parse_args()
+    options = parse_with_common_options(parser, rows.USUAL_BUDGET)
     if options.plot and not options.peers:
         parser.error("--plot draws speed-ups, so it needs a peer")
     if options.plot and not options.plot.parent.is_dir():
         parser.error(f"--plot: there is no folder {options.plot.parent}")
     if options.sweep and options.pes != 2:
         parser.error("--sweep runs on 2 PEs")
-    for name in "rounds", "budget", "limit":
-        if not getattr(options, name) > 0:
-            parser.error(f"--{name} must be above zero")
     return options
-
-
-def run_rounds(contenders: Sequence[Contender], chosen: Sequence[rows.Row], rounds: int) -> None:
-    """Contenders take turns, and a different one goes first in each round, so drift hits all."""
-    for number in range(rounds):
-        print(f"round {number + 1} of {rounds}", file=sys.stderr)
-        first = number % len(contenders)
-        for pes in sorted({row.pes for row in chosen}):
-            for contender in *contenders[first:], *contenders[:first]:
-                contender.measure([row for row in chosen if row.pes == pes])
 
 
 def heading_for(peers: Sequence[Contender]) -> str:

@@ -7,9 +7,9 @@ import sys
 from typing import Sequence
 
 from . import installation, isolation, process, report, rows
-from .__main__ import run_rounds
 from .contender import PROGRAM, Contender, diagnose
 from .installation import Installation
+from .rounds import parse_with_common_options, run_rounds
 from .rows import MIB, Row
 
 ROWS = [
@@ -22,6 +22,8 @@ ROWS = [
     Row("co-sum", "co_sum of one double", "co_sum"),
     *(Row(f"{way}-{size}MiB", f"contiguous {way} of {size} MiB", way, size * MIB)
       for way in ("put", "get") for size in (1, 16)),
+    *(Row(f"component-{way}", f"{way} of a component of 1 MiB", f"component_{way}", MIB)
+      for way in ("put", "get")),
 ]
 
 
@@ -74,24 +76,8 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="bench-coarrays", epilog="Rows: " + ", ".join(row.name for row in ROWS),
         description="Times Weft's coarrays against Debian's OpenCoarrays, with two images.")
-    parser.add_argument("--weft", required=True, type=pathlib.Path, metavar="PREFIX",
-                        help="Weft's build tree or installation")
     parser.add_argument("--alone", action="store_true", help="leave OpenCoarrays out")
-    parser.add_argument("--rows", default="*", metavar="PATTERN,...",
-                        help="the rows to run, such as event,put* (default: all)")
-    parser.add_argument("--rounds", type=int, default=5,
-                        help="how many times to run each row (default: %(default)s)")
-    parser.add_argument("--budget", type=float, default=0.05, metavar="SECONDS",
-                        help="about how long to time a row in each round (default: %(default)s)")
-    parser.add_argument("--limit", type=int, default=30, metavar="SECONDS",
-                        help="when a job counts as hung (default: %(default)s)")
-    parser.add_argument("--two-hosts", action="store_true",
-                        help="put one image on each of two test hosts; needs root")
-    options = parser.parse_args()
-    for name in "rounds", "budget", "limit":
-        if not getattr(options, name) > 0:
-            parser.error(f"--{name} must be above zero")
-    return options
+    return parse_with_common_options(parser, budget=0.05)
 
 
 def main() -> int:

@@ -6,6 +6,10 @@ program coarrays
   use iso_fortran_env
   implicit none
   integer, parameter :: edge = 256
+  type holder
+    real(real64), allocatable :: values(:)
+  end type
+  type(holder) :: box[*]
   real(real64), allocatable :: remote(:)[:], local(:), plate(:, :)[:]
   integer :: word[*]
   integer(atomic_int_kind) :: counter[*]
@@ -24,7 +28,7 @@ program coarrays
     call get_command_argument(argument, kernel)
     call get_command_argument(argument + 1, text)
     read (text, *) bytes
-    allocate (remote(bytes / 8)[*], local(bytes / 8))
+    allocate (remote(bytes / 8)[*], local(bytes / 8), box%values(bytes / 8))
     ! The first lap makes connections and touches pages, so its time is not used.
     seconds = time_laps(1)
     laps = 1
@@ -36,7 +40,7 @@ program coarrays
     end do
     if (me == 1) print '(a, f0.3)', 'bench: ', 1e9_real64 * seconds / laps
     flush (output_unit)
-    deallocate (remote, local)
+    deallocate (remote, local, box%values)
   end do
 contains
   real(real64) function time_laps(laps)
@@ -46,6 +50,7 @@ contains
     counter = 0
     plate = 0
     remote = me
+    box%values = me
     local = -laps
     sync all
     call system_clock(start, rate)
@@ -113,6 +118,14 @@ contains
       do lap = 1, merge(laps, 0, me == 1)
         call get(local, size(local))
       end do
+    case ('component_put')
+      do lap = 1, merge(laps, 0, me == 1)
+        box[2]%values(:) = local
+      end do
+    case ('component_get')
+      do lap = 1, merge(laps, 0, me == 1)
+        local(:) = box[2]%values
+      end do
     case default
       error stop 'coarrays: no such kernel'
     end select
@@ -147,6 +160,8 @@ contains
       is_right = total == 3_int64 * laps
     case ('put')
       is_right = me == 1 .or. all(remote == -laps)
+    case ('component_put')
+      is_right = me == 1 .or. all(box%values == -laps)
     case default
       is_right = me == 2 .or. all(local == 2)
     end select
