@@ -19,7 +19,7 @@ enum class Traffic : std::uint8_t {
   // The rest need none. Each answers something that its receiver has begun, belongs to a fixed few,
   // or is waited for.
   control,
-  service, // For files, and the signals between Fortran's images.
+  service, // For files, and for Fortran's images.
   inquiry, // About a possible deadlock. It is not counted as progress, and wakes nobody.
   active   // Its tag is a Kind, whose handler runs as it arrives. All the others are matched.
 };

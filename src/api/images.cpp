@@ -244,6 +244,19 @@ public:
                         });
   }
 
+  void start_task(std::function<void()> task) override {
+    wiring_.engine.fibers.start(reinterpret_cast<std::uintptr_t>(this), std::move(task));
+    wiring_.engine.note_work();
+  }
+
+  void send_data(Routine routine, WorldPe to, std::uint64_t tag, Bytes data) override {
+    runtime_.mailbox.send(routine, to, data, {am::Traffic::service, tag});
+  }
+
+  void receive_data(Routine routine, WorldPe from, std::uint64_t tag, MutableBytes into) override {
+    runtime_.mailbox.receive(routine, from, into, {am::Traffic::service, tag});
+  }
+
   void serve_neighbours() override {
     if (wiring_.messenger.has_neighbours() && !std::exchange(serves_neighbours_, true))
       wiring_.receiver.note_unattended_receives(1);

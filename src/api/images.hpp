@@ -84,6 +84,12 @@ public:
   virtual void send(WorldPe to, am::Kind kind, Bytes body) = 0;
   virtual void reply(WorldPe to, am::Kind kind, Bytes body) = 0;
   virtual void await_replies(Routine, const std::atomic<int> &unanswered, int at_most) = 0;
+  // A handler may call this. Tasks run in order on one fiber, so they may wait, but not for another
+  // image's task.
+  virtual void start_task(std::function<void()> task) = 0;
+  // A rendezvous, as in p2p::Mailbox. Both sides give the same size.
+  virtual void send_data(Routine, WorldPe to, std::uint64_t tag, Bytes data) = 0;
+  virtual void receive_data(Routine, WorldPe from, std::uint64_t tag, MutableBytes into) = 0;
   // From here on, neighbours' messages are handled while the program computes, as other hosts' are.
   virtual void serve_neighbours() = 0;
 

@@ -29,6 +29,7 @@ COARRAY_FILES = \
   src/coarrays/locks.cpp \
   src/coarrays/mpi.cpp src/coarrays/mpi.hpp \
   src/coarrays/operators.cpp src/coarrays/operators.hpp \
+  src/coarrays/parcel.cpp src/coarrays/parcel.hpp \
   src/coarrays/path.cpp src/coarrays/path.hpp \
   src/coarrays/random.cpp \
   src/coarrays/section.cpp src/coarrays/section.hpp \

@@ -48,19 +48,17 @@ bool is_mapped_address(std::uintptr_t word) {
 
 } // namespace
 
-void Value::write_to(Writer &writer) const {
+void Value::write_to(Writer &writer, Block storage) const {
   writer.add(bytes_of(std::array{size, length}));
   writer.add(array ? array->bytes() : Bytes());
-  if (array)
-    Section(*array, 0).pack(writer.extend(bytes()));
-  else
-    writer.add({scalar, bytes()});
+  writer.add_elements(array ? Section(*array, 0) : Section(scalar, {Type::derived, 0, bytes()}),
+                      std::move(storage));
 }
 
 Value Value::read_from(Reader &reader, Descriptor &storage) {
   const auto [size, length] = reader.next<std::array<std::size_t, 2>>();
   const Bytes array = reader.next();
-  auto *elements = const_cast<std::byte *>(reader.next().data());
+  auto *elements = const_cast<std::byte *>(reader.next_elements().data());
   if (array.empty())
     return {nullptr, elements, size, length};
   std::memcpy(&storage, array.data(), array.size());
@@ -74,11 +72,17 @@ Found::Found(bool is_array, std::size_t size, std::size_t length)
     array_ = {};
 }
 
-Found::~Found() {
-  if (value.array)
-    std::free(array_.data);
-  else if (must_free)
-    std::free(value.scalar);
+Block Found::release() {
+  if (!std::exchange(must_free, false))
+    return {};
+  return Block(value.array ? array_.data : value.scalar);
+}
+
+void Found::hold(const Value &array, Block elements) {
+  array_ = Descriptor::copy_of(*array.array);
+  array_.data = elements.release();
+  value = {&array_, nullptr, array.size, array.length};
+  must_free = true;
 }
 
 void Accessor::add(int hash, void (*function)()) { accessors.push_back({hash, function}); }

@@ -10,8 +10,7 @@ namespace weft::coarrays {
 
 // The other side of an assignment: an array with a descriptor, or else a scalar.
 struct Value {
-  // These copy the elements.
-  void write_to(Writer &writer) const;
+  void write_to(Writer &writer, Block storage = {}) const; // As Writer::add_elements().
   static Value read_from(Reader &reader, Descriptor &storage);
 
   Descriptor *array;
@@ -29,10 +28,15 @@ public:
   Found(bool is_array, std::size_t size, std::size_t length);
   Found(const Found &) = delete;
   Found &operator=(const Found &) = delete;
-  ~Found();
+  ~Found() { release(); }
+
+  // Gives up the memory that the getter has allocated, if any. `value` still describes it.
+  Block release();
+  // In place of a run of the getter, for an array whose elements are now in `elements`.
+  void hold(const Value &array, Block elements);
 
   Value value;
-  int must_free = false;
+  bool must_free = false;
 
 private:
   Descriptor array_;
@@ -59,7 +63,9 @@ public:
 
   // `value.scalar` is set to the address of the result. Returns whether that must be freed.
   bool get(std::byte *copy, Value &value) const;
-  void get(std::byte *copy, Found &found) const { found.must_free = get(copy, found.value); }
+  void get(std::byte *copy, Found &found) const {
+    found.must_free = get(copy, found.value) || found.value.array;
+  }
   void set(std::byte *copy, const Value &value) const;
   bool is_allocated() const; // On this image.
 

@@ -82,7 +82,8 @@ void set_remote(const Accessor &setter, WorldPe pe, const Value &value) {
   count_mapped(value, pe);
 }
 
-// Gives `use` the value, which lasts only until it returns. `found` says what to expect.
+// Gives `use` the value, which lasts only until it returns. `found` says what to expect, and is
+// left owning the value if that is an array.
 void with_remote(const Accessor &getter, WorldPe pe, Found &found, auto use) {
   const Coarray &coarray = getter.coarray;
   Value &value = found.value;
@@ -105,16 +106,19 @@ void with_remote(const Accessor &getter, WorldPe pe, Found &found, auto use) {
     get_array_by_gets(getter, pe, found);
     return use(value);
   }
-  const Buffer result =
-      errands::ask(coindexed_reference, pe, Errand::run_accessor, [&](Writer &errand) {
-        getter.write_to(errand);
-        errand.add(bytes_of(Purpose::get));
-        errand.add(
-            bytes_of(std::array<std::size_t, 3>{value.array != nullptr, value.size, value.length}));
-      });
+  Parcel result = errands::ask(coindexed_reference, pe, Errand::run_accessor, [&](Writer &errand) {
+    getter.write_to(errand);
+    errand.add(bytes_of(Purpose::get));
+    errand.add(
+        bytes_of(std::array<std::size_t, 3>{value.array != nullptr, value.size, value.length}));
+  });
   Reader reader(result);
   Descriptor storage;
-  use(Value::read_from(reader, storage));
+  const Value sent = Value::read_from(reader, storage);
+  if (!sent.array)
+    return use(sent);
+  found.hold(sent, reader.keep({sent.array->data, sent.bytes()}));
+  use(value);
 }
 
 // It saves a copy if the getter fills the compiler's temporary array itself. The getter takes the
@@ -144,12 +148,16 @@ void *resized(void *block, std::size_t size) {
 }
 
 // The program's descriptor has the right shape already, unless it may be reallocated.
-void store_array(Descriptor &dest, const Descriptor &source, bool may_reallocate) {
-  if (may_reallocate || !dest.data) {
-    void *elements = resized(dest.data, source.count() * source.element_size);
+void store_array(Descriptor &dest, Found &found, bool may_reallocate) {
+  const Descriptor &source = *found.value.array;
+  const auto reshape = [&](void *elements) {
     std::memcpy(&dest, &source, source.bytes().size());
     dest.point_at(elements);
-  }
+  };
+  if (!dest.data && source.data)
+    return reshape(found.release().release());
+  if (may_reallocate || !dest.data)
+    reshape(resized(dest.data, source.count() * source.element_size));
   assign(Section(dest, 0), Section(source, 0));
 }
 
@@ -168,7 +176,7 @@ void run_accessor(Reader &errand, Writer &result) {
     accessor.get(own, found);
     if (!is_array && !found.value.scalar)
       throw Error("the component is not allocated or associated");
-    return found.value.write_to(result);
+    return found.value.write_to(result, found.release());
   }
 }
 
@@ -215,7 +223,7 @@ void _gfortran_caf_get_from_remote(void *token, const Descriptor *section,
     Found found(array, size, dest_length ? *dest_length : 1);
     with_remote(getter, pe, found, [&](const Value &value) {
       if (array) {
-        store_array(*array, *value.array, may_reallocate);
+        store_array(*array, found, may_reallocate);
         *dest = array->data;
       } else {
         if (may_reallocate || !*dest)
@@ -267,7 +275,7 @@ int _gfortran_caf_is_present_on_remote(void *token, int image, int index,
     return false;
   return execute(coindexed_reference, Activity::transfer, [&] {
     const Accessor tester(index, coarray_of(token), nullptr, {arguments, arguments_size}, nullptr);
-    const Buffer result =
+    Parcel result =
         errands::ask(coindexed_reference, pe_of(image), Errand::run_accessor, [&](Writer &errand) {
           tester.write_to(errand);
           errand.add(bytes_of(Purpose::test));

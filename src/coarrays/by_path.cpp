@@ -12,21 +12,21 @@ void write_value(Writer &writer, const Section &value) {
   writer.add(bytes_of(value.element));
   const std::vector<std::size_t> extents = extents_of(value);
   writer.add(std::as_bytes(std::span(extents)));
-  value.pack(writer.extend(value.count() * value.element.size));
+  writer.add_elements(value);
 }
 
 Section read_value(Reader &reader) {
   const auto &element = reader.next<Element>();
   const auto extents = reader.next_array<std::size_t>();
-  return Section::packed(reader.next().data(), element, extents);
+  return Section::packed(reader.next_elements().data(), element, extents);
 }
 
 // The race detector needs the addresses, which only the owner can find.
 void note_access(Routine routine, const Path &path, WorldPe pe) {
   if (!images->is_checked) [[likely]]
     return;
-  const Buffer result = errands::ask(routine, pe, Errand::locate_component,
-                                     [&](Writer &errand) { path.write_to(errand); });
+  Parcel result = errands::ask(routine, pe, Errand::locate_component,
+                               [&](Writer &errand) { path.write_to(errand); });
   Reader reader(result);
   const auto &runs = reader.next<Section::Runs>();
   while (!reader.is_done())
@@ -47,7 +47,7 @@ void put_by_path(const Path &path, WorldPe pe, const Section &source) {
 }
 
 // The result lies in `storage`.
-Section get_by_path(const Path &path, WorldPe pe, Buffer &storage) {
+Section get_by_path(const Path &path, WorldPe pe, Parcel &storage) {
   if (path.leaves_coarray()) {
     note_access(coindexed_reference, path, pe);
     storage = errands::ask(coindexed_reference, pe, Errand::read_component,
@@ -57,9 +57,9 @@ Section get_by_path(const Path &path, WorldPe pe, Buffer &storage) {
   }
   const Coindexed source{path.coarray(), pe, path.follow()};
   source.coarray.check_bounds(source.section.hull());
-  storage.resize(source.section.count() * source.section.element.size);
+  storage.fields.resize(source.section.count() * source.section.element.size);
   Section value =
-      Section::packed(storage.data(), source.section.element, extents_of(source.section));
+      Section::packed(storage.fields.data(), source.section.element, extents_of(source.section));
   get(value, source);
   return value;
 }
@@ -103,7 +103,7 @@ void _gfortran_caf_get_by_ref(void *token, int image, Descriptor *dest, const Re
                               int source_type) {
   execute(coindexed_reference, Activity::transfer, [&] {
     const Status status(stat);
-    Buffer storage;
+    Parcel storage;
     const Section value = get_by_path(Path(coarray_of(token), path, Type(source_type), source_kind),
                                       pe_of(image), storage);
     fetch_components(value, pe_of(image));
@@ -120,7 +120,7 @@ void _gfortran_caf_sendget_by_ref(void *dest_token, int dest_image, const Refere
                                   int source_type) {
   execute(coindexed_assignment, Activity::transfer, [&] {
     const Status dest_status(dest_stat), source_status(source_stat);
-    Buffer storage;
+    Parcel storage;
     const Section value =
         get_by_path(Path(coarray_of(source_token), source_path, Type(source_type), source_kind),
                     pe_of(source_image), storage);
@@ -136,8 +136,8 @@ void _gfortran_caf_sendget_by_ref(void *dest_token, int dest_image, const Refere
 int _gfortran_caf_is_present(void *token, int image, const Reference *first) {
   return execute(coindexed_reference, Activity::transfer, [&] {
     const Path path(coarray_of(token), first, Type::derived, 0);
-    const Buffer result = errands::ask(coindexed_reference, pe_of(image), Errand::test_component,
-                                       [&](Writer &errand) { path.write_to(errand); });
+    Parcel result = errands::ask(coindexed_reference, pe_of(image), Errand::test_component,
+                                 [&](Writer &errand) { path.write_to(errand); });
     return Reader(result).next<bool>();
   });
 }

@@ -95,18 +95,16 @@ void fetch_components_in(MutableBytes values, WorldPe owner) {
 
 std::byte *fetch_memory(const std::byte *address, std::size_t size, bool is_structure,
                         WorldPe owner) {
-  const Buffer result =
+  Parcel result =
       errands::ask(coindexed_reference, owner, Errand::read_memory, [&](Writer &errand) {
         errand.add(bytes_of(address));
         errand.add(bytes_of(size));
       });
-  if (result.empty())
+  Reader reader(result);
+  if (reader.is_done())
     return nullptr;
-  const Bytes bytes = Reader(result).next();
-  auto *copy = static_cast<std::byte *>(std::malloc(std::max(bytes.size(), 1UL)));
-  if (!copy)
-    throw std::bad_alloc();
-  std::ranges::copy(bytes, copy);
+  const Bytes bytes = reader.next_elements();
+  std::byte *copy = reader.keep(bytes).release();
   if (is_structure)
     fetch_components_in({copy, bytes.size()}, owner);
   return copy;
@@ -153,7 +151,8 @@ void read_memory(Reader &errand, Writer &result) {
   auto *address = errand.next<std::byte *>();
   const std::size_t size = errand.next<std::size_t>();
   if (is_mapped(address, size == any_size ? 1 : size))
-    result.add({address, size == any_size ? malloc_usable_size(address) : size});
+    result.add_elements(
+        {address, {Type::derived, 0, size == any_size ? malloc_usable_size(address) : size}});
 }
 
 } // namespace weft::coarrays

@@ -5,31 +5,35 @@
 namespace weft::coarrays {
 namespace {
 
-// A field's bytes begin at a multiple of this, and its size lies just before them.
-constexpr std::size_t field_alignment = alignof(std::max_align_t);
-std::size_t start_of_field_after(std::size_t end) {
-  return round_up(end + sizeof(std::size_t), field_alignment);
-}
-
 // These bound the memory of both sides.
 constexpr std::size_t full_batch = 15_KiB;
 constexpr std::size_t most_batches_filling = 256;
 constexpr int most_unanswered = 32;
 
+constexpr Routine serving = "another image's coindexed access";
 constexpr am::Kind batch_of_errands("errands for a coarray's owner");
 constexpr am::Kind answer_to_errands("what the errands have found");
 
 // A thread that waits for a result.
 struct Asker {
-  Buffer result;
+  Parcel result;
+  std::size_t bulk_size = 0; // Of the result.
   std::atomic<int> unanswered = 1;
 };
 
 // This ends both a batch and its answer.
 struct Trailer {
-  Asker *asker;
-  bool has_failed; // The answer is then a message, in place of a result.
+  Asker *asker = nullptr;
+  std::size_t bulk_size = 0;
+  bool has_failed = false; // The answer is then a message, in place of a result.
 };
+
+// No two threads of an image wait with the same Asker.
+std::uint64_t tag_of_bulk(const Asker *asker, am::Kind kind) {
+  return derive_tag(kind.tag, reinterpret_cast<std::uintptr_t>(asker));
+}
+
+using Guard = std::unique_lock<std::mutex>;
 
 struct Outgoing {
   std::mutex lock; // It is held while a batch is sent, which keeps the batches in order.
@@ -51,32 +55,58 @@ void append(Buffer &buffer, Bytes bytes) {
   buffer.insert(buffer.end(), bytes.begin(), bytes.end());
 }
 
-void run_all(Bytes batch, Buffer &answer) {
+Bulk receive_bulk(Routine routine, WorldPe from, std::uint64_t tag, std::size_t size) {
+  Block storage = allocate_block(size);
+  images->receive_data(routine, from, tag, {storage.get(), size});
+  return {{storage.get(), size}, std::move(storage)};
+}
+
+void run_all(Reader errands, Writer result) {
   constexpr std::array runners{assign_component, read_component, test_component,
                                locate_component, read_memory,    run_accessor};
-  Writer result(answer);
-  for (Reader errands(batch); !errands.is_done();)
+  while (!errands.is_done())
     runners.at(static_cast<std::size_t>(errands.next<Errand>()))(errands, result);
 }
 
-void on_batch(WorldPe from, Bytes body) {
-  Trailer trailer = take_trailer(body);
-  Buffer aligned, answer;
+Parcel answer_to(Reader errands, Asker *asker) {
+  Parcel answer;
   try {
-    if (reinterpret_cast<std::uintptr_t>(body.data()) % field_alignment != 0)
-      body = aligned = {body.begin(), body.end()};
-    run_all(body, answer);
+    run_all(errands, Writer(answer.fields, &answer.bulk));
+    append(answer.fields, bytes_of(Trailer{asker, answer.bulk.bytes.size()}));
   } catch (const std::exception &error) {
-    answer.clear();
-    append(answer, std::as_bytes(std::span(std::string_view(error.what()))));
-    trailer.has_failed = true;
+    answer = {am::packet_of({std::as_bytes(std::span(std::string_view(error.what()))),
+                             bytes_of(Trailer{asker, 0, true})}),
+              {}};
   }
-  append(answer, bytes_of(trailer));
-  images->reply(from, answer_to_errands, answer);
+  return answer;
+}
+
+// Only an assignment has a bulk, and so the answer has none.
+void run_after_bulk(WorldPe from, const Buffer &batch, Trailer trailer) {
+  Bulk bulk =
+      receive_bulk(serving, from, tag_of_bulk(trailer.asker, batch_of_errands), trailer.bulk_size);
+  images->send(from, answer_to_errands, answer_to(Reader(batch, &bulk), trailer.asker).fields);
+}
+
+void on_batch(WorldPe from, Bytes body) {
+  const Trailer trailer = take_trailer(body);
+  if (trailer.bulk_size > 0)
+    return images->start_task(
+        [=, batch = am::packet_of({body})] { run_after_bulk(from, batch, trailer); });
+
+  Buffer aligned;
+  if (reinterpret_cast<std::uintptr_t>(body.data()) % field_alignment != 0)
+    body = aligned = am::packet_of({body});
+  Parcel answer = answer_to(Reader(body), trailer.asker);
+  images->reply(from, answer_to_errands, answer.fields);
+  if (!answer.bulk.bytes.empty())
+    images->start_task([=, bulk = std::make_shared<Bulk>(std::move(answer.bulk))] {
+      images->send_data(serving, from, tag_of_bulk(trailer.asker, answer_to_errands), bulk->bytes);
+    });
 }
 
 void on_answer(WorldPe from, Bytes body) {
-  const auto [asker, has_failed] = take_trailer(body);
+  const auto [asker, bulk_size, has_failed] = take_trailer(body);
   if (has_failed) {
     const std::lock_guard guard(outgoing.failure_lock);
     outgoing.failure =
@@ -85,29 +115,31 @@ void on_answer(WorldPe from, Bytes body) {
   }
   --outgoing.unanswered;
   if (asker) {
-    append(asker->result, body);
+    append(asker->result.fields, body);
+    asker->bulk_size = bulk_size;
     asker->unanswered = 0;
   }
 }
 
-// These three need the lock.
-Buffer &add_errand(Routine routine, WorldPe owner, Errand kind, const errands::Write &write) {
+// These three need the lock. The first returns the errand's bulk.
+Bulk add_errand(Routine routine, WorldPe owner, Errand kind, const errands::Write &write) {
   if (!errands::are_pending.load(std::memory_order_relaxed))
     images->complete(routine);
   Buffer &batch = outgoing.filling[owner];
   const std::size_t before = batch.size();
   batch.reserve(full_batch + 1_KiB);
-  Writer writer(batch);
+  Bulk bulk;
+  Writer writer(batch, &bulk);
   writer.add(bytes_of(kind));
   write(writer);
   if (images->is_observed) [[unlikely]]
-    images->count_transfer(batch.size() - before, owner, rma::Path::batch);
-  return batch;
+    images->count_transfer(batch.size() - before + bulk.bytes.size(), owner, rma::Path::batch);
+  return bulk;
 }
 
-void send_batch(WorldPe owner, Asker *asker = nullptr) {
+void send_batch(WorldPe owner, Trailer trailer = {}) {
   Buffer batch = std::move(outgoing.filling.extract(owner).mapped());
-  append(batch, bytes_of(Trailer{asker, false}));
+  append(batch, bytes_of(trailer));
   ++outgoing.unanswered;
   images->send(owner, batch_of_errands, batch);
 }
@@ -124,31 +156,32 @@ void await_answers(Routine routine, const std::atomic<int> &unanswered, int at_m
     throw Error("{}", outgoing.failure);
 }
 
-Buffer run_here(Errand kind, const errands::Write &write) {
-  Buffer errand, result;
+// Sends the owner's batch, releases the lock, and waits for the result of the last errand.
+Parcel finish_batch(Routine routine, WorldPe owner, Bytes bulk, Guard &guard) {
+  Asker asker;
+  send_batch(owner, {&asker, bulk.size()});
+  guard.unlock();
+  if (!bulk.empty())
+    images->send_data(routine, owner, tag_of_bulk(&asker, batch_of_errands), bulk);
+  await_answers(routine, asker.unanswered, 0);
+  if (asker.bulk_size > 0)
+    asker.result.bulk =
+        receive_bulk(routine, owner, tag_of_bulk(&asker, answer_to_errands), asker.bulk_size);
+  return std::move(asker.result);
+}
+
+// With no bulk, the result cannot overlap the statement's left side.
+Parcel run_here(Errand kind, const errands::Write &write) {
+  Buffer errand;
   Writer writer(errand);
   writer.add(bytes_of(kind));
   write(writer);
-  run_all(errand, result);
+  Parcel result;
+  run_all(Reader(errand), Writer(result.fields));
   return result;
 }
 
 } // namespace
-
-std::byte *Writer::extend(std::size_t size) {
-  const std::size_t start = start_of_field_after(buffer_.size());
-  buffer_.resize(start + size);
-  std::memcpy(&buffer_[start - sizeof size], &size, sizeof size);
-  return buffer_.data() + start;
-}
-
-Bytes Reader::next() {
-  const std::size_t start = start_of_field_after(end_of_last_);
-  std::size_t size = 0;
-  std::memcpy(&size, &all_[start - sizeof size], sizeof size);
-  end_of_last_ = start + size;
-  return all_.subspan(start, size);
-}
 
 namespace errands {
 
@@ -164,8 +197,12 @@ void post(Routine routine, WorldPe owner, Errand kind, const Write &write) {
     ask(routine, owner, kind, write);
     return;
   }
-  std::unique_lock guard(outgoing.lock);
-  const std::size_t size = add_errand(routine, owner, kind, write).size();
+  Guard guard(outgoing.lock);
+  if (const Bulk bulk = add_errand(routine, owner, kind, write); !bulk.bytes.empty()) {
+    finish_batch(routine, owner, bulk.bytes, guard);
+    return;
+  }
+  const std::size_t size = outgoing.filling[owner].size();
   are_pending.store(true, std::memory_order_relaxed);
   if (size >= full_batch)
     send_batch(owner);
@@ -177,16 +214,12 @@ void post(Routine routine, WorldPe owner, Errand kind, const Write &write) {
   await_answers(routine, outgoing.unanswered, size > 1_MiB ? 1 : most_unanswered);
 }
 
-Buffer ask(Routine routine, WorldPe owner, Errand kind, const Write &write) {
+Parcel ask(Routine routine, WorldPe owner, Errand kind, const Write &write) {
   if (owner == images->me)
     return run_here(kind, write);
-  Asker asker;
-  std::unique_lock guard(outgoing.lock);
-  add_errand(routine, owner, kind, write);
-  send_batch(owner, &asker);
-  guard.unlock();
-  await_answers(routine, asker.unanswered, 0);
-  return std::move(asker.result);
+  Guard guard(outgoing.lock);
+  const Bulk bulk = add_errand(routine, owner, kind, write);
+  return finish_batch(routine, owner, bulk.bytes, guard);
 }
 
 // The handlers never take this lock, so it may be held across the wait.

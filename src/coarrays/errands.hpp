@@ -10,47 +10,17 @@
 //     | -- the batch, with the question last ------> |
 //     | <------------------- answer, and result ---- |
 //
+// The bulk of a batch or of an answer follows it by rendezvous. A handler cannot wait for that, so
+// the owner then does its part on a fiber.
+//
 // A posted errand may wait for its batch to fill until the segment ends. Fortran lets no other
 // image depend on it before then. Any thread may call anything here.
 #pragma once
 
 #include "coarrays/image.hpp"
-#include "coarrays/section.hpp"
+#include "coarrays/parcel.hpp"
 
 namespace weft::coarrays {
-
-// These two write and read the fields of an errand or a result. Each field is aligned for any type.
-class Writer {
-public:
-  explicit Writer(Buffer &buffer) : buffer_(buffer) {}
-
-  std::byte *extend(std::size_t size);
-  void add(Bytes bytes) { std::ranges::copy(bytes, extend(bytes.size())); }
-
-private:
-  Buffer &buffer_;
-};
-
-class Reader {
-public:
-  explicit Reader(Bytes bytes) : all_(bytes) {}
-
-  bool is_done() const { return end_of_last_ == all_.size(); }
-  Bytes next();
-  template <class T>
-  const T &next() {
-    return *reinterpret_cast<const T *>(next().data());
-  }
-  template <class T>
-  std::span<const T> next_array() {
-    const Bytes bytes = next();
-    return {reinterpret_cast<const T *>(bytes.data()), bytes.size() / sizeof(T)};
-  }
-
-private:
-  Bytes all_;
-  std::size_t end_of_last_ = 0;
-};
 
 // What the owner runs for each kind of errand. They may throw, but must not wait.
 enum class Errand {
@@ -75,7 +45,7 @@ void open();
 // These throw if this errand or an earlier one has failed. `write` adds the errand's fields.
 using Write = std::function<void(Writer &)>;
 void post(Routine routine, WorldPe owner, Errand kind, const Write &write);
-Buffer ask(Routine routine, WorldPe owner, Errand kind, const Write &write);
+Parcel ask(Routine routine, WorldPe owner, Errand kind, const Write &write);
 void complete_slowly(Routine routine);
 
 // An errand may touch the same bytes as a put or get, and the two keep no order. So each kind of

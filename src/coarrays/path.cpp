@@ -5,9 +5,8 @@ namespace {
 
 template <class T>
 std::vector<T> next_vector(Reader &errand) {
-  const Bytes field = errand.next();
-  const auto *first = reinterpret_cast<const T *>(field.data());
-  return {first, first + field.size() / sizeof(T)};
+  const std::span<const T> field = errand.next_array<T>();
+  return {field.begin(), field.end()};
 }
 
 void check_index(std::ptrdiff_t index, const Dimension *bounds) {

@@ -2,13 +2,14 @@
 // another image's coarray has the addresses of this image's copy.
 #pragma once
 
+#include "am/message.hpp"
 #include "coarrays/element.hpp"
 
 #include <vector>
 
 namespace weft::coarrays {
 
-using Buffer = std::vector<std::byte>;
+using Buffer = am::Packet;
 
 class Section {
 public:

@@ -30,6 +30,14 @@ class Values(TestCase):
     def test_many_assignments_to_many_components(self):
         self.check("floods")
 
+    def test_long_arrays_that_only_their_owner_can_reach(self):
+        self.check("bulk")
+
+    def test_long_arrays_pass_through_a_partner(self):
+        result = launch("--virtual-hosts", 2, coarray_program("coarray_bulk.F90"), pes=4,
+                        env={"SHMEM_DIRECT_CONNECTIONS": "0"})
+        self.assert_succeeds(result, ["ok"] * 4)
+
     def test_sections(self):
         self.check("sections")
 
@@ -41,7 +49,7 @@ class Values(TestCase):
 
     def test_order_holds_on_nics_that_reorder(self):
         for model in "verbs", "cxi", "efa":
-            for topic in "ordering", "atomics", "locks":
+            for topic in "ordering", "atomics", "locks", "bulk":
                 with self.subTest(topic, model=model):
                     result = launch(coarray_program(f"coarray_{topic}.F90"), env=card(model))
                     self.assert_succeeds(result, ["ok"] * 2)
