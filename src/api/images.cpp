@@ -202,14 +202,17 @@ public:
            });
   }
 
-  void signal(Routine routine, WorldPe to, std::uint64_t tag) override {
+  void signal(Routine routine, WorldPe to, std::uint64_t tag, Awaiting awaiting) override {
     if (is_checked) [[unlikely]]
       program::sends(routine, to, tag);
-    wiring_.messenger.send(to, {am::Traffic::service, tag, {}});
+    wiring_.messenger.send(to, {am::Traffic::service, tag, {}}, awaiting == Awaiting::this_sender);
   }
 
   std::optional<WorldPe> await_signal(Routine routine, std::optional<WorldPe> from,
                                       std::uint64_t tag, const char *purpose) override try {
+    if (from && !is_checked &&
+        wiring_.receiver.await_directly(*from, am::Traffic::service, tag, MutableBytes()))
+      return from;
     p2p::PostedReceive receive(am::Traffic::service, tag, from, {});
     const auto explain = [&] {
       return Awaited{routine, from ? fmt::format("for PE {} {}", number(*from), purpose) : purpose};

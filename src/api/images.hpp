@@ -75,7 +75,8 @@ public:
 
   // A signal is an empty message. With no `from`, any PE's will do. The result is the sender, or
   // nothing if that has stopped. `purpose` is for reports of hangs.
-  virtual void signal(Routine, WorldPe to, std::uint64_t tag) = 0;
+  enum class Awaiting { this_sender, any_sender }; // What the receiver will ask for.
+  virtual void signal(Routine, WorldPe to, std::uint64_t tag, Awaiting) = 0;
   virtual std::optional<WorldPe> await_signal(Routine, std::optional<WorldPe> from,
                                               std::uint64_t tag, const char *purpose) = 0;
 

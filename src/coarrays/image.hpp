@@ -8,6 +8,7 @@
 namespace weft::coarrays {
 
 using api::AtomicWord;
+using Awaiting = api::Images::Awaiting;
 using diagnose::Activity;
 
 // A value of TEAM_TYPE is the address of one of these. They last until the program ends.

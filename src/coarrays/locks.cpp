@@ -39,7 +39,7 @@ public:
   // Fails if the image ahead has stopped, and so will keep the lock for ever.
   bool acquire() const {
     if (const AtomicWord ahead = change_last(AtomicOp::swap, own_name()); ahead != nobody) {
-      images->signal(routine_, WorldPe(ahead - 1), following_tag());
+      images->signal(routine_, WorldPe(ahead - 1), following_tag(), Awaiting::any_sender);
       if (!images->await_signal(routine_, WorldPe(ahead - 1), passing_tag(), "to release the lock"))
         return false;
     }
@@ -53,7 +53,7 @@ public:
       return;
     const auto next = images->await_signal(routine_, std::nullopt, following_tag(),
                                            "for the next holder of the lock");
-    images->signal(routine_, next.value(), passing_tag());
+    images->signal(routine_, next.value(), passing_tag(), Awaiting::this_sender);
   }
 
 private:

@@ -23,7 +23,7 @@ bool sync_with(Routine routine, std::span<const WorldPe> pes) {
   end_segment(routine);
   for (const WorldPe pe : pes)
     if (pe != images->me)
-      images->signal(routine, pe, tag);
+      images->signal(routine, pe, tag, Awaiting::this_sender);
   bool have_all_come = true;
   for (const WorldPe pe : pes)
     if (pe != images->me)
