@@ -132,23 +132,10 @@ public:
 
   void update(Routine routine, AtomicWord *word, AtomicOp op, AtomicWord operand,
               WorldPe pe) override {
-    const Atomic atomic{op, sizeof operand, operand};
-    const auto otherwise = [&] {
-      transfer(Operation::atomic(routine, word, atomic, nullptr, number(pe)));
-      if (is_checked) // Checking would hold it back, and let later operations pass it.
-        complete(routine);
-    };
-    const auto append = [&](rma::Channel &channel, fabric::Place place) {
-      return channel.keeps_order(sizeof operand) && channel.try_update(place, atomic);
-    };
-    route<true>(
-        SHMEM_CTX_DEFAULT, word, sizeof operand, number(pe),
-        [&](std::byte *mapped) { node::update(op, mapped, operand); },
-        [&](memory::Location location) {
-          if (!context().try_batch(location, number(pe), append))
-            otherwise();
-        },
-        otherwise);
+    if (std::byte *mapped = atomic_shortcut(SHMEM_CTX_DEFAULT, word, number(pe))) [[likely]]
+      node::update(op, mapped, operand);
+    else
+      update_elsewhere(routine, word, op, operand, pe);
   }
 
   AtomicWord fetch(Routine routine, AtomicWord *word, AtomicOp op, AtomicWord operand, WorldPe pe,
@@ -274,6 +261,27 @@ private:
     return subroutine.reduction || subroutine.in_order
                ? size
                : fmt::format("{} from image {}", size, subroutine.root + 1);
+  }
+
+  [[gnu::noinline]] void update_elsewhere(Routine routine, AtomicWord *word, AtomicOp op,
+                                          AtomicWord operand, WorldPe pe) {
+    const Atomic atomic{op, sizeof operand, operand};
+    const auto otherwise = [&] {
+      transfer(Operation::atomic(routine, word, atomic, nullptr, number(pe)));
+      if (is_checked) // Checking would hold it back, and let later operations pass it.
+        complete(routine);
+    };
+    const auto append = [&](rma::Channel &channel, fabric::Place place) {
+      return channel.keeps_order(sizeof operand) && channel.try_update(place, atomic);
+    };
+    route<true>(
+        SHMEM_CTX_DEFAULT, word, sizeof operand, number(pe),
+        [&](std::byte *mapped) { node::update(op, mapped, operand); },
+        [&](memory::Location location) {
+          if (!context().try_batch(location, number(pe), append))
+            otherwise();
+        },
+        otherwise);
   }
 
   // A fence does not order gets, so one that might pass an earlier put waits for a quiet.
