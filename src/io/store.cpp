@@ -7,8 +7,8 @@
 namespace weft::io {
 namespace {
 
-// One system call costs about as much as copying so many bytes.
-constexpr std::size_t bytes_per_call = 4_KiB;
+// A small read or write costs about as much as so many more bytes of a long one.
+constexpr std::size_t bytes_per_call = 16_KiB;
 
 } // namespace
 

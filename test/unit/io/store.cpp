@@ -11,7 +11,7 @@ namespace {
 // Writes go both to a store and to a plain array, which the file must match in the end.
 class StoreOfWideFile : public testing::Test {
 protected:
-  static constexpr std::size_t stripes = Store::most_stripes + 8, piece = 256;
+  static constexpr std::size_t stripes = Store::most_stripes + 8;
 
   void TearDown() override { std::filesystem::remove(path); }
 
@@ -22,7 +22,7 @@ protected:
       std::fill_n(&expected[pattern.offset + block * pattern.stride], pattern.block, packed[0]);
   }
   // As one of three PEs that write pieces in turns.
-  void write_share(std::size_t pe) {
+  void write_share(std::size_t pe, std::size_t piece = 256) {
     for (std::size_t stripe = 0; stripe < stripes; ++stripe) {
       const std::size_t first = (pe + 3 - stripe % 3) % 3 * piece;
       write({stripe * stripe_size + first, piece, (stripe_size - first - piece) / (3 * piece) + 1,
@@ -52,13 +52,15 @@ protected:
 };
 
 TEST_F(StoreOfWideFile, MergesPiecesOfPesThatAreFarApart) {
-  const long before = writes_by_this_process();
-  if (before < 0)
+  if (writes_by_this_process() < 0)
     GTEST_SKIP() << "this kernel does not count a process's writes";
-  for (std::size_t pe = 0; pe < 3; ++pe)
-    write_share(pe);
-  EXPECT_TRUE(file_is_as_expected());
-  EXPECT_LE(writes_by_this_process() - before, 3 * static_cast<long>(stripes));
+  for (const std::size_t piece : {256, 4096}) {
+    const long before = writes_by_this_process();
+    for (std::size_t pe = 0; pe < 3; ++pe)
+      write_share(pe, piece);
+    EXPECT_TRUE(file_is_as_expected()) << piece;
+    EXPECT_LE(writes_by_this_process() - before, 3 * static_cast<long>(stripes)) << piece;
+  }
 }
 
 TEST_F(StoreOfWideFile, KeepsTheOrderOfWritesAndShowsThemToReads) {
