@@ -154,7 +154,7 @@ void store_array(Descriptor &dest, Found &found, bool may_reallocate) {
     std::memcpy(&dest, &source, source.bytes().size());
     dest.point_at(elements);
   };
-  if (!dest.data && source.data)
+  if (!dest.data && source.data) // The program takes the block over, which saves a copy.
     return reshape(found.release().release());
   if (may_reallocate || !dest.data)
     reshape(resized(dest.data, source.count() * source.element_size));

@@ -156,12 +156,14 @@ void await_answers(Routine routine, const std::atomic<int> &unanswered, int at_m
     throw Error("{}", outgoing.failure);
 }
 
-// Sends the owner's batch, releases the lock, and waits for the result of the last errand.
+// Sends the owner's batch, and waits for the result of its last errand. A batch with a bulk runs
+// late, so it keeps the lock. Otherwise another thread's next batch could pass it.
 Parcel finish_batch(Routine routine, WorldPe owner, Bytes bulk, Guard &guard) {
   Asker asker;
   send_batch(owner, {&asker, bulk.size()});
-  guard.unlock();
-  if (!bulk.empty())
+  if (bulk.empty())
+    guard.unlock();
+  else
     images->send_data(routine, owner, tag_of_bulk(&asker, batch_of_errands), bulk);
   await_answers(routine, asker.unanswered, 0);
   if (asker.bulk_size > 0)

@@ -35,6 +35,7 @@ program coarray_bulk
     call plain_coarray()
     call copies()
   end do
+  call while_owner_computes()
   call finish()
   ! Image 1 reads while the others stop.
   do i = 1, merge(5, 0, me == 1)
@@ -89,6 +90,19 @@ contains
     local(:) = box[next]%values(length + 1:)
     call check(all(local == series + previous), 'from one image to another')
     sync all
+  end subroutine
+
+  ! The last image makes no call until the first has finished.
+  subroutine while_owner_computes()
+    integer(atomic_int_kind), volatile, save :: is_done[*] = 0
+    if (me == 1) then
+      box[n]%reals(:) = series + 0.5d0
+      local(:) = box[n]%reals(:)
+      call check(all(local == series), 'an owner that computes')
+      call atomic_define(is_done[n], 1)
+    end if
+    do while (me == n .and. is_done == 0)
+    end do
   end subroutine
 
   subroutine long_scalar()
