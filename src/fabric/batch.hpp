@@ -175,6 +175,7 @@ public:
 
   Owner *owner = nullptr;   // Null if it holds only messages, whose sender does not wait for them.
   std::uint32_t number = 0; // Its sequence number, once it is sent.
+  bool is_lent = false;     // The transport has been given its records in place.
 
   // For the owner.
   std::uint64_t follows_rma = 0;  // So many of its RMA operations must be complete first.

@@ -49,6 +49,7 @@ void Stream::transmit() {
     const Bytes records = batch.records();
     const Label label = label_batch({records}, batch.owner || records.empty());
     batch.number = label.number;
+    batch.is_lent = batch.owner && label.delivery == Delivery::reliable;
     Batches spent;
     Batches &next = batch.owner ? unfinished_ : spent;
     next.splice(next.end(), queued_, queued_.begin());
@@ -247,6 +248,8 @@ void Stream::take_acknowledgement(const Header &header, Bytes reply, Delivery de
 
   if (has_queue)
     transmit();
+  if (std::ranges::any_of(finished, &Batch::is_lent))
+    network_.transport().reclaim_lent();
   for (const Batch &batch : finished)
     batch.owner->on_batch_finished();
   if (!finished.empty())

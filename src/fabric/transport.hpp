@@ -69,8 +69,11 @@ public:
   Events *events = nullptr; // Set before the first call of anything below.
 
   // A message is its parts, which are copied, and then `lent`. The caller leaves that alone until
-  // it knows that the message has arrived.
+  // it knows that the message has arrived, and has then called reclaim_lent().
   virtual void send(WorldPe to, std::initializer_list<Bytes> parts, Bytes lent = {}) = 0;
+  // The news of an arrival may come by datagram, while the thread that has sent the message is
+  // still in the provider. This waits until that thread has left.
+  virtual void reclaim_lent() {}
   virtual void send_datagram(WorldPe to, std::initializer_list<Bytes> parts) = 0;
 
   virtual bool has_atomic(const Atomic &atomic) const = 0;

@@ -18,6 +18,7 @@ public:
   Endpoint &endpoint() { return endpoint_; }
 
   void send(WorldPe to, std::initializer_list<Bytes> parts, Bytes lent) override;
+  void reclaim_lent() override { endpoint_.await_current_call(); }
   void send_datagram(WorldPe to, std::initializer_list<Bytes> parts) override;
   bool has_atomic(const Atomic &atomic) const override;
   bool can_use_in_place(Bytes buffer) const override;

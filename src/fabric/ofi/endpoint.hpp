@@ -36,6 +36,9 @@ public:
   // As Transport::send(), with a head before the parts.
   void send(const Remote &to, Bytes head, std::initializer_list<Bytes> parts, Bytes lent);
 
+  // Returns once any thread that is now in a call to the provider has left that call.
+  void await_current_call() { const std::lock_guard guard(lock_); }
+
   bool is_idle() const { return in_flight_ == 0; }
 
   // Returns whether anything completed or arrived.
